@@ -1,0 +1,67 @@
+// Package names holds the object names, labels and annotations that more than
+// one package uses. Most are upstream's, and must stay so for a cluster to be
+// handed over in either direction.
+package names
+
+// Namespaces.
+const (
+	OperatorNamespace      = "openshift-network-operator"
+	OVNNamespace           = "openshift-ovn-kubernetes"
+	MultusNamespace        = "openshift-multus"
+	NodeIdentityNamespace  = "openshift-network-node-identity"
+	DiagnosticsNamespace   = "openshift-network-diagnostics"
+	HostNetworkNamespace   = "openshift-host-network"
+	CloudNetworkNamespace  = "openshift-cloud-network-config-controller"
+	ConfigNamespace        = "openshift-config"
+	ManagedConfigNamespace = "openshift-config-managed"
+)
+
+// Objects.
+const (
+	// Singleton is the name of every cluster-wide configuration object.
+	Singleton       = "cluster"
+	ClusterOperator = "network"
+
+	OVNNode             = "ovnkube-node"
+	OVNControlPlane     = "ovnkube-control-plane"
+	OVNPrePuller        = "ovnkube-upgrades-prepuller"
+	NodeIdentity        = "network-node-identity"
+	AdmissionController = "multus-admission-controller"
+	ConsolePlugin       = "networking-console-plugin"
+	MTUProber           = "mtu-prober"
+	MTUResult           = "mtu"
+)
+
+// Labels and annotations of workloads.
+const (
+	VersionAnnotation     = "release.openshift.io/version"
+	NonCriticalAnnotation = "networkoperator.openshift.io/non-critical"
+	RolloutHungAnnotation = "networkoperator.openshift.io/rollout-hung"
+	StatusLabel           = "networkoperator.openshift.io/generates-operator-status"
+	// Standalone is the value of StatusLabel in a cluster that is not hosted.
+	Standalone = "stand-alone"
+
+	MachineConfigRoleLabel = "machineconfiguration.openshift.io/role"
+)
+
+// Annotations that tell the applier how to treat an object.
+const (
+	CreateOnlyAnnotation   = "networkoperator.openshift.io/create-only"
+	CreateWaitAnnotation   = "networkoperator.openshift.io/create-wait"
+	IgnoreErrorsAnnotation = "networkoperator.openshift.io/ignore-errors"
+	ClusterNameAnnotation  = "network.operator.openshift.io/cluster-name"
+	CopyFromAnnotation     = "network.operator.openshift.io/copy-from"
+)
+
+// Cluster names, as annotations and the inventory spell them.
+const (
+	GuestCluster      = "default"
+	ManagementCluster = "management"
+)
+
+// Operator is the field manager of writes that belong to no one controller.
+const Operator = "cluster-network-operator"
+
+// FieldManager returns the field manager of one controller. Under any other
+// name, a field that upstream once set could never be removed.
+func FieldManager(controller string) string { return Operator + "/" + controller }

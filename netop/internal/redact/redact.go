@@ -1,0 +1,42 @@
+// Package redact keeps credentials out of text that people will read.
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Mask stands in for a hidden value.
+const Mask = "***"
+
+// The match runs to the last @, since a malformed URL may have one in its password.
+var userInfo = regexp.MustCompile(`(://[^\s/:@"]*:)[^\s"]*@`)
+
+// Text hides the password of every URL in text, and each of secrets.
+func Text(text string, secrets ...string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, Mask)
+		}
+	}
+	return userInfo.ReplaceAllString(text, "${1}"+Mask+"@")
+}
+
+// Error returns err with [Text] applied to its message. It still unwraps to err.
+func Error(err error, secrets ...string) error {
+	if err == nil {
+		return nil
+	}
+	if text := Text(err.Error(), secrets...); text != err.Error() {
+		return redacted{text: text, cause: err}
+	}
+	return err
+}
+
+type redacted struct {
+	text  string
+	cause error
+}
+
+func (r redacted) Error() string { return r.text }
+func (r redacted) Unwrap() error { return r.cause }

@@ -1,0 +1,121 @@
+// Package watchcache serves a controller's reads from watches, and wakes the
+// controller when anything that it read changes.
+//
+// A controller declares no watches. Its first read of an object, or of a
+// selection, starts a watch of exactly that; the watch ends when no controller
+// reads it any more. A read never returns anything older than a write made
+// through the same [Cache].
+//
+// controller-runtime's cache cannot do this: it keeps one informer per kind,
+// with one selector fixed in advance, and does not know of writes.
+package watchcache
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Scope is what a read or a watch covers. Empty fields do not narrow it.
+type Scope struct {
+	Kind            schema.GroupVersionKind
+	Namespace, Name string
+	Labels, Fields  string // selectors
+}
+
+// Options adjust a [Cache].
+type Options struct {
+	// Widen returns the scope of the watch that serves a read, so that many
+	// reads can share one. Nil: the scope of the read.
+	Widen func(Scope) Scope
+	// WatchCRDs lets the cache notice when a missing API appears. Without it,
+	// every read of a missing API is a request.
+	WatchCRDs bool
+}
+
+// Cache holds the watches of one API server.
+type Cache struct {
+	live    client.WithWatch
+	options Options
+
+	lifetime context.Context //nolint:containedctx // watches outlive the reads that start them
+	end      context.CancelFunc
+	running  sync.WaitGroup
+
+	mu     sync.Mutex
+	stores map[query]*store
+}
+
+// New returns an empty cache. Its watches end with ctx.
+func New(ctx context.Context, live client.WithWatch, options Options) *Cache {
+	c := &Cache{live: live, options: options, stores: map[query]*store{}}
+	c.lifetime, c.end = context.WithCancel(ctx)
+	return c
+}
+
+// Close ends every watch and waits for them. No read may be in progress.
+func (c *Cache) Close() {
+	c.end()
+	c.running.Wait()
+}
+
+// subscribe attaches s to the store that serves it.
+func (c *Cache) subscribe(s *subscription, emptyList func() (client.ObjectList, error), trim func(client.Object)) error {
+	wide := s.query
+	if c.options.Widen != nil {
+		wide.Scope = c.options.Widen(wide.Scope)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stores[wide] == nil {
+		selection, err := parse(wide)
+		if err != nil {
+			return err
+		}
+		list, err := emptyList()
+		if err != nil {
+			return err
+		}
+		c.stores[wide] = newStore(c, selection, list, trim)
+	}
+	s.store = c.stores[wide]
+	s.store.add(s)
+	return nil
+}
+
+func (c *Cache) unsubscribe(s *subscription) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s.store.remove(s) {
+		delete(c.stores, s.store.query)
+	}
+}
+
+// storesOf returns the stores that could hold the object, whatever its labels.
+func (c *Cache) storesOf(kind schema.GroupKind, key client.ObjectKey) (stores []*store) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for q, s := range c.stores {
+		if q.Kind.GroupKind() == kind && q.covers(key) {
+			stores = append(stores, s)
+		}
+	}
+	return stores
+}
+
+// retryPause spaces out attempts that no event will prompt. It is about the
+// network, not the cluster, so it does not follow an injected clock.
+const retryPause = time.Second
+
+// pause waits for retryPause, and reports whether ctx is still alive.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(retryPause):
+		return true
+	}
+}

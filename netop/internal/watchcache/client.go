@@ -1,0 +1,211 @@
+package watchcache
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
+)
+
+// Client is one controller's access to a [Cache]. Get and List come from
+// watches; writes go to the API server.
+//
+// Objects come without managedFields, except that a metadata read has the
+// entries of applies. Lists are sorted by namespace and name, and ignore limits.
+type Client struct {
+	client.Client
+
+	cache *Cache
+	wake  func()
+
+	mu            sync.Mutex
+	round         int
+	subscriptions map[query]*subscription
+}
+
+// Client returns a client that calls wake, which must not block, when
+// something that it has read changes.
+func (c *Cache) Client(wake func()) *Client {
+	return &Client{Client: writer{Client: c.live, cache: c}, cache: c, wake: wake, subscriptions: map[query]*subscription{}}
+}
+
+// EndRound says that the controller has finished a run. If the run was
+// complete, whatever it did not read no longer wakes it.
+func (c *Client) EndRound(complete bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for q, sub := range c.subscriptions {
+		if complete && sub.round != c.round {
+			c.cache.unsubscribe(sub)
+			delete(c.subscriptions, q)
+		}
+	}
+	c.round++
+}
+
+// Close releases the watches that only this client used.
+func (c *Client) Close() {
+	c.EndRound(false)
+	c.EndRound(true)
+}
+
+// Get implements [client.Reader].
+func (c *Client) Get(ctx context.Context, key client.ObjectKey, object client.Object, opts ...client.GetOption) error {
+	kind, err := c.GroupVersionKindFor(object)
+	if err != nil {
+		return err
+	}
+	if key.Name == "" {
+		return fmt.Errorf("reading a %s: no name given", kind.Kind)
+	}
+	scope := Scope{Kind: kind, Namespace: key.Namespace, Name: key.Name}
+	found, resource, err := c.read(ctx, scope, formOf(object), readOptionsOf(opts))
+	switch {
+	case apierrors.IsForbidden(err): // a role may allow get, yet not list
+		return c.Client.Get(ctx, key, object, opts...)
+	case err != nil:
+		return err
+	case len(found) == 0:
+		return apierrors.NewNotFound(resource, key.Name)
+	}
+	reflect.ValueOf(object).Elem().Set(reflect.ValueOf(found[0].DeepCopyObject()).Elem())
+	return nil
+}
+
+// List implements [client.Reader].
+func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	kind, err := c.GroupVersionKindFor(list)
+	if err != nil {
+		return err
+	}
+	kind.Kind = strings.TrimSuffix(kind.Kind, "List")
+	options := (&client.ListOptions{}).ApplyOptions(opts)
+	scope := Scope{Kind: kind, Namespace: options.Namespace}
+	if options.LabelSelector != nil {
+		if labels, selectable := options.LabelSelector.Requirements(); !selectable {
+			return meta.SetList(list, nil)
+		} else if len(labels) > 0 {
+			scope.Labels = options.LabelSelector.String()
+		}
+	}
+	if options.FieldSelector != nil {
+		scope.Fields = options.FieldSelector.String()
+	}
+	found, _, err := c.read(ctx, scope, formOf(list), readOptionsOf(opts))
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(found, func(a, b client.Object) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	items := make([]runtime.Object, len(found))
+	for i, object := range found {
+		items[i] = object.DeepCopyObject()
+	}
+	return meta.SetList(list, items)
+}
+
+func (c *Client) read(ctx context.Context, scope Scope, form form, options readOptions) ([]client.Object, schema.GroupResource, error) {
+	mapping, err := c.RESTMapper().RESTMapping(scope.Kind.GroupKind(), scope.Kind.Version)
+	if err != nil {
+		if meta.IsNoMatchError(err) {
+			guess, _ := meta.UnsafeGuessKindToResource(scope.Kind)
+			c.mayBeServed(ctx, guess.GroupResource())
+		}
+		return nil, schema.GroupResource{}, err
+	}
+	resource := mapping.Resource.GroupResource()
+	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
+		scope.Namespace = ""
+	}
+	sub, err := c.subscription(query{Scope: scope, form: form, view: options.view.Name}, options)
+	if err != nil {
+		return nil, resource, err
+	}
+	notServed := &meta.NoKindMatchError{GroupKind: scope.Kind.GroupKind(), SearchedVersions: []string{scope.Kind.Version}}
+	if sub.store.isMissing() && !c.mayBeServed(ctx, resource) {
+		return nil, resource, notServed
+	}
+	switch err := sub.store.sync(ctx); {
+	case apierrors.IsNotFound(err):
+		if c.cache.options.WatchCRDs && c.mayBeServed(ctx, resource) {
+			c.wakeSoon() // a CRD is served a moment after its last change
+		}
+		return nil, resource, notServed
+	case err != nil:
+		return nil, resource, err
+	}
+	return sub.store.snapshot(sub.selection), resource, nil
+}
+
+// subscription comes before the read, so that no change falls between the two.
+func (c *Client) subscription(q query, options readOptions) (*subscription, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	sub := c.subscriptions[q]
+	if sub == nil {
+		selection, err := parse(q)
+		if err != nil {
+			return nil, err
+		}
+		sub = &subscription{selection: selection, wake: c.wake}
+		if err := c.cache.subscribe(sub, func() (client.ObjectList, error) { return c.emptyList(q) }, options.view.Trim); err != nil {
+			return nil, err
+		}
+		c.subscriptions[q] = sub
+	}
+	sub.store.noteRead(sub, options, sub.round != c.round)
+	sub.round = c.round
+	return sub, nil
+}
+
+func (c *Client) emptyList(q query) (client.ObjectList, error) {
+	kind := q.Kind.GroupVersion().WithKind(q.Kind.Kind + "List")
+	switch q.form {
+	case metadataForm:
+		return kube.MetadataList(q.Kind), nil
+	case unstructuredForm:
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(kind)
+		return list, nil
+	default:
+		object, err := c.Scheme().New(kind)
+		list, _ := object.(client.ObjectList)
+		return list, err
+	}
+}
+
+// mayBeServed is false if the resource has no CRD. The client wakes when that changes.
+func (c *Client) mayBeServed(ctx context.Context, resource schema.GroupResource) bool {
+	if !c.cache.options.WatchCRDs || resource.Group == kube.CRDKind().Group {
+		return true
+	}
+	crd := kube.Metadata(kube.CRDKind(), "", resource.String())
+	return !apierrors.IsNotFound(c.Get(ctx, client.ObjectKeyFromObject(crd), crd, everyWrite{}))
+}
+
+func (c *Client) wakeSoon() {
+	c.cache.running.Go(func() {
+		if pause(c.cache.lifetime) {
+			c.wake()
+		}
+	})
+}
+
+func (s *store) isMissing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.missing
+}

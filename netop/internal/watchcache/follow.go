@@ -1,0 +1,174 @@
+package watchcache
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	pageSize = 500
+	// A watch is renewed after one to two times this, in case it went silent.
+	watchSeconds = 15 * 60
+	// catchUpLimit is how long a read waits for the watch to show our own
+	// write before it lists instead.
+	catchUpLimit = time.Second
+)
+
+// sync returns once the store is watched and shows every write made before the call.
+func (s *store) sync(ctx context.Context) error {
+	s.mu.Lock()
+	needed, progress := s.writesSeen+len(s.writes), s.progress
+	current, patient := s.isCurrent(needed), s.stopWatch != nil && !s.hasUnknownWrite()
+	s.mu.Unlock()
+	if current {
+		return nil
+	}
+	if patient {
+		select {
+		case <-progress:
+		case <-time.After(catchUpLimit):
+		case <-ctx.Done():
+		}
+	}
+	select {
+	case s.listing <- struct{}{}:
+		defer func() { <-s.listing }()
+		return s.relist(ctx, needed)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *store) isCurrent(writesNeeded int) bool {
+	return s.stopWatch != nil && s.writesSeen >= writesNeeded
+}
+
+// relist fills the store and starts a new watch, unless it has caught up meanwhile.
+func (s *store) relist(ctx context.Context, writesNeeded int) error {
+	s.mu.Lock()
+	if s.isCurrent(writesNeeded) {
+		s.mu.Unlock()
+		return nil
+	}
+	// The old watch would go on past the list, which would then undo its events.
+	hadWatch := s.stopWatch != nil
+	s.endWatch()
+	covered := s.writesSeen + len(s.writes)
+	s.mu.Unlock()
+
+	objects, version, err := s.list(ctx)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.missing = apierrors.IsNotFound(err)
+	s.dropWrites(covered - s.writesSeen) // if this list failed, the next covers them
+	if err != nil {
+		if hadWatch {
+			s.wakeAll()
+		}
+		return err
+	}
+	s.replace(objects, version)
+	s.dropShownWrites()
+	if len(s.subscriptions) > 0 {
+		watching, stop := context.WithCancel(s.cache.lifetime)
+		s.stopWatch = stop
+		s.cache.running.Go(func() { s.follow(watching, version) })
+	}
+	return nil
+}
+
+// list is a consistent read: it is newer than anything that a predecessor wrote.
+func (s *store) list(ctx context.Context) (map[client.ObjectKey]client.Object, string, error) {
+	objects := map[client.ObjectKey]client.Object{}
+	for next := ""; ; {
+		page, options := s.newList(), s.listOptions()
+		options.Limit, options.Continue = pageSize, next
+		if err := s.cache.live.List(ctx, page, options); err != nil {
+			return nil, "", err
+		}
+		err := meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+			object := item.(client.Object) //nolint:forcetypeassert // the items of an ObjectList
+			s.prepare(object)
+			objects[client.ObjectKeyFromObject(object)] = object
+			return nil
+		})
+		if next = page.GetContinue(); next == "" || err != nil {
+			return objects, page.GetResourceVersion(), err
+		}
+	}
+}
+
+func (s *store) newList() client.ObjectList {
+	return s.emptyList.DeepCopyObject().(client.ObjectList) //nolint:forcetypeassert // a copy has the same type
+}
+
+// follow renews the watch until it fails. It then wakes the readers, whose next
+// read lists again: that way a lasting failure is theirs to report and retry.
+func (s *store) follow(ctx context.Context, version string) {
+	for ctx.Err() == nil {
+		started := time.Now()
+		var err error
+		if version, err = s.watch(ctx, version); err != nil && ctx.Err() == nil {
+			logr.FromContextOrDiscard(ctx).V(1).Info("watch failed", "kind", s.Kind.Kind, "error", err.Error())
+			break
+		}
+		// client-go reports a connection that fails at once as a watch that ended.
+		if time.Since(started) < retryPause {
+			break
+		}
+	}
+	s.mu.Lock()
+	superseded := ctx.Err() != nil
+	if !superseded {
+		s.endWatch()
+	}
+	s.mu.Unlock()
+	if !superseded && pause(s.cache.lifetime) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.stopWatch == nil {
+			s.wakeAll()
+		}
+	}
+}
+
+// watch records events until the stream ends, and returns the version reached.
+func (s *store) watch(ctx context.Context, version string) (string, error) {
+	options := s.listOptions()
+	options.Raw.ResourceVersion, options.Raw.AllowWatchBookmarks = version, true
+	options.Raw.TimeoutSeconds = new(watchSeconds + rand.Int64N(watchSeconds)) //nolint:gosec // jitter
+	stream, err := s.cache.live.Watch(ctx, s.newList(), options)
+	if err != nil {
+		return version, err
+	}
+	defer stream.Stop()
+	for event := range stream.ResultChan() {
+		object, ok := event.Object.(client.Object)
+		if !ok || event.Type == watch.Error {
+			return version, apierrors.FromObject(event.Object)
+		}
+		s.prepare(object)
+		version = object.GetResourceVersion()
+		s.mu.Lock()
+		if ctx.Err() == nil {
+			s.record(event.Type, object)
+		}
+		s.mu.Unlock()
+	}
+	return version, nil
+}
+
+func (s *store) wakeAll() {
+	for _, sub := range s.subscriptions {
+		sub.wake()
+	}
+}

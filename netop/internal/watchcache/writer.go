@@ -1,0 +1,94 @@
+package watchcache
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// writer tells the cache of every write that it passes on.
+type writer struct {
+	client.Client
+
+	cache *Cache
+}
+
+func (w writer) Create(ctx context.Context, object client.Object, opts ...client.CreateOption) error {
+	return w.cache.wrote(outcome{object: object, err: w.Client.Create(ctx, object, opts...)})
+}
+
+func (w writer) Update(ctx context.Context, object client.Object, opts ...client.UpdateOption) error {
+	return w.cache.wrote(outcome{object: object, err: w.Client.Update(ctx, object, opts...)})
+}
+
+func (w writer) Patch(ctx context.Context, object client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	return w.cache.wrote(outcome{object: object, err: w.Client.Patch(ctx, object, patch, opts...)})
+}
+
+func (w writer) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
+	return w.cache.applied(config, w.Client.Apply(ctx, config, opts...))
+}
+
+func (w writer) Delete(ctx context.Context, object client.Object, opts ...client.DeleteOption) error {
+	return w.cache.wrote(outcome{object: object, deleted: true, err: w.Client.Delete(ctx, object, opts...)})
+}
+
+func (writer) DeleteAllOf(context.Context, client.Object, ...client.DeleteAllOfOption) error {
+	return errors.New("a cached client deletes objects one by one, so that its reads stay current")
+}
+
+func (w writer) Status() client.SubResourceWriter { return w.SubResource("status") }
+
+func (w writer) SubResource(name string) client.SubResourceClient {
+	return subResourceWriter{SubResourceClient: w.Client.SubResource(name), cache: w.cache}
+}
+
+type subResourceWriter struct {
+	client.SubResourceClient
+
+	cache *Cache
+}
+
+func (w subResourceWriter) Update(ctx context.Context, object client.Object, opts ...client.SubResourceUpdateOption) error {
+	return w.cache.wrote(outcome{object: object, err: w.SubResourceClient.Update(ctx, object, opts...)})
+}
+
+func (w subResourceWriter) Patch(ctx context.Context, object client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {
+	return w.cache.wrote(outcome{object: object, err: w.SubResourceClient.Patch(ctx, object, patch, opts...)})
+}
+
+func (w subResourceWriter) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.SubResourceApplyOption) error {
+	return w.cache.applied(config, w.SubResourceClient.Apply(ctx, config, opts...))
+}
+
+// wrote returns the write's own error.
+func (c *Cache) wrote(result outcome) error {
+	if leftUnchanged(result.err) {
+		return result.err
+	}
+	kind, err := c.live.GroupVersionKindFor(result.object)
+	if err != nil {
+		return errors.Join(result.err, err)
+	}
+	for _, s := range c.storesOf(kind.GroupKind(), client.ObjectKeyFromObject(result.object)) {
+		s.expect(result)
+	}
+	return result.err
+}
+
+// applied is wrote for an apply configuration, which now holds the response.
+func (c *Cache) applied(config runtime.ApplyConfiguration, applyErr error) error {
+	object := &metav1.PartialObjectMetadata{}
+	body, err := json.Marshal(config)
+	if err == nil {
+		err = json.Unmarshal(body, object)
+	}
+	if err != nil {
+		return errors.Join(applyErr, err)
+	}
+	return c.wrote(outcome{object: object, err: applyErr})
+}
