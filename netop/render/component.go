@@ -1,0 +1,58 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Component is one operand: a network plugin, or anything that goes with one.
+type Component struct {
+	// Name appears in errors.
+	Name string
+	// Render adds the component's objects to out, or none if in does not call
+	// for it. It must be pure, and must not modify in.
+	Render func(in *Input, out *Builder) error
+}
+
+// Builder collects what components render. The zero value is ready to use.
+type Builder struct {
+	objects []*unstructured.Unstructured
+	steps   []string
+	errs    []error
+}
+
+// Add adds objects. Each is a client-go apply configuration, an
+// *unstructured.Unstructured, which the builder then owns, or a pointer to any
+// struct with JSON tags, apiVersion and kind. Prefer the first two: a
+// struct's zero values are applied too, and their fields claimed.
+func (b *Builder) Add(objects ...any) {
+	for _, object := range objects {
+		converted, ok := object.(*unstructured.Unstructured)
+		if !ok {
+			content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+			if err != nil {
+				b.errs = append(b.errs, fmt.Errorf("%T: %w", object, err))
+				continue
+			}
+			converted = &unstructured.Unstructured{Object: content}
+		}
+		if converted == nil || converted.GetAPIVersion() == "" || converted.GetKind() == "" || converted.GetName() == "" {
+			b.errs = append(b.errs, fmt.Errorf("a %T lacks apiVersion, kind or metadata.name", object))
+			continue
+		}
+		b.objects = append(b.objects, converted)
+	}
+}
+
+// Step says, in a sentence for the Progressing condition, which step of a
+// change is running and what it waits for. While a component reports a step,
+// the release's version is not reported as reached.
+func (b *Builder) Step(description string) { b.steps = append(b.steps, description) }
+
+// Objects returns what has been added, and an error for whatever could not be.
+func (b *Builder) Objects() ([]*unstructured.Unstructured, error) {
+	return b.objects, errors.Join(b.errs...)
+}

@@ -1,0 +1,6 @@
+// Package render turns an [Input] into the objects of a cluster's network.
+//
+// It is pure: no client, clock or environment, and the same input gives the
+// same objects in the same order. Each operand is a [Component]. netop.Render
+// runs the built-in ones and an embedder's own; [Render] runs exactly those given.
+package render

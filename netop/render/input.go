@@ -1,0 +1,119 @@
+package render
+
+import (
+	"net"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+)
+
+// Input is all that rendering depends on.
+type Input struct {
+	// Spec is the operator's spec, validated and defaulted.
+	Spec    operv1.NetworkSpec
+	Release Release
+	Cluster Cluster
+	// Hosted is nil when the control plane runs in the cluster itself.
+	Hosted    *Hosted
+	Overrides Overrides
+	// Live is what already runs. Zero: a first install.
+	Live Live
+}
+
+// Cluster describes the cluster that the network is for.
+type Cluster struct {
+	// Name is the infrastructure name. Required when hosted.
+	Name string
+	// Platform is that of Infrastructure/cluster. Zero: platform None.
+	Platform configv1.PlatformStatus
+	// ControlPlaneTopology and InfrastructureTopology are highly available when empty.
+	ControlPlaneTopology   configv1.TopologyMode
+	InfrastructureTopology configv1.TopologyMode
+	// ControlPlaneNodes is the number that the cluster was installed with. Zero: three.
+	ControlPlaneNodes int
+	// APIServer is how pods on the nodes reach the API before there is a
+	// service network. Required.
+	APIServer Endpoint
+	// Proxy is the status of Proxy/cluster.
+	Proxy configv1.ProxyStatus
+	// FeatureGates are those that are on.
+	FeatureGates []configv1.FeatureGateName
+	// Diagnostics is the networkDiagnostics block of Network.config.
+	Diagnostics configv1.NetworkDiagnostics
+	// CloudConfig is the data of openshift-config-managed/kube-cloud-config, on AWS and OpenStack.
+	CloudConfig map[string]string
+	// NoConsole is set where the ConsolePlugin API is missing.
+	NoConsole bool
+	// SystemNamespaces are OpenShift's own, which the Multus webhook ignores.
+	SystemNamespaces []string
+	// Bootstrapping is set until the installer has marked bootstrap complete.
+	Bootstrapping bool
+	// NodeIdentityCA is the PEM bundle of a standalone cluster's node identity
+	// webhook. Empty: it does not exist yet.
+	NodeIdentityCA string
+	// Offload describes the nodes with hardware offload.
+	Offload Offload
+}
+
+// Gate tells whether a feature gate is on.
+func (c *Cluster) Gate(name configv1.FeatureGateName) bool {
+	return slices.Contains(c.FeatureGates, name)
+}
+
+// Endpoint is a host, without brackets, and a port.
+type Endpoint struct{ Host, Port string }
+
+// URL is the endpoint as an https URL.
+func (e Endpoint) URL() string { return "https://" + net.JoinHostPort(e.Host, e.Port) }
+
+// Offload describes the three hardware offload modes that a node can be in.
+type Offload struct {
+	DPUHost, SmartNIC, DPU NodeMode
+	// ManagementPortResource is requested by the DPU host and smart NIC pods, if set.
+	ManagementPortResource string
+}
+
+// NodeMode is the label that puts a node in a mode.
+type NodeMode struct {
+	// Key is the mode's default label when empty.
+	Key, Value string
+	// InUse is set when some node has the label.
+	InUse bool
+}
+
+// WithDefaults returns o with every empty label key filled in.
+func (o Offload) WithDefaults() Offload {
+	for name, mode := range map[string]*NodeMode{"dpu-host": &o.DPUHost, "smart-nic": &o.SmartNIC, "dpu": &o.DPU} {
+		if mode.Key == "" {
+			mode.Key = "network.operator.openshift.io/" + name
+		}
+	}
+	return o
+}
+
+// Overrides are the settings that come from ConfigMaps in the operator's
+// namespace. The zero value is a cluster without any.
+type Overrides struct {
+	DisableNodeIdentity    bool
+	DisableIPTablesAlerter bool
+	DisableUDPAggregation  bool
+	// AdvertisedUDNIsolationMode is passed to OVN-Kubernetes as it is.
+	AdvertisedUDNIsolationMode string
+	// OpenFlowProbe is in seconds. Nil: the operand's default.
+	OpenFlowProbe *uint32
+	// AllowICMPNetworkPolicy is the operand's default when nil.
+	AllowICMPNetworkPolicy *bool
+	// Flows adds an IPFIX collector. Nil: none.
+	Flows *Flows
+}
+
+// Flows is an IPFIX collector besides those of the spec. A nil setting is
+// Open vSwitch's default.
+type Flows struct {
+	// Target is host:port, or :port for each node's own address.
+	Target                    string
+	CacheActiveTimeoutSeconds *uint32
+	CacheMaxFlows             *uint32
+	Sampling                  *uint32
+}

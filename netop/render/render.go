@@ -1,0 +1,154 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/netop/internal/names"
+)
+
+// Output is the result of rendering.
+type Output struct {
+	// Objects are in the order of their components.
+	Objects []*unstructured.Unstructured
+	// Spec is the effective spec, which is recorded as applied. It differs from
+	// the input's during an MTU migration, and while DPU nodes need kube-proxy.
+	Spec operv1.NetworkSpec
+	// Steps describe the changes that are under way; see [Builder.Step].
+	Steps []string
+}
+
+// Render runs the components in order, and reports every one that fails.
+//
+// Components see the effective spec, and the defaults of the other fields of
+// in filled in. Each DaemonSet, Deployment and StatefulSet is annotated with the
+// release's version and labelled to count towards the operator's status, unless
+// it was rendered with the label networkoperator.openshift.io/generates-operator-status empty.
+func Render(in Input, components ...Component) (Output, error) {
+	if err := in.check(); err != nil {
+		return Output{}, err
+	}
+	in = in.effective()
+	out := Output{Spec: in.Spec}
+	var errs []error
+	for _, component := range components {
+		var builder Builder
+		err := component.Render(&in, &builder)
+		objects, addErr := builder.Objects()
+		if err = errors.Join(err, addErr, in.finishWorkloads(objects)); err != nil {
+			errs = append(errs, fmt.Errorf("rendering %s: %w", component.Name, err))
+		}
+		out.Objects, out.Steps = append(out.Objects, objects...), append(out.Steps, builder.steps...)
+	}
+	if len(errs) > 0 {
+		return Output{}, errors.Join(errs...)
+	}
+	return out, nil
+}
+
+func (in *Input) check() error {
+	var errs []error
+	require := func(field string, set bool) {
+		if !set {
+			errs = append(errs, fmt.Errorf("rendering: Input.%s is required", field))
+		}
+	}
+	require("Release.Version", in.Release.Version != "")
+	require("Cluster.APIServer", in.Cluster.APIServer.Host != "" && in.Cluster.APIServer.Port != "")
+	require("Spec.ClusterNetwork", len(in.Spec.ClusterNetwork) > 0)
+	require("Spec.ServiceNetwork", len(in.Spec.ServiceNetwork) > 0)
+	if in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
+		ovn := in.Spec.DefaultNetwork.OVNKubernetesConfig
+		require("Spec with its defaults filled in", ovn != nil && ovn.MTU != nil && ovn.GenevePort != nil && ovn.PolicyAuditConfig != nil)
+	}
+	if in.Hosted != nil {
+		require("Cluster.Name", in.Cluster.Name != "")
+		require("Hosted.Namespace", in.Hosted.Namespace != "")
+		require("Hosted.APIServer", in.Hosted.APIServer.Host != "" && in.Hosted.APIServer.Port != "")
+	}
+	return errors.Join(errs...)
+}
+
+// effective returns a copy of the input as components see it.
+func (in *Input) effective() Input {
+	e := *in
+	e.Spec = *in.Spec.DeepCopy()
+	e.Cluster.Platform.Type = cmp.Or(e.Cluster.Platform.Type, configv1.NonePlatformType)
+	e.Cluster.ControlPlaneNodes = cmp.Or(e.Cluster.ControlPlaneNodes, 3)
+	e.Cluster.Offload = e.Cluster.Offload.WithDefaults()
+	e.Release.Images.CLIControlPlane = cmp.Or(e.Release.Images.CLIControlPlane, e.Release.Images.CLI)
+	if in.Hosted != nil {
+		e.Hosted = new(*in.Hosted)
+		e.Hosted.Settings = e.Hosted.Settings.WithDefaults()
+		e.Cluster.ControlPlaneTopology = cmp.Or(e.Cluster.ControlPlaneTopology, configv1.ExternalTopologyMode)
+	}
+	e.Cluster.ControlPlaneTopology = cmp.Or(e.Cluster.ControlPlaneTopology, configv1.HighlyAvailableTopologyMode)
+	e.Cluster.InfrastructureTopology = cmp.Or(e.Cluster.InfrastructureTopology, configv1.HighlyAvailableTopologyMode)
+	if e.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
+		return e
+	}
+	if m := e.Spec.Migration; m != nil && m.MTU != nil && m.MTU.Network != nil && m.MTU.Network.To != nil {
+		e.Spec.DefaultNetwork.OVNKubernetesConfig.MTU = new(*m.MTU.Network.To)
+	}
+	if e.Cluster.Offload.DPU.InUse {
+		deployKubeProxy(&e.Spec)
+	}
+	return e
+}
+
+// deployKubeProxy serves DPU nodes, on which OVN-Kubernetes provides no Services.
+func deployKubeProxy(spec *operv1.NetworkSpec) {
+	spec.DeployKubeProxy = new(true)
+	if spec.KubeProxyConfig == nil {
+		spec.KubeProxyConfig = &operv1.ProxyConfig{}
+	}
+	anyAddress := "0.0.0.0"
+	if strings.Contains(spec.ClusterNetwork[0].CIDR, ":") {
+		anyAddress = "::"
+	}
+	spec.KubeProxyConfig.BindAddress = cmp.Or(spec.KubeProxyConfig.BindAddress, anyAddress)
+}
+
+// finishWorkloads adds what status tracking needs, and refuses a container without an image.
+func (in *Input) finishWorkloads(objects []*unstructured.Unstructured) error {
+	owner := names.Standalone
+	if in.Hosted != nil {
+		owner = in.Cluster.Name
+	}
+	var errs []error
+	for _, object := range objects {
+		if kind := object.GetKind(); object.GetAPIVersion() != "apps/v1" || kind != "DaemonSet" && kind != "Deployment" && kind != "StatefulSet" {
+			continue
+		}
+		if value, set := object.GetLabels()[names.StatusLabel]; !set || value != "" {
+			errs = append(errs, setMetadata(object, "labels", names.StatusLabel, owner))
+		}
+		errs = append(errs, setMetadata(object, "annotations", names.VersionAnnotation, in.Release.Version), checkImages(object))
+	}
+	return errors.Join(errs...)
+}
+
+func setMetadata(object *unstructured.Unstructured, field, key, value string) error {
+	return unstructured.SetNestedField(object.Object, value, "metadata", field, key)
+}
+
+func checkImages(workload *unstructured.Unstructured) error {
+	var errs []error
+	for _, field := range []string{"initContainers", "containers"} {
+		value, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template", "spec", field)
+		containers, _ := value.([]any)
+		for _, container := range containers {
+			fields, _ := container.(map[string]any)
+			if image, _ := fields["image"].(string); image == "" {
+				errs = append(errs, fmt.Errorf("the release names no image for container %v of %s %s", fields["name"], workload.GetKind(), workload.GetName()))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
