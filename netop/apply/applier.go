@@ -1,0 +1,150 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/names"
+)
+
+const defaultConcurrency = 8
+
+// Options configure an [Applier].
+type Options struct {
+	// FieldManager owns the applied fields. Required.
+	FieldManager string
+	// Set is the value of [SetLabel]. Give unrelated sets in one cluster
+	// different values. Empty: "default".
+	Set string
+	// Fingerprints names a ConfigMap in the applier's own cluster that carries
+	// the fingerprints over a restart. Zero: they are kept in memory.
+	Fingerprints client.ObjectKey
+	// Live confirms what must not come from a stale cache. Nil: the client
+	// does not cache.
+	Live client.Reader
+	// Clusters are further destinations, by the value of [ClusterAnnotation].
+	Clusters map[string]Cluster
+	// Supersedes lists field managers that wrote these objects by create or
+	// update. Their fields are taken over, so that an apply can remove them.
+	Supersedes []string
+	// Concurrency is the number of requests in flight. Zero: eight.
+	Concurrency int
+}
+
+// Cluster is a further destination.
+type Cluster struct {
+	Client client.Client
+	// Live is as [Options.Live].
+	Live client.Reader
+	// Namespace, if set, confines every request to it. Prune then deletes only
+	// objects there that show that this applier's field manager sent them, so an
+	// inventory from an untrusted source can do no harm.
+	Namespace string
+}
+
+// Applier applies, compares and prunes one set of objects. It is safe for
+// concurrent use; calls run one at a time.
+type Applier struct {
+	options  Options
+	clusters map[string]Cluster // its own has the empty name
+
+	mu         sync.Mutex
+	prints     fingerprints
+	unlistable map[kindInCluster]bool
+}
+
+// New returns an applier for the cluster that c talks to. It makes no request.
+func New(c client.Client, options Options) (*Applier, error) {
+	options.Set = cmp.Or(options.Set, "default")
+	options.Concurrency = cmp.Or(options.Concurrency, defaultConcurrency)
+	switch problems := validation.IsValidLabelValue(options.Set); {
+	case options.FieldManager == "":
+		return nil, errors.New("apply: Options.FieldManager is required")
+	case options.Concurrency < 0:
+		return nil, errors.New("apply: Options.Concurrency is negative")
+	case len(problems) > 0:
+		return nil, fmt.Errorf("apply: Options.Set %q: %s", options.Set, problems[0])
+	}
+	clusters := map[string]Cluster{"": {Client: c, Live: options.Live}}
+	for name, cluster := range options.Clusters {
+		if name == "" || name == names.GuestCluster {
+			return nil, fmt.Errorf("apply: Options.Clusters: %q names the applier's own cluster", name)
+		}
+		clusters[name] = cluster
+	}
+	for name, cluster := range clusters {
+		if cluster.Client == nil {
+			return nil, fmt.Errorf("apply: cluster %q has no client", cmp.Or(name, names.GuestCluster))
+		}
+		if cluster.Live == nil {
+			cluster.Live = cluster.Client
+			clusters[name] = cluster
+		}
+	}
+	return &Applier{
+		options:    options,
+		clusters:   clusters,
+		prints:     fingerprints{client: c, key: options.Fingerprints, manager: options.FieldManager, byID: map[objectID]fingerprint{}},
+		unlistable: map[kindInCluster]bool{},
+	}, nil
+}
+
+// Apply sends the objects that differ from what was last applied. It returns
+// one change per object, in the order given, and an error that joins every
+// failure. The objects are not modified.
+func (a *Applier) Apply(ctx context.Context, objects []*unstructured.Unstructured) ([]Change, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	changes := a.run(ctx, objects, a.send)
+	a.prints.save(ctx)
+	return changes, errors.Join(failures(changes), ctx.Err())
+}
+
+// Diff reports what [Applier.Apply] would do, with the fields that would
+// change, by dry runs. It writes nothing.
+func (a *Applier) Diff(ctx context.Context, objects []*unstructured.Unstructured) ([]Change, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	changes := a.run(ctx, objects, a.dryRun)
+	return changes, errors.Join(failures(changes), ctx.Err())
+}
+
+// Inventory names the objects as [Applier.Prune] takes them, in the order
+// given and without repeats. Store it before applying, so that a crash loses
+// track of nothing. An object whose kind is unknown is left out and named in the error.
+func (a *Applier) Inventory(objects []*unstructured.Unstructured) ([]Ref, error) {
+	refs, seen := make([]Ref, 0, len(objects)), map[Ref]bool{}
+	var errs []error
+	for _, item := range a.resolve(objects) {
+		switch {
+		case item.Resource == "":
+			errs = append(errs, item.Err)
+		case !seen[item.Ref]:
+			refs, seen[item.Ref] = append(refs, item.Ref), true
+		}
+	}
+	return refs, errors.Join(errs...)
+}
+
+func (a *Applier) cluster(name string) (Cluster, error) {
+	cluster, ok := a.clusters[name]
+	if !ok {
+		return cluster, fmt.Errorf("there is no cluster named %q", name)
+	}
+	return cluster, nil
+}
+
+// clusterName gives the applier's own cluster one spelling.
+func clusterName(name string) string {
+	if name == names.GuestCluster {
+		return ""
+	}
+	return name
+}

@@ -1,0 +1,94 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/redact"
+)
+
+// Ref names an object in an inventory.
+type Ref struct {
+	// Cluster is empty for the applier's own.
+	Cluster   string `json:"cluster,omitempty"`
+	Group     string `json:"group,omitempty"`
+	Resource  string `json:"resource"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// Action is what became of an object, or would.
+type Action string
+
+// The actions of Apply and Diff.
+const (
+	// Created: the object was new.
+	Created Action = "created"
+	// Updated: the wanted object had changed, or was not known to be applied.
+	Updated Action = "updated"
+	// Repaired: the wanted object was the same, but someone had edited or deleted it.
+	Repaired Action = "repaired"
+	// Unchanged: there was nothing to do.
+	Unchanged Action = "unchanged"
+	// Held: a create-only or create-wait annotation left it alone.
+	Held Action = "held"
+	// Failed: see [Change.Err]. Prune has it too.
+	Failed Action = "failed"
+)
+
+// The actions of Prune.
+const (
+	// Deleted: the object was deleted.
+	Deleted Action = "deleted"
+	// Kept: it may not be deleted yet, and belongs in the next inventory.
+	Kept Action = "kept"
+	// Forgotten: it was gone already, or is never to be deleted.
+	Forgotten Action = "forgotten"
+)
+
+// Change is the outcome for one object.
+type Change struct {
+	Ref
+
+	Kind   string `json:"kind,omitempty"`
+	Action Action `json:"action"`
+	// Reason says why an object was Kept or Forgotten.
+	Reason string `json:"reason,omitempty"`
+	// Fields is filled by Diff, for an object that exists.
+	Fields []FieldChange `json:"fields,omitempty"`
+	// Err names the object and the cause when Action is Failed.
+	Err error `json:"-"`
+
+	ignored bool
+}
+
+// Object names the object for people, such as "DaemonSet openshift-multus/multus".
+func (c Change) Object() string {
+	kind := c.Kind
+	if kind == "" {
+		kind = c.Resource
+	}
+	name := kind + " " + kube.Key(c.Namespace, c.Name)
+	if c.Cluster != "" {
+		name += " in cluster " + c.Cluster
+	}
+	return name
+}
+
+// String is the object and the action.
+func (c Change) String() string { return c.Object() + " " + string(c.Action) }
+
+func (c *Change) fail(err error, secrets ...string) {
+	c.Action, c.Err = Failed, fmt.Errorf("%s: %w", c.Object(), redact.Error(err, secrets...))
+}
+
+func failures(changes []Change) error {
+	var errs []error
+	for _, change := range changes {
+		if !change.ignored {
+			errs = append(errs, change.Err)
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,44 @@
+// Package apply brings a set of objects into one or more clusters by forced
+// server-side apply, and says what became of each.
+//
+// Objects go out in stages (namespaces and CRDs; what workloads need;
+// workloads; admission configuration and custom resources of the new CRDs),
+// concurrently within a stage. One that fails does not stop the others, except
+// for a workload that mounts it.
+//
+// # Unchanged objects
+//
+// An object that is as it was last applied costs no request of its own. From
+// each apply's response the [Applier] keeps a fingerprint of the body sent, the
+// UID, the generation and its own managedFields entry. Whoever changes one of
+// the applied fields changes that entry; a status write does not. The current
+// metadata comes from one list per kind, selected by [SetLabel], which a
+// caching client serves without a request.
+//
+// # Annotations
+//
+// The annotations declared here are read from the objects passed in, never
+// from the cluster.
+package apply
+
+import "example.com/netop/internal/names"
+
+const (
+	// CreateOnlyAnnotation, with any value, applies an object only if it is absent.
+	CreateOnlyAnnotation = names.CreateOnlyAnnotation
+	// CreateWaitAnnotation, with any value, neither creates nor updates an
+	// object. It wins over [CreateOnlyAnnotation].
+	CreateWaitAnnotation = names.CreateWaitAnnotation
+	// IgnoreErrorsAnnotation, with any value, keeps an object's failure out of
+	// the returned error. Its [Change] still has it.
+	IgnoreErrorsAnnotation = names.IgnoreErrorsAnnotation
+	// ClusterAnnotation sends an object to one of [Options.Clusters]. Absent or
+	// "default" means the applier's own cluster.
+	ClusterAnnotation = names.ClusterNameAnnotation
+	// CopyFromAnnotation is cluster/namespace/name of an object of the same
+	// kind whose content is applied. Its annotations are added to the object's own.
+	CopyFromAnnotation = names.CopyFromAnnotation
+
+	// SetLabel is put on every applied object, with the value [Options.Set].
+	SetLabel = "networkoperator.openshift.io/applied-set"
+)

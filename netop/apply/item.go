@@ -1,0 +1,178 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
+)
+
+// item is one object on its way through a run.
+type item struct {
+	Change
+
+	given       *unstructured.Unstructured // the caller's; read only
+	annotations map[string]string
+	kind        schema.GroupVersionKind
+	cluster     Cluster
+	// definedHere means that the kind's CRD is in the same run.
+	definedHere bool
+
+	body *unstructured.Unstructured    // what is sent; shares maps with given
+	sum  bodySum                       // of body
+	live *metav1.PartialObjectMetadata // nil if absent, or without the set's label
+}
+
+func (i *item) has(annotation string) bool {
+	_, ok := i.annotations[annotation]
+	return ok
+}
+
+func (i *item) key() client.ObjectKey {
+	return client.ObjectKey{Namespace: i.Namespace, Name: i.Name}
+}
+
+func (i *item) metadata() *metav1.PartialObjectMetadata {
+	return kube.Metadata(i.kind, i.Namespace, i.Name)
+}
+
+func (i *item) isSecret() bool { return i.kind.Group == "" && i.kind.Kind == "Secret" }
+
+// definition is what a CRD says of its kind.
+type definition struct {
+	resource   string
+	namespaced bool
+}
+
+// resolve finds each object's cluster and resource. Of two objects with one
+// name the later wins, as it would if they were applied in turn.
+func (a *Applier) resolve(objects []*unstructured.Unstructured) []*item {
+	defined := definitions(objects)
+	items, byRef := make([]*item, len(objects)), make(map[Ref]*item, len(objects))
+	for n, object := range objects {
+		if object == nil {
+			object = &unstructured.Unstructured{}
+		}
+		i := &item{given: object, annotations: object.GetAnnotations(), kind: object.GroupVersionKind()}
+		i.Ref = Ref{Cluster: clusterName(i.annotations[ClusterAnnotation]), Group: i.kind.Group, Namespace: object.GetNamespace(), Name: object.GetName()}
+		i.Kind, i.ignored = i.kind.Kind, i.has(IgnoreErrorsAnnotation)
+		items[n] = i
+		if err := a.locate(i, defined); err != nil {
+			i.fail(err)
+			continue
+		}
+		if earlier := byRef[i.Ref]; earlier != nil {
+			earlier.Action = Unchanged
+		}
+		byRef[i.Ref] = i
+	}
+	return items
+}
+
+func (a *Applier) locate(i *item, defined map[kindInCluster]definition) (err error) {
+	if i.kind.Kind == "" || i.kind.Version == "" || i.Name == "" {
+		return errors.New("apiVersion, kind and metadata.name are required")
+	}
+	if i.cluster, err = a.cluster(i.Cluster); err != nil {
+		return err
+	}
+	found, definedHere := defined[kindInCluster{i.Cluster, i.kind.GroupKind().WithVersion("")}]
+	if !definedHere {
+		mapping, err := i.cluster.Client.RESTMapper().RESTMapping(i.kind.GroupKind(), i.kind.Version)
+		if err != nil {
+			return err
+		}
+		found = definition{resource: mapping.Resource.Resource, namespaced: mapping.Scope.Name() == meta.RESTScopeNameNamespace}
+	}
+	if !found.namespaced {
+		i.Namespace = ""
+	}
+	switch {
+	case found.namespaced && i.Namespace == "":
+		return errors.New("metadata.namespace is required")
+	case i.cluster.Namespace != "" && i.Namespace != i.cluster.Namespace:
+		return fmt.Errorf("only namespace %s may be written there", i.cluster.Namespace)
+	}
+	i.Resource, i.definedHere = found.resource, definedHere
+	return nil
+}
+
+func definitions(objects []*unstructured.Unstructured) map[kindInCluster]definition {
+	defined := map[kindInCluster]definition{}
+	for _, object := range objects {
+		if object == nil || object.GroupVersionKind() != kube.CRDKind() {
+			continue
+		}
+		spec := func(path ...string) string {
+			value, _, _ := unstructured.NestedString(object.Object, append([]string{"spec"}, path...)...)
+			return value
+		}
+		kind := schema.GroupVersionKind{Group: spec("group"), Kind: spec("names", "kind")}
+		defined[kindInCluster{clusterName(object.GetAnnotations()[ClusterAnnotation]), kind}] = definition{
+			resource: spec("names", "plural"), namespaced: spec("scope") == "Namespaced",
+		}
+	}
+	return defined
+}
+
+// compose builds the body: the given object, or its copy source, without what
+// the server sets and with the set's label.
+func (a *Applier) compose(ctx context.Context, i *item) error {
+	content, annotations := i.given, i.annotations
+	if i.has(CopyFromAnnotation) {
+		source, err := a.copySource(ctx, i)
+		if err != nil {
+			return err
+		}
+		content, annotations = source, map[string]string{}
+		maps.Copy(annotations, source.GetAnnotations())
+		maps.Copy(annotations, i.annotations)
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, i.given.GetLabels())
+	labels[SetLabel] = a.options.Set
+
+	i.body = &unstructured.Unstructured{Object: maps.Clone(content.Object)}
+	delete(i.body.Object, "status")
+	delete(i.body.Object, "metadata")
+	i.body.SetGroupVersionKind(i.kind)
+	i.body.SetNamespace(i.Namespace)
+	i.body.SetName(i.Name)
+	i.body.SetLabels(labels)
+	i.body.SetAnnotations(annotations)
+	i.body.SetOwnerReferences(i.given.GetOwnerReferences())
+	i.body.SetFinalizers(i.given.GetFinalizers())
+	var err error
+	i.sum, err = sumBody(i)
+	return err
+}
+
+func (a *Applier) copySource(ctx context.Context, i *item) (*unstructured.Unstructured, error) {
+	from := i.annotations[CopyFromAnnotation]
+	parts := strings.Split(from, "/")
+	if len(parts) != 3 || parts[2] == "" {
+		return nil, fmt.Errorf("annotation %s is %q, not cluster/namespace/name", CopyFromAnnotation, from)
+	}
+	cluster, err := a.cluster(clusterName(parts[0]))
+	if err != nil {
+		return nil, fmt.Errorf("copying from %s: %w", from, err)
+	}
+	if cluster.Namespace != "" && cluster.Namespace != parts[1] {
+		return nil, fmt.Errorf("copying from %s: only namespace %s may be read there", from, cluster.Namespace)
+	}
+	source := &unstructured.Unstructured{}
+	source.SetGroupVersionKind(i.kind)
+	if err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: parts[1], Name: parts[2]}, source); err != nil {
+		return nil, fmt.Errorf("copying from %s: %w", from, err)
+	}
+	return source, nil
+}

@@ -1,0 +1,177 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
+)
+
+type kindInCluster struct {
+	cluster string
+	kind    schema.GroupVersionKind
+}
+
+// run takes the objects through the stages, and hands those that differ to write.
+func (a *Applier) run(ctx context.Context, objects []*unstructured.Unstructured, write func(context.Context, *item) error) []Change {
+	items := a.resolve(objects)
+	a.prints.load(ctx)
+	failed := map[Ref]bool{}
+	for current := range stageCount {
+		var batch []*item
+		for _, i := range items {
+			switch {
+			case i.Action != "" || i.stage() != current:
+			case i.has(CreateWaitAnnotation):
+				i.Action = Held
+			default:
+				batch = append(batch, i)
+			}
+		}
+		a.observe(ctx, batch)
+		forEach(a.options.Concurrency, batch, func(i *item) {
+			if i.Action != "" {
+				return
+			}
+			if err := guarded(func() error { return a.settle(ctx, i, failed, write) }); err != nil {
+				i.fail(err, i.secretValues()...)
+			}
+		})
+		for _, i := range batch {
+			if i.Action == Failed && !i.ignored && !i.has(CopyFromAnnotation) {
+				failed[i.Ref] = true
+			}
+		}
+	}
+	changes := make([]Change, len(items))
+	for n, i := range items {
+		changes[n] = i.Change
+	}
+	return changes
+}
+
+// settle decides one object's action, and calls write if it has to change.
+func (a *Applier) settle(ctx context.Context, i *item, failed map[Ref]bool, write func(context.Context, *item) error) error {
+	if i.has(CreateOnlyAnnotation) {
+		if exists, err := i.exists(ctx); exists || err != nil {
+			i.Action = Held
+			return err
+		}
+	}
+	if err := a.compose(ctx, i); err != nil {
+		return err
+	}
+	if i.live != nil && a.prints.matches(i) {
+		if same, err := i.sameSecretData(ctx); same || err != nil {
+			i.Action = Unchanged
+			return err
+		}
+	}
+	if err := i.missingConfiguration(failed); err != nil {
+		return err
+	}
+	return write(ctx, i)
+}
+
+// exists does not trust an absence: the list may lag, and leaves out objects without the label.
+func (i *item) exists(ctx context.Context) (bool, error) {
+	if i.live != nil {
+		return true, nil
+	}
+	err := i.cluster.Live.Get(ctx, i.key(), i.metadata())
+	return err == nil, kube.IgnoreMissing(err)
+}
+
+// observe fills in each item's live metadata, with one list per kind.
+func (a *Applier) observe(ctx context.Context, batch []*item) {
+	var groups [][]*item
+	index := map[kindInCluster]int{}
+	for _, i := range batch {
+		kind := kindInCluster{i.Cluster, i.kind}
+		if _, ok := index[kind]; !ok {
+			index[kind], groups = len(groups), append(groups, nil)
+		}
+		groups[index[kind]] = append(groups[index[kind]], i)
+	}
+	var mu sync.Mutex // guards a.unlistable
+	forEach(a.options.Concurrency, groups, func(group []*item) {
+		kind := kindInCluster{group[0].Cluster, group[0].kind}
+		mu.Lock()
+		byName := a.unlistable[kind]
+		mu.Unlock()
+		var err error
+		if !byName {
+			err = guarded(func() error { return a.list(ctx, group) })
+			byName = apierrors.IsForbidden(err) // a role may name the objects that it allows
+			mu.Lock()
+			a.unlistable[kind] = byName
+			mu.Unlock()
+		}
+		for _, i := range group {
+			if byName {
+				err = guarded(func() error { return i.get(ctx) })
+			}
+			switch {
+			case kube.IsMissing(err) && i.definedHere:
+			case kube.IsMissing(err):
+				i.fail(fmt.Errorf("the cluster does not serve %s: %w", i.kind.GroupKind(), err))
+			case err != nil:
+				i.fail(err)
+			}
+		}
+	})
+}
+
+func (a *Applier) list(ctx context.Context, group []*item) error {
+	cluster, list := group[0].cluster, kube.MetadataList(group[0].kind)
+	if err := cluster.Client.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{SetLabel: a.options.Set}); err != nil {
+		return err
+	}
+	live := make(map[client.ObjectKey]*metav1.PartialObjectMetadata, len(list.Items))
+	for n := range list.Items {
+		live[client.ObjectKeyFromObject(&list.Items[n])] = &list.Items[n]
+	}
+	for _, i := range group {
+		i.live = live[i.key()]
+	}
+	return nil
+}
+
+func (i *item) get(ctx context.Context) error {
+	live := i.metadata()
+	err := i.cluster.Client.Get(ctx, i.key(), live)
+	if err == nil {
+		i.live = live
+	}
+	return client.IgnoreNotFound(err)
+}
+
+func forEach[T any](limit int, values []T, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(limit)
+	for _, value := range values {
+		group.Go(func() error {
+			do(value)
+			return nil
+		})
+	}
+	_ = group.Wait() // do cannot fail
+}
+
+// guarded turns a panic into an error, since no caller could recover it from our goroutines.
+func guarded(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return do()
+}

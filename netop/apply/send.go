@@ -1,0 +1,122 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/csaupgrade"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
+)
+
+// A new CRD is served some milliseconds after it is created.
+const (
+	servedInterval = 50 * time.Millisecond
+	servedLimit    = 5 * time.Second
+)
+
+// send applies one object and keeps its fingerprint.
+func (a *Applier) send(ctx context.Context, i *item) error {
+	result := i.metadata()
+	err := a.patchOnceServed(ctx, i, result)
+	if obstacle, mendErr := a.clearObstacle(ctx, i, result, err); mendErr != nil {
+		return mendErr
+	} else if obstacle {
+		err = a.patch(ctx, i, result)
+	}
+	if err != nil {
+		return err
+	}
+	switch {
+	case i.live != nil && i.live.ResourceVersion == result.ResourceVersion:
+		i.Action = Unchanged
+	case a.prints.sentBefore(i):
+		i.Action = Repaired
+	case i.live == nil && a.created(result):
+		i.Action = Created
+	default:
+		i.Action = Updated
+	}
+	a.prints.remember(i, result)
+	return nil
+}
+
+// created tells a new object from one that only lacked the label. The server
+// stamps the object and our entry a moment apart, to the second.
+func (a *Applier) created(result *metav1.PartialObjectMetadata) bool {
+	entry := ownEntry(result, a.options.FieldManager)
+	return len(result.ManagedFields) == 1 && entry != nil && entry.Time != nil &&
+		entry.Time.Sub(result.CreationTimestamp.Time) <= 0
+}
+
+func (a *Applier) patch(ctx context.Context, i *item, result client.Object, opts ...client.PatchOption) error {
+	body, err := json.Marshal(i.body.Object)
+	if err != nil {
+		return err
+	}
+	opts = append(opts, client.FieldOwner(a.options.FieldManager), client.ForceOwnership)
+	return i.cluster.Client.Patch(ctx, result, client.RawPatch(types.ApplyPatchType, body), opts...)
+}
+
+func (a *Applier) patchOnceServed(ctx context.Context, i *item, result client.Object) (err error) {
+	if !i.definedHere {
+		return a.patch(ctx, i, result)
+	}
+	_ = wait.PollUntilContextTimeout(ctx, servedInterval, servedLimit, true, func(context.Context) (bool, error) {
+		err = a.patch(ctx, i, result)
+		return !isUnserved(err), nil
+	}) // the last attempt's error says more than a time-out
+	return err
+}
+
+// isUnserved tells a missing API from a missing namespace, which is a 404 too.
+func isUnserved(err error) bool {
+	status, ok := err.(apierrors.APIStatus) //nolint:errorlint // straight from the client
+	if ok && status.Status().Details != nil && status.Status().Details.Kind == "namespaces" {
+		return false
+	}
+	return kube.IsMissing(err)
+}
+
+// clearObstacle removes what an apply cannot remove by itself, and reports
+// whether there was any, in which case the apply is to be repeated.
+func (a *Applier) clearObstacle(ctx context.Context, i *item, live *metav1.PartialObjectMetadata, applyErr error) (bool, error) {
+	if applyErr != nil {
+		if !apierrors.IsInvalid(applyErr) || i.cluster.Live.Get(ctx, i.key(), live) != nil {
+			return false, nil
+		}
+	}
+	found, err := a.takeOverFields(ctx, i, live)
+	if err != nil {
+		return false, fmt.Errorf("taking over the fields of %v: %w", a.options.Supersedes, err)
+	}
+	// The server filled in rollingUpdate, so nobody owns it, and Recreate forbids it.
+	if strategy, _, _ := unstructured.NestedString(i.body.Object, "spec", "strategy", "type"); applyErr != nil && strategy == "Recreate" {
+		recreate := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}`))
+		return true, i.cluster.Client.Patch(ctx, i.metadata(), recreate, client.FieldOwner(a.options.FieldManager))
+	}
+	return found, nil
+}
+
+func (a *Applier) takeOverFields(ctx context.Context, i *item, live *metav1.PartialObjectMetadata) (bool, error) {
+	if !slices.ContainsFunc(live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return slices.Contains(a.options.Supersedes, entry.Manager)
+	}) {
+		return false, nil
+	}
+	patch, err := csaupgrade.UpgradeManagedFieldsPatch(live, sets.New(a.options.Supersedes...), a.options.FieldManager)
+	if patch == nil || err != nil {
+		return false, err
+	}
+	return true, i.cluster.Client.Patch(ctx, i.metadata(), client.RawPatch(types.JSONPatchType, patch))
+}
