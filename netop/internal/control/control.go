@@ -1,0 +1,94 @@
+// Package control is the pattern that every controller follows: one function
+// that reads what it needs, writes what differs and returns. Watching,
+// retrying, recovering and reporting are done for it.
+package control
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/render"
+	"example.com/netop/status"
+)
+
+// Controller describes one controller.
+type Controller struct {
+	// Name is what an embedder selects it by.
+	Name string
+	// Source is where its failures show. Empty: it never causes Degraded.
+	Source status.Source
+	// Reason is that of an error that is no *status.Error. Such an error is transient.
+	Reason status.Reason
+	// New returns the controller's function, and makes no request.
+	New func(*Env) Sync
+}
+
+// Sync brings all of a controller's objects up to date. It runs again when
+// anything that it read through [Env] changes, after an error, and after the
+// duration that it returns, if that is not zero. It never sleeps, and logs to
+// logr.FromContextOrDiscard(ctx).
+type Sync func(ctx context.Context) (again time.Duration, err error)
+
+// Env is what a controller works with.
+type Env struct {
+	Settings
+
+	// Guest is the cluster whose network is managed.
+	Guest Cluster
+	// Management is the zero value unless hosted.
+	Management Cluster
+}
+
+// Cluster is a controller's access to one API server.
+type Cluster struct {
+	// Client reads from watches in a started instance (see package
+	// watchcache), and from the API server in a lone Reconcile.
+	client.Client
+
+	// Live always asks the API server, and wakes nobody.
+	Live client.Reader
+}
+
+// Settings are an instance's options, as far as controllers need them.
+type Settings struct {
+	Release render.Release
+	Hosted  bool
+	Clock   clock.Clock
+	// SystemTrustBundle returns PEM certificates. Nil: the instance has none.
+	SystemTrustBundle func() ([]byte, error)
+	// ProbeDialer reaches the cluster's proxy for readiness probes.
+	ProbeDialer func(ctx context.Context, network, address string) (net.Conn, error)
+	// ProxyInternalAPI leaves the internal API host out of noProxy.
+	ProxyInternalAPI bool
+	// SetVerbosity changes how much the instance logs.
+	SetVerbosity func(level int)
+}
+
+// Fault is a failure that someone has to put right. It shows at once.
+func Fault(reason status.Reason, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &status.Error{Reason: reason, Err: err}
+}
+
+// Transient is a failure that shows only if it lasts. An error that already has a reason keeps it.
+func Transient(reason status.Reason, err error) error {
+	if _, hasReason := errors.AsType[*status.Error](err); hasReason || err == nil {
+		return err
+	}
+	return &status.Error{Reason: reason, Err: err, Transient: true}
+}
+
+// Sooner returns the shorter of two delays, where zero means never.
+func Sooner(a, b time.Duration) time.Duration {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
+}

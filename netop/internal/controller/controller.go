@@ -1,0 +1,11 @@
+// Package controller lists the controllers that run beside the main pass. Each has a folder here.
+package controller
+
+import (
+	"example.com/netop/internal/control"
+)
+
+// All returns them in the order in which a lone Reconcile runs them, after the main pass.
+func All() []control.Controller {
+	return []control.Controller{}
+}
