@@ -34,6 +34,13 @@ type Controller struct {
 // logr.FromContextOrDiscard(ctx).
 type Sync func(ctx context.Context) (again time.Duration, err error)
 
+// Stateless is [Controller.New] for a controller that remembers nothing between runs.
+func Stateless(sync func(context.Context, *Env) (time.Duration, error)) func(*Env) Sync {
+	return func(env *Env) Sync {
+		return func(ctx context.Context) (time.Duration, error) { return sync(ctx, env) }
+	}
+}
+
 // Env is what a controller works with.
 type Env struct {
 	Settings

@@ -3,9 +3,12 @@ package controller
 
 import (
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/controller/pki"
 )
 
 // All returns them in the order in which a lone Reconcile runs them, after the main pass.
 func All() []control.Controller {
-	return []control.Controller{}
+	return []control.Controller{
+		pki.Controller(),
+	}
 }

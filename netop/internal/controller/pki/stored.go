@@ -1,0 +1,123 @@
+package pki
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/control"
+	"example.com/netop/internal/controller/internal/output"
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/pkiapi"
+)
+
+// Upstream judges a Secret by these annotations alone, and replaces one that lacks them.
+const (
+	notBeforeAnnotation = "auth.openshift.io/certificate-not-before"
+	notAfterAnnotation  = "auth.openshift.io/certificate-not-after"
+	issuerAnnotation    = "auth.openshift.io/certificate-issuer"
+	hostnamesAnnotation = "auth.openshift.io/certificate-hostnames"
+	refreshAnnotation   = "certificates.openshift.io/refresh-period"
+
+	typeLabel = "auth.openshift.io/managed-certificate-type"
+)
+
+// stored are the outputs of one OperatorPKI. One that does not exist has only its name.
+type stored struct {
+	ca, leaf *corev1.Secret
+	bundle   *corev1.ConfigMap
+}
+
+// reader finds outputs by their label, which takes two watches for a whole namespace.
+type reader struct {
+	cluster     control.Cluster
+	byNamespace map[string]*labelled
+}
+
+type labelled struct {
+	secrets    corev1.SecretList
+	configMaps corev1.ConfigMapList
+}
+
+func newReader(cluster control.Cluster) reader {
+	return reader{cluster: cluster, byNamespace: map[string]*labelled{}}
+}
+
+func (r reader) read(ctx context.Context, request *pkiapi.OperatorPKI) (stored, error) {
+	namespace := request.Namespace
+	known := r.byNamespace[namespace]
+	if known == nil {
+		known = &labelled{}
+		for _, list := range []client.ObjectList{&known.secrets, &known.configMaps} {
+			if err := r.cluster.List(ctx, list, client.InNamespace(namespace), client.HasLabels{typeLabel}); err != nil {
+				return stored{}, err
+			}
+		}
+		r.byNamespace[namespace] = known
+	}
+	ca, caErr := pick(ctx, r.cluster.Live, known.secrets.Items, namespace, request.Name+"-ca")
+	leaf, leafErr := pick(ctx, r.cluster.Live, known.secrets.Items, namespace, request.Name+"-cert")
+	bundle, bundleErr := pick(ctx, r.cluster.Live, known.configMaps.Items, namespace, request.Name+"-ca")
+	return stored{ca: ca, leaf: leaf, bundle: bundle}, errors.Join(caErr, leafErr, bundleErr)
+}
+
+// pick asks the API server for an object that is not among the labelled ones: it may only lack the label.
+func pick[T any, P kube.Pointer[T]](ctx context.Context, live client.Reader, labelled []T, namespace, name string) (P, error) {
+	for i := range labelled {
+		if object := P(&labelled[i]); object.GetName() == name {
+			return object, nil
+		}
+	}
+	object, err := kube.Find[T, P](ctx, live, namespace, name)
+	if object == nil {
+		object = new(T)
+		object.SetNamespace(namespace)
+		object.SetName(name)
+	}
+	return object, err
+}
+
+// keyPair returns nil for a Secret that holds nothing yet.
+func keyPair(secret *corev1.Secret) (*tls.Certificate, error) {
+	certificate, key := secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]
+	if len(certificate) == 0 && len(key) == 0 {
+		return nil, nil
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err == nil && pair.Leaf == nil { // an embedder's GODEBUG can leave it out
+		pair.Leaf, err = x509.ParseCertificate(pair.Certificate[0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &pair, nil
+}
+
+// unexpired returns the certificates of a bundle that are worth keeping.
+func unexpired(bundle *corev1.ConfigMap, now time.Time) (kept []*x509.Certificate) {
+	for block, rest := pem.Decode([]byte(bundle.Data[output.BundleKey])); block != nil; block, rest = pem.Decode(rest) {
+		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil && certificate.NotAfter.After(now) {
+			kept = append(kept, certificate)
+		}
+	}
+	return kept
+}
+
+func mark(object *metav1.ObjectMeta, certificateType string) {
+	metav1.SetMetaDataLabel(object, typeLabel, certificateType)
+	metav1.SetMetaDataAnnotation(object, output.ComponentAnnotation, output.Component)
+}
+
+func describe(secret *corev1.Secret, certificateType string, certificate *x509.Certificate) {
+	mark(&secret.ObjectMeta, certificateType)
+	secret.Annotations[notBeforeAnnotation] = certificate.NotBefore.Format(time.RFC3339)
+	secret.Annotations[notAfterAnnotation] = certificate.NotAfter.Format(time.RFC3339)
+	secret.Annotations[issuerAnnotation] = certificate.Issuer.CommonName
+}
