@@ -106,3 +106,14 @@ func ConfigMapVolume(name, configMap string) Volume {
 func SecretVolume(name, secret string) Volume {
 	return core.Volume().WithName(name).WithSecret(core.SecretVolumeSource().WithSecretName(secret))
 }
+
+// EmptyDir is a volume that lasts as long as the pod.
+func EmptyDir(name string) Volume {
+	return core.Volume().WithName(name).WithEmptyDir(core.EmptyDirVolumeSource())
+}
+
+// NonRoot is a pod's security context that meets the restricted Pod Security level.
+func NonRoot() *core.PodSecurityContextApplyConfiguration {
+	return core.PodSecurityContext().WithRunAsNonRoot(true).
+		WithSeccompProfile(core.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))
+}
