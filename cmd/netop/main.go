@@ -1,0 +1,55 @@
+// Command netop runs OpenShift's cluster network operator, and checks and renders its configuration.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// Exit statuses other than success.
+const (
+	exitRefused = 1 // the command ran, and the answer is no
+	exitFailed  = 2 // the command could not run
+)
+
+// exitError makes the program end with a status of the command's choosing. Any other error is exitFailed.
+type exitError struct {
+	status int
+	err    error // nil: the command has said all there is to say
+}
+
+func (e *exitError) Error() string {
+	if e.err == nil {
+		return fmt.Sprintf("exit status %d", e.status)
+	}
+	return e.err.Error()
+}
+
+func (e *exitError) Unwrap() error { return e.err }
+
+// untilSignal returns a context that ends at SIGINT or SIGTERM, for commands that shut down in good order.
+// Other commands leave signals alone, so that they can be interrupted while they read a terminal.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	return ctx, stop
+}
+
+func main() {
+	err := newRootCommand().ExecuteContext(context.Background())
+	if err == nil {
+		return
+	}
+	exit, ok := errors.AsType[*exitError](err)
+	if !ok {
+		exit = &exitError{status: exitFailed, err: err}
+	}
+	if exit.err != nil {
+		fmt.Fprintln(os.Stderr, "netop:", err)
+	}
+	os.Exit(exit.status)
+}
