@@ -1,0 +1,83 @@
+package config
+
+import (
+	"encoding/json"
+	"slices"
+
+	operv1 "github.com/openshift/api/operator/v1"
+)
+
+// checkChange compares a valid spec with the previous one, which may be anything. Both are defaulted.
+func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+	samePlugin := spec.DefaultNetwork.Type == previous.DefaultNetwork.Type
+	if samePlugin {
+		pluginOf(spec).checkChange(r, spec, previous, env)
+	} else {
+		r.refuse("spec.defaultNetwork.type", "the network plugin of a running cluster cannot change: set it back to %.80q",
+			previous.DefaultNetwork.Type)
+	}
+	if *spec.DisableMultiNetwork != *previous.DisableMultiNetwork {
+		r.refuse("spec.disableMultiNetwork", "cannot change after installation: set it back to %t", *previous.DisableMultiNetwork)
+	}
+
+	switch now, before := len(spec.ServiceNetwork), len(previous.ServiceNetwork); {
+	case now == 2 && before == 1, now == 1 && before == 2:
+		checkFamilyChange(r, spec, previous, env)
+		return
+	case !slices.EqualFunc(spec.ServiceNetwork, previous.ServiceNetwork, sameCIDR):
+		r.refuse(fieldServices, "cannot change, except to add or drop a second IP family: set it back to %s",
+			asJSON(previous.ServiceNetwork))
+	}
+	if samePlugin {
+		pluginOf(spec).checkPodChange(r, spec.ClusterNetwork, previous.ClusterNetwork)
+	}
+}
+
+// checkFamilyChange covers the step from single stack to dual stack, and back.
+func checkFamilyChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+	undo := "set " + fieldServices + " back to " + asJSON(previous.ServiceNetwork) +
+		" and " + fieldPods + " to " + asJSON(previous.ClusterNetwork)
+	adding := len(spec.ServiceNetwork) > len(previous.ServiceNetwork)
+
+	if previous.Migration != nil {
+		r.refuse(fieldServices, "IP families cannot change until spec.migration has been removed: %s", undo)
+	}
+	if adding && !slices.Contains(conversionPlatforms(), env.platform()) {
+		r.refuse(fieldServices, "a running cluster can become dual stack on %s, but not on %.80q: %s",
+			oneOf(conversionPlatforms()), env.platform(), undo)
+	}
+	if !sameCIDR(spec.ServiceNetwork[0], previous.ServiceNetwork[0]) {
+		r.refuse(index(fieldServices, 0), "the first range must stay when an IP family is added or dropped: %s", undo)
+	}
+	single, dual := spec.ClusterNetwork, previous.ClusterNetwork
+	if adding {
+		single, dual = dual, single
+	}
+	if !extendsWithOtherFamily(single, dual) {
+		r.refuse(fieldPods, "when an IP family is added or dropped, its ranges must come last and the others stay as they are: %s", undo)
+	}
+}
+
+func extendsWithOtherFamily(single, dual []operv1.ClusterNetworkEntry) bool {
+	if len(single) == 0 || len(dual) < len(single) || !slices.EqualFunc(single, dual[:len(single)], samePodRange) {
+		return false
+	}
+	return !slices.ContainsFunc(dual[len(single):], func(entry operv1.ClusterNetworkEntry) bool {
+		return isIPv6(entry) == isIPv6(single[0])
+	})
+}
+
+func isIPv6(entry operv1.ClusterNetworkEntry) bool {
+	prefix, ok := parseCIDR(entry.CIDR)
+	return ok && familyOf(prefix) == ipv6
+}
+
+func samePodRange(a, b operv1.ClusterNetworkEntry) bool {
+	return a.HostPrefix == b.HostPrefix && sameCIDR(a.CIDR, b.CIDR)
+}
+
+// asJSON writes an old value so that it can be pasted back into the object.
+func asJSON(value any) string {
+	text, _ := json.Marshal(value) // API types always marshal
+	return string(text)
+}

@@ -1,0 +1,54 @@
+package config
+
+import (
+	"cmp"
+	"strings"
+
+	operv1 "github.com/openshift/api/operator/v1"
+)
+
+func clone(spec *operv1.NetworkSpec) *operv1.NetworkSpec {
+	return cmp.Or(spec.DeepCopy(), &operv1.NetworkSpec{})
+}
+
+// canonical returns a copy with the letter case of known names corrected.
+func canonical(spec *operv1.NetworkSpec) *operv1.NetworkSpec {
+	spec = clone(spec)
+	fold(&spec.DefaultNetwork.Type, operv1.NetworkTypeOVNKubernetes)
+	for i := range spec.AdditionalNetworks {
+		network := &spec.AdditionalNetworks[i]
+		fold(&network.Type, operv1.NetworkTypeRaw, operv1.NetworkTypeSimpleMacvlan)
+		macvlan := network.SimpleMacvlanConfig
+		if network.Type != operv1.NetworkTypeSimpleMacvlan || macvlan == nil {
+			continue
+		}
+		fold(&macvlan.Mode, macvlanModes()...)
+		if macvlan.IPAMConfig != nil {
+			fold(&macvlan.IPAMConfig.Type, operv1.IPAMTypeDHCP, operv1.IPAMTypeStatic)
+		}
+	}
+	return spec
+}
+
+func fold[S ~string](value *S, known ...S) {
+	for _, name := range known {
+		if strings.EqualFold(string(*value), string(name)) {
+			*value = name
+		}
+	}
+}
+
+// fillDefaults completes a canonical spec in place. It reports a default that cannot be had.
+func fillDefaults(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+	setDefault(&spec.DisableMultiNetwork, false)
+	setDefault(&spec.UseMultiNetworkPolicy, false)
+	spec.LogLevel = cmp.Or(spec.LogLevel, operv1.Normal)
+	pluginOf(spec).fillDefaults(r, spec, previous, env)
+	fillKubeProxyDefaults(spec)
+}
+
+func setDefault[T any](field **T, value T) {
+	if *field == nil {
+		*field = &value
+	}
+}

@@ -1,0 +1,171 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	fieldMTU          = fieldOVN + ".mtu"
+	fieldMTUMigration = "spec.migration.mtu"
+
+	minMTUIPv4 = 576
+	minMTUIPv6 = 1280
+	maxMTU     = 65536
+
+	geneveOverhead = 100
+	ipsecOverhead  = 46
+)
+
+func noOverlay(spec *operv1.NetworkSpec, env Environment) bool {
+	return env.gate(gateNoOverlay) && ovnConfig(spec).Transport == operv1.TransportOptionNoOverlay
+}
+
+// overhead is what a pod's packet grows by on its way to another node.
+func overhead(spec *operv1.NetworkSpec, env Environment) int64 {
+	switch ipsec := ovnConfig(spec).IPsecConfig; {
+	case noOverlay(spec, env):
+		return 0
+	case ipsec != nil && cmp.Or(ipsec.Mode, operv1.IPsecModeFull) == operv1.IPsecModeFull:
+		return geneveOverhead + ipsecOverhead
+	}
+	return geneveOverhead
+}
+
+// mtuOf is zero unless the spec is there, is OVN's and has an MTU.
+func mtuOf(spec *operv1.NetworkSpec) uint32 {
+	if spec == nil || spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
+		return 0
+	}
+	return ptr.Deref(ovnConfig(spec).MTU, 0)
+}
+
+func minMTU(spec *operv1.NetworkSpec) int64 {
+	if slices.ContainsFunc(spec.ClusterNetwork, isIPv6) {
+		return minMTUIPv6
+	}
+	return minMTUIPv4
+}
+
+func usableMTU(mtu int64, spec *operv1.NetworkSpec) bool { return mtu >= minMTU(spec) && mtu <= maxMTU }
+
+func validateMTU(note note, field string, mtu uint32, spec *operv1.NetworkSpec) {
+	if !usableMTU(int64(mtu), spec) {
+		note(field, "%d is out of range for these IP families: use %d to %d", mtu, minMTU(spec), maxMTU)
+	}
+}
+
+func (ovn) needsHostMTU(spec, previous *operv1.NetworkSpec, env Environment) bool {
+	// A hosted cluster that states its MTU must not have to wait for its first node.
+	return mtuOf(previous) == 0 && (mtuOf(spec) == 0 || noOverlay(spec, env) && !env.Hosted)
+}
+
+// defaultMTU inherits or derives the MTU. It returns nil, and reports why, if there is no usable one.
+func defaultMTU(r *report, spec, previous *operv1.NetworkSpec, env Environment) *uint32 {
+	if applied := mtuOf(previous); applied != 0 {
+		if !usableMTU(int64(applied), spec) {
+			r.refuse(fieldMTU, "the cluster runs with %d, but these IP families need %d to %d: migrate the MTU first, with %s",
+				applied, minMTU(spec), maxMTU, fieldMTUMigration)
+			return nil
+		}
+		return &applied
+	}
+	host := int64(env.hostMTU())
+	derived := host - overhead(spec, env)
+	switch {
+	case host == 0:
+		r.refuse(fieldMTU, "is unset, and the host MTU to derive it from is unknown: set one of them")
+	case !usableMTU(derived, spec):
+		r.refuse(fieldMTU, "the host MTU of %d less %d bytes of overhead is %d, but these IP families need %d to %d: "+
+			"change the nodes' MTU, or set this field", host, overhead(spec, env), derived, minMTU(spec), maxMTU)
+	default:
+		return new(uint32(derived)) //nolint:gosec // in range, as just checked
+	}
+	return nil
+}
+
+func (ovn) validateDefaulted(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+	if migration := mtuMigration(spec); migration != nil && previous == nil {
+		requireNetworkMTUs(r, migration)
+		checkMigrationTargets(r.warn, spec, env)
+	}
+
+	mtu, extra, host := int64(mtuOf(spec)), overhead(spec, env), int64(env.hostMTU())
+	switch {
+	case mtu == 0:
+	// Once an MTU is applied, a measurement may be older than the last MTU migration, and proves nothing.
+	case noOverlay(spec, env) && mtuOf(previous) == 0 && env.HostMTU != 0 && mtu > host:
+		r.refuse(fieldMTU, "%d is above the host MTU, and there is no overlay: use %d at most, or remove the field", mtu, host)
+	case mtuMigration(spec) != nil:
+	case host != 0 && mtu+extra > host:
+		r.warn(fieldMTU, "%d plus %d bytes of overhead is above the host MTU of %d, so large packets may be lost: "+
+			"use %d at most (on a running cluster, through %s)", mtu, extra, host, host-extra, fieldMTUMigration)
+	case host == 0 && mtuOf(previous) != 0 && extra > overhead(previous, env):
+		r.warn(fieldMTU, "the overhead grows from %d to %d bytes: unless the host MTU is at least %d, lower this one first, through %s",
+			overhead(previous, env), extra, mtu+extra, fieldMTUMigration)
+	}
+}
+
+// mtuRequest is spec.migration.mtu, flattened. Any part may be missing.
+type mtuRequest struct{ from, to, machineTo *uint32 }
+
+func mtuMigration(spec *operv1.NetworkSpec) *mtuRequest {
+	if spec.Migration == nil || spec.Migration.MTU == nil {
+		return nil
+	}
+	network := ptr.Deref(spec.Migration.MTU.Network, operv1.MTUMigrationValues{})
+	machine := ptr.Deref(spec.Migration.MTU.Machine, operv1.MTUMigrationValues{})
+	return &mtuRequest{from: network.From, to: network.To, machineTo: machine.To}
+}
+
+func requireNetworkMTUs(r *report, migration *mtuRequest) {
+	if migration.from == nil {
+		r.refuse(fieldMTUMigration+".network.from", "is required: give the pods' present MTU, or remove %s", fieldMTUMigration)
+	}
+	if migration.to == nil {
+		r.refuse(fieldMTUMigration+".network.to", "is required: give the pods' new MTU, or remove %s", fieldMTUMigration)
+	}
+}
+
+func checkMigrationTargets(note note, spec *operv1.NetworkSpec, env Environment) {
+	const machineField = fieldMTUMigration + ".machine.to"
+	migration := mtuMigration(spec)
+	if migration.to != nil {
+		validateMTU(note, fieldMTUMigration+".network.to", *migration.to, spec)
+	}
+	if migration.machineTo == nil {
+		note(machineField, "is required: give the nodes' new MTU, or remove %s", fieldMTUMigration)
+		return
+	}
+	validateMTU(note, machineField, *migration.machineTo, spec)
+	if migration.to == nil {
+		return
+	}
+	if needed := int64(*migration.to) + overhead(spec, env); needed > int64(*migration.machineTo) {
+		note(machineField, "%d has no room for a pod MTU of %d and %d bytes of overhead: use at least %d, or lower network.to",
+			*migration.machineTo, *migration.to, overhead(spec, env), needed)
+	}
+}
+
+func checkMTUChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+	applied := mtuOf(previous)
+	migration := mtuMigration(spec)
+	if migration == nil {
+		if applied != 0 && mtuOf(spec) != applied {
+			r.refuse(fieldMTU, "cannot change except through %s: set it back to %d", fieldMTUMigration, applied)
+		}
+		return
+	}
+	requireNetworkMTUs(r, migration)
+	checkMigrationTargets(r.refuse, spec, env)
+
+	// Once a migration is under way the applied MTU is its target, no longer its start.
+	running := ptr.Deref(mtuMigration(previous), mtuRequest{})
+	if from := migration.from; from != nil && applied != 0 && *from != applied && !ptr.Equal(from, running.from) {
+		r.refuse(fieldMTUMigration+".network.from", "%d is not the MTU the cluster starts from: set it to %d",
+			*from, ptr.Deref(running.from, applied))
+	}
+}
