@@ -1,0 +1,188 @@
+package status
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	available   = "Available"
+	progressing = "Progressing"
+	degraded    = "Degraded"
+	upgradeable = "Upgradeable"
+
+	reasonRenderProgressing = "RenderProgressing"
+	reasonMachineConfig     = "MachineConfig"
+	reasonDeploying         = "Deploying"
+)
+
+// conditions has at most one condition of each type.
+type conditions []operv1.OperatorCondition
+
+func (c conditions) find(conditionType string) *operv1.OperatorCondition {
+	if i := slices.IndexFunc(c, func(condition operv1.OperatorCondition) bool { return condition.Type == conditionType }); i >= 0 {
+		return &c[i]
+	}
+	return nil
+}
+
+func (c conditions) isTrue(conditionType string) bool {
+	condition := c.find(conditionType)
+	return condition != nil && condition.Status == operv1.ConditionTrue
+}
+
+// set moves the transition time only if the status changes.
+func (c *conditions) set(now time.Time, conditionType string, status operv1.ConditionStatus, reason, message string) {
+	condition := c.find(conditionType)
+	if condition == nil {
+		*c = append(*c, operv1.OperatorCondition{Type: conditionType})
+		condition = &(*c)[len(*c)-1]
+	}
+	if condition.Status != status || condition.LastTransitionTime.IsZero() {
+		condition.LastTransitionTime = metav1.NewTime(now).Rfc3339Copy()
+	}
+	condition.Status, condition.Reason, condition.Message = status, reason, message
+}
+
+func conditionsOf(operator *configv1.ClusterOperator) (found conditions) {
+	if operator == nil {
+		return nil
+	}
+	for _, c := range operator.Status.Conditions {
+		found = append(found, operv1.OperatorCondition{
+			Type: string(c.Type), Status: operv1.ConditionStatus(c.Status),
+			LastTransitionTime: c.LastTransitionTime, Reason: c.Reason, Message: c.Message,
+		})
+	}
+	return found
+}
+
+// publishedConditions are those of Network.operator. If that is new or gone,
+// the ClusterOperator remembers them.
+func (r *run) publishedConditions() (published conditions) {
+	if r.config != nil {
+		published = slices.Clone(r.config.Status.Conditions)
+	}
+	if published.find(available) == nil {
+		for _, condition := range conditionsOf(r.operator) {
+			if published.find(condition.Type) == nil {
+				published = append(published, condition)
+			}
+		}
+	}
+	return published
+}
+
+func (r *run) decideDegraded() {
+	var first *Failure
+	for _, failure := range r.failuresAt(r.now) {
+		if !failure.Shown {
+			r.wakeIn(failure.Since.Add(gracePeriod).Sub(r.now))
+		} else if first == nil {
+			first = &failure
+		}
+	}
+	// What an earlier process found stands until the main pass has had its say.
+	outranked := first != nil && rank(first.Source) < rank(SourceMainPass)
+	if !r.plan.reported && !outranked && r.isInherited() {
+		return
+	}
+	r.disinherit(first)
+	if first == nil {
+		r.conditions.set(r.now, degraded, operv1.ConditionFalse, "", "")
+		return
+	}
+	r.conditions.set(r.now, degraded, operv1.ConditionTrue, string(first.Error.Reason), first.Error.Err.Error())
+}
+
+// inherit notes the Degraded condition that the manager found on its first look.
+func (r *run) inherit() {
+	if r.started {
+		return
+	}
+	r.started = true
+	if r.conditions.isTrue(degraded) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.inherited = Reason(r.conditions.find(degraded).Reason)
+	}
+}
+
+func (r *run) isInherited() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.conditions.isTrue(degraded) && r.inherited != "" && Reason(r.conditions.find(degraded).Reason) == r.inherited
+}
+
+// disinherit forgets the inherited reason once Degraded is False.
+func (r *run) disinherit(shown *Failure) {
+	if shown == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.inherited = ""
+	}
+}
+
+// decideProgressing returns true if all that changed is a message that can wait:
+// one with other counts or fewer lines, but about nothing new.
+func (r *run) decideProgressing() (minor bool) {
+	var lines []line
+	for _, step := range r.plan.steps() {
+		lines = append(lines, line{subject: clean(step)})
+	}
+	reason := reasonDeploying
+	if len(lines) > 0 {
+		reason = reasonRenderProgressing
+	} else if len(r.pools.pending) > 0 {
+		reason = reasonMachineConfig
+	}
+	lines = slices.Concat(lines, r.pools.pending, r.workloads.pending)
+
+	old := r.conditions.find(progressing)
+	switch {
+	case old != nil && !r.plan.known(), old == nil && !r.plan.known() && len(lines) == 0:
+		return false
+	case !r.plan.complete() && r.plan.Waiting == "" && r.conditions.isTrue(progressing) && old.Reason != reasonDeploying:
+		return false // only a render can tell whether steps or MachineConfigs are done
+	case len(lines) == 0:
+		r.conditions.set(r.now, progressing, operv1.ConditionFalse, "", "")
+		return false
+	}
+	minor = r.conditions.isTrue(progressing) && old.Reason == reason
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = strings.TrimSpace(l.subject + " " + l.detail)
+		minor = minor && strings.Contains(old.Message, l.subject)
+	}
+	r.conditions.set(r.now, progressing, operv1.ConditionTrue, reason, clean(strings.Join(texts, "\n")))
+	return minor
+}
+
+func (r *run) decideAvailable() {
+	if r.workloads.reached {
+		r.conditions.set(r.now, available, operv1.ConditionTrue, "", "")
+	} else if r.conditions.find(available) == nil && r.conditions.isTrue(progressing) {
+		r.conditions.set(r.now, available, operv1.ConditionFalse, "Startup", "The network is being installed")
+	}
+}
+
+func (r *run) decideUpgradeable() {
+	if r.config == nil {
+		return
+	}
+	switch spec := r.config.Spec; {
+	case spec.Migration != nil && spec.Migration.Mode == "Live": //nolint:staticcheck // deprecated, yet still in clusters
+		r.conditions.set(r.now, upgradeable, operv1.ConditionFalse, "NetworkMigrationInProgress",
+			"The network plugin is being migrated; upgrade once that has finished")
+	case spec.DefaultNetwork.Type == "OpenShiftSDN":
+		r.conditions.set(r.now, upgradeable, operv1.ConditionFalse, "OpenShiftSDNConfigured",
+			"Later releases do not support OpenShiftSDN; migrate to OVNKubernetes before upgrading")
+	default:
+		r.conditions.set(r.now, upgradeable, operv1.ConditionTrue, "", "")
+	}
+}

@@ -1,0 +1,136 @@
+package status
+
+import (
+	"context"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+)
+
+// survey is how far the workloads have come.
+type survey struct {
+	tracked []liveWorkload
+	// pending has a line for each workload that is progressing.
+	pending []line
+	reached bool
+}
+
+// line is one line of the Progressing message.
+type line struct{ subject, detail string }
+
+func (m *Manager) survey(ctx context.Context, clusters Clusters, plan plan, installed bool) (survey, error) {
+	tracked, err := listTracked(ctx, clusters, m.options.Hosted)
+	if err != nil {
+		return survey{}, err
+	}
+	s := survey{tracked: tracked, reached: len(tracked) > 0 && plan.complete() && len(plan.steps()) == 0}
+	for _, w := range tracked {
+		if detail := w.pending(m.options.Version, installed, plan.Unmanaged); detail != "" {
+			s.pending = append(s.pending, line{w.String(), detail})
+		}
+		if w.version != m.options.Version || w.Critical && (!w.observed || w.podsPending(installed) != "") {
+			s.reached = false
+		}
+	}
+	for _, w := range plan.Workloads {
+		if !w.Critical || slices.ContainsFunc(tracked, func(t liveWorkload) bool { return t.sameAs(w) }) {
+			continue
+		}
+		observed, err := isObserved(ctx, clusters, w)
+		if err != nil {
+			return survey{}, err
+		}
+		s.reached = s.reached && observed
+		if !observed && !plan.Unmanaged {
+			s.pending = append(s.pending, line{w.String(), "has not been deployed yet"})
+		}
+	}
+	if len(tracked) == 0 && len(s.pending) == 0 {
+		s.pending = []line{{subject: "No workload has been deployed yet"}}
+	}
+	return s, nil
+}
+
+// LevelReached tells whether the network runs the target version: a complete
+// render has no step left, every tracked workload has that version, and every
+// critical one has rolled out. It reads afresh and writes nothing.
+func (m *Manager) LevelReached(ctx context.Context, clusters Clusters) (bool, error) {
+	if err := clusters.check(m.options.Hosted); err != nil {
+		return false, err
+	}
+	plan := m.currentPlan()
+	if !plan.complete() || len(plan.steps()) > 0 {
+		return false, nil
+	}
+	installed := m.noteInstalled(false)
+	if !installed {
+		operator, err := kube.Find[configv1.ClusterOperator](ctx, clusters.Guest, "", names.ClusterOperator)
+		if err != nil {
+			return false, err
+		}
+		installed = readLastSeen(operator).installed(conditionsOf(operator))
+	}
+	s, err := m.survey(ctx, clusters, plan, installed)
+	return s.reached, err
+}
+
+// noteInstalled returns whether the installation has ended, which is never undone.
+func (m *Manager) noteInstalled(installed bool) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.installed = m.installed || installed
+	return m.installed
+}
+
+// Rollout is the progress of one tracked workload.
+type Rollout struct {
+	Workload
+
+	// Version is the release that the workload was last rendered for.
+	Version string
+	// Desired, Updated and Available count pods.
+	Desired, Updated, Available int32
+	// Pending says why the workload causes Progressing. Empty: it does not.
+	Pending string
+	// Hung is true if the operator has marked the rollout as hung.
+	Hung bool
+}
+
+// Inspect returns the progress of every tracked workload, and writes nothing.
+// Of options it uses Hosted and Version; an empty Version means the one that
+// the cluster's operator is working towards.
+func Inspect(ctx context.Context, clusters Clusters, options Options) ([]Rollout, error) {
+	if err := clusters.check(options.Hosted); err != nil {
+		return nil, err
+	}
+	config, err := kube.Find[operv1.Network](ctx, clusters.Guest, "", names.Singleton)
+	if err != nil {
+		return nil, err
+	}
+	operator, err := kube.Find[configv1.ClusterOperator](ctx, clusters.Guest, "", names.ClusterOperator)
+	if err != nil {
+		return nil, err
+	}
+	tracked, err := listTracked(ctx, clusters, options.Hosted)
+	if err != nil {
+		return nil, err
+	}
+	if options.Version == "" && config != nil {
+		options.Version = config.Status.Version
+	}
+	unmanaged := options.Version == "" || config != nil && config.Spec.ManagementState == operv1.Unmanaged
+	installed := readLastSeen(operator).installed(conditionsOf(operator))
+	rollouts := make([]Rollout, len(tracked))
+	for i, w := range tracked {
+		rollouts[i] = Rollout{
+			Workload: w.Workload, Version: w.version,
+			Desired: w.desired, Updated: w.updated, Available: w.available,
+			Pending: w.pending(options.Version, installed, unmanaged), Hung: w.markedHung,
+		}
+	}
+	return rollouts, nil
+}

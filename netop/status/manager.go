@@ -1,0 +1,182 @@
+package status
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Options configure a [Manager].
+type Options struct {
+	// Version is the release that the workloads should reach. Required.
+	Version string
+	// Clock drives the two-minute and ten-minute rules. Nil: the wall clock.
+	Clock clock.PassiveClock
+	// Hosted is nil when the control plane runs in the cluster itself.
+	Hosted *Hosted
+	// OnChange is called when Report or SetPass changed something, so that
+	// Sync should run. It must not block. Nil: nobody is told.
+	OnChange func()
+}
+
+// Hosted names a HostedControlPlane in the management cluster.
+type Hosted struct {
+	Namespace, Name string
+	// NoConditions leaves the HostedControlPlane's status alone.
+	NoConditions bool
+}
+
+// Clusters are the clients to work with, cached or not. Their scheme must have
+// the core, apps, and OpenShift config, operator and machineconfiguration groups.
+type Clusters struct {
+	Guest client.Client
+	// Management is needed only with [Options.Hosted].
+	Management client.Client
+}
+
+// Pass is the outcome of a main pass. With Waiting or Unmanaged set it carries
+// no render, and the previous render's lists stay in force.
+type Pass struct {
+	// Workloads and MachineConfigs are those of a complete render, which has been applied.
+	Workloads      []Workload
+	MachineConfigs []MachineConfig
+	// Steps describe what a staged rollout has yet to do. They cause
+	// Progressing, and hold back Available and the version.
+	Steps []string
+	// Waiting says what the pass needs before it can render. It acts like a step.
+	Waiting string
+	// Unmanaged says that the administrator has stopped the main pass.
+	Unmanaged bool
+}
+
+// Workload identifies a DaemonSet, Deployment or StatefulSet.
+type Workload struct {
+	// Cluster is empty for the guest, or "management".
+	Cluster               string
+	Kind, Namespace, Name string
+	// Critical workloads hold back Available and the version, and can cause Degraded.
+	Critical bool
+}
+
+// String is the kind and cluster/namespace/name, as conditions show them.
+func (w Workload) String() string {
+	return w.Kind + ` "` + w.Cluster + "/" + w.Namespace + "/" + w.Name + `"`
+}
+
+// MachineConfig identifies a MachineConfig, and the role of the pools that take it.
+type MachineConfig struct{ Name, Role string }
+
+// Manager holds one cluster's failures and publishes its status. Its methods
+// are safe for concurrent use.
+type Manager struct {
+	options Options
+
+	mu         sync.Mutex
+	failures   map[Source]Failure
+	succeeded  map[Source]bool
+	inherited  Reason // of a Degraded condition that an earlier process left
+	plan       plan
+	conditions []operv1.OperatorCondition
+	installed  bool
+
+	syncing sync.Mutex // guards the rest
+	started bool
+	history history
+	message deferral
+}
+
+// plan is all that the main pass has said so far.
+type plan struct {
+	Pass
+
+	rendered bool // the lists are those of a complete render
+	given    bool // SetPass was called
+	reported bool // Report was called for the main pass
+}
+
+// known is false while not even the management state is known.
+func (p plan) known() bool { return p.given || p.reported }
+
+// complete tells whether no render is outstanding.
+func (p plan) complete() bool { return p.rendered || p.Unmanaged }
+
+func (p plan) steps() []string {
+	if p.Waiting == "" {
+		return p.Steps
+	}
+	return slices.Concat([]string{p.Waiting}, p.Steps)
+}
+
+// New makes no request.
+func New(options Options) (*Manager, error) {
+	if options.Version == "" {
+		return nil, errors.New("status: Options.Version is required")
+	}
+	if options.Hosted != nil {
+		if options.Hosted.Namespace == "" || options.Hosted.Name == "" && !options.Hosted.NoConditions {
+			return nil, errors.New("status: Options.Hosted needs the Namespace and Name of the HostedControlPlane")
+		}
+		options.Hosted = new(*options.Hosted)
+	}
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
+	}
+	if options.OnChange == nil {
+		options.OnChange = func() {}
+	}
+	return &Manager{options: options, failures: map[Source]Failure{}, succeeded: map[Source]bool{}}, nil
+}
+
+// SetPass records the outcome of a main pass. It makes no request.
+func (m *Manager) SetPass(pass Pass) {
+	m.mu.Lock()
+	old := m.plan
+	m.plan.given, m.plan.Waiting, m.plan.Unmanaged = true, pass.Waiting, pass.Unmanaged
+	if pass.Waiting == "" && !pass.Unmanaged {
+		m.plan.rendered = true
+		m.plan.Workloads = slices.Clone(pass.Workloads)
+		m.plan.MachineConfigs = slices.Clone(pass.MachineConfigs)
+		m.plan.Steps = slices.Clone(pass.Steps)
+	}
+	same := old.given && old.rendered == m.plan.rendered && old.Waiting == pass.Waiting && old.Unmanaged == pass.Unmanaged &&
+		slices.Equal(old.Workloads, m.plan.Workloads) && slices.Equal(old.MachineConfigs, m.plan.MachineConfigs) &&
+		slices.Equal(old.Steps, m.plan.Steps)
+	m.mu.Unlock()
+	if !same {
+		m.options.OnChange()
+	}
+}
+
+// Conditions returns the conditions as of the last [Manager.Sync].
+func (m *Manager) Conditions() []operv1.OperatorCondition {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.conditions)
+}
+
+func (m *Manager) currentPlan() plan {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.plan
+}
+
+func (c Clusters) check(hosted *Hosted) error {
+	switch {
+	case c.Guest == nil:
+		return errors.New("status: Clusters.Guest is required")
+	case hosted != nil && c.Management == nil:
+		return errors.New("status: Clusters.Management is required for a hosted cluster")
+	}
+	return nil
+}
+
+func (c Clusters) of(w Workload) client.Client {
+	if w.Cluster == "" {
+		return c.Guest
+	}
+	return c.Management
+}

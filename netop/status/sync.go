@@ -1,0 +1,198 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+)
+
+const (
+	// minorDelay is how long a write waits that only brings counts up to date.
+	// A rollout on a large cluster changes them many times a second.
+	minorDelay = 10 * time.Second
+	// maxAttempts bounds the tries of a Sync that keeps losing to other writers.
+	maxAttempts = 4
+)
+
+// Sync works out the status and writes whatever differs: on Network.operator,
+// on the ClusterOperator and, when hosted, on the HostedControlPlane. What one
+// failed request does not touch is still published.
+//
+// Call it again after an error, after [Options.OnChange], when something that
+// it read changes, and once again has passed, unless that is zero.
+func (m *Manager) Sync(ctx context.Context, clusters Clusters) (again time.Duration, err error) {
+	if err := clusters.check(m.options.Hosted); err != nil {
+		return 0, err
+	}
+	m.syncing.Lock()
+	defer m.syncing.Unlock()
+	for attempt := 1; ; attempt++ {
+		r := &run{Manager: m, clusters: clusters, now: m.options.Clock.Now(), plan: m.currentPlan()}
+		err := r.sync(ctx)
+		if attempt == maxAttempts || !isRace(err) {
+			return r.again, err
+		}
+	}
+}
+
+func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// run is one attempt at a Sync.
+type run struct {
+	*Manager
+
+	clusters Clusters
+	now      time.Time
+	plan     plan
+	again    time.Duration
+
+	config     *operv1.Network           // nil if missing or unreadable
+	operator   *configv1.ClusterOperator // likewise
+	conditions conditions
+	installed  bool
+	workloads  survey
+	pools      poolSurvey
+
+	noOperatorAPI bool
+}
+
+func (r *run) sync(ctx context.Context) error {
+	configErr := r.readConfig(ctx)
+	operatorErr := r.readOperator(ctx)
+	r.conditions = r.publishedConditions()
+	if operatorErr != nil && r.conditions.find(available) == nil {
+		// Conditions made up now would replace those that the ClusterOperator may remember.
+		if r.config != nil {
+			return operatorErr
+		}
+		return errors.Join(configErr, operatorErr, r.publishHosted(ctx))
+	}
+	r.inherit()
+
+	var surveyed bool
+	var surveyErr error
+	if operatorErr == nil {
+		surveyed, surveyErr = r.observe(ctx)
+	}
+	r.decide(surveyed)
+
+	// The state goes first: without it, Available would be taken for the end of the installation.
+	var storeErr error
+	if surveyed {
+		storeErr = r.storeState(ctx)
+	}
+	publishErr := r.publishConfig(ctx)
+	if isRace(publishErr) {
+		return publishErr
+	}
+	r.mu.Lock()
+	r.Manager.conditions = r.conditions
+	r.mu.Unlock()
+	if operatorErr == nil {
+		operatorErr = r.publishOperator(ctx)
+	}
+	return errors.Join(configErr, surveyErr, storeErr, publishErr, operatorErr, r.publishHosted(ctx))
+}
+
+func (r *run) readConfig(ctx context.Context) (err error) {
+	r.config, err = kube.Find[operv1.Network](ctx, r.clusters.Guest, "", names.Singleton)
+	var lines []string
+	if err != nil {
+		lines = []string{"Network.operator.openshift.io/cluster cannot be read: " + err.Error()}
+	} else if r.config == nil {
+		lines = []string{"Network.operator.openshift.io/cluster does not exist; it is made from a valid Network.config.openshift.io/cluster"}
+		for _, failure := range r.failuresAt(r.now) {
+			if failure.Source == SourceClusterConfig {
+				lines = append(lines, failure.Error.Error())
+			}
+		}
+	}
+	r.record(sourceOperatorConfig, failureOf("NoOperConfig", true, lines))
+	return err
+}
+
+func (r *run) readOperator(ctx context.Context) error {
+	operator := emptyOperator()
+	err := r.clusters.Guest.Get(ctx, client.ObjectKeyFromObject(operator), operator)
+	r.noOperatorAPI = meta.IsNoMatchError(err)
+	if err == nil {
+		r.operator = operator
+	} else if !kube.IsMissing(err) {
+		return fmt.Errorf("reading ClusterOperator/network: %w", err)
+	}
+	return nil
+}
+
+// observe reports whether enough could be read to judge progress.
+func (r *run) observe(ctx context.Context) (surveyed bool, err error) {
+	r.installed = r.noteInstalled(readLastSeen(r.operator).installed(r.conditions))
+	if r.workloads, err = r.survey(ctx, r.clusters, r.plan, r.installed); err != nil {
+		return false, err
+	}
+	r.installed = r.noteInstalled(r.workloads.reached && len(r.workloads.pending) == 0)
+	poolErr := r.surveyPools(ctx)
+	return poolErr == nil, errors.Join(poolErr, r.watchRollouts(ctx), r.findCrashingPods(ctx))
+}
+
+func (r *run) decide(surveyed bool) {
+	published := slices.Clone(r.conditions)
+	r.decideDegraded()
+	r.decideUpgradeable()
+	if !surveyed {
+		r.workloads.reached = false
+		return
+	}
+	minor := r.decideProgressing()
+	r.decideAvailable()
+	if minor {
+		minor = r.onlyMessageDiffers(published)
+	}
+	if !minor || r.isDue(&r.message) {
+		r.message.reset()
+		return
+	}
+	r.conditions = published
+}
+
+// onlyMessageDiffers is true if the Progressing message alone would cause a write.
+func (r *run) onlyMessageDiffers(published conditions) bool {
+	old, message := published.find(progressing).Message, r.conditions.find(progressing).Message
+	without := slices.Clone(r.conditions)
+	without.find(progressing).Message = old
+	return old != message && equality.Semantic.DeepEqual(without, published)
+}
+
+func (r *run) wakeIn(delay time.Duration) {
+	if r.again == 0 || delay < r.again {
+		r.again = delay
+	}
+}
+
+// deferral is a write that is being put off.
+type deferral struct{ since time.Time }
+
+func (d *deferral) reset() { d.since = time.Time{} }
+
+// isDue starts the deferral if need be, and asks for a Sync at its end.
+func (r *run) isDue(d *deferral) bool {
+	if d.since.IsZero() || d.since.After(r.now) {
+		d.since = r.now
+	}
+	left := d.since.Add(minorDelay).Sub(r.now)
+	if left > 0 {
+		r.wakeIn(left)
+	}
+	return left <= 0
+}
