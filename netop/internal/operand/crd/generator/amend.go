@@ -1,0 +1,102 @@
+package main
+
+import (
+	"log"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-tools/pkg/crd"
+)
+
+// amend adds what OpenShift's definitions have and the Go types cannot say.
+func amend(definitions map[string]*definition) {
+	for _, plural := range []string{"egressfirewalls", "egressqoses"} {
+		constrainName(definitions[plural], schema{Pattern: "^default$"})
+	}
+
+	// These two predate atomic selectors, and a change would move field ownership.
+	for _, plural := range []string{"egressips", "multi-networkpolicies"} {
+		walk(root(definitions[plural]), func(s *schema) { s.XMapType = nil })
+	}
+
+	// Printer columns alone make controller-gen write an empty block.
+	definitions["egressips"].Spec.Versions[0].Subresources = nil
+
+	for _, plural := range []string{"adminnetworkpolicies", "baselineadminnetworkpolicies"} {
+		amendAdminPolicy(definitions[plural])
+	}
+
+	// The name is an IPv4 address, or an IPv6 address in full with dots for colons.
+	cloudIP := definitions["cloudprivateipconfigs"]
+	constrainName(cloudIP, schema{AnyOf: []schema{{Format: "ipv4"}, {Pattern: `^[0-9a-f]{4}(\.[0-9a-f]{4}){7}$`}}})
+	annotate(cloudIP, "api-approved.openshift.io", "https://github.com/openshift/api/pull/859")
+
+	annotate(definitions["podnetworkconnectivitychecks"], "api-approved.openshift.io", "https://github.com/openshift/api/pull/639")
+}
+
+func amendAdminPolicy(d *definition) {
+	annotate(d, "api-approved.kubernetes.io", "https://github.com/kubernetes-sigs/network-policy-api/pull/30")
+	annotate(d, "policy.networking.k8s.io/bundle-version", "v0.1.5")
+	annotate(d, "policy.networking.k8s.io/channel", "experimental")
+	edit(root(d), "spec.egress.to.networks", func(s *schema) {
+		s.XValidations = slices.Insert(s.XValidations, 0, apiextensionsv1.ValidationRule{Rule: "isCIDR(self)", Message: "must be a CIDR"})
+	})
+	for _, path := range []string{"ingress.ports.portNumber", "ingress.ports.portRange", "egress.ports.portNumber", "egress.ports.portRange"} {
+		edit(root(d), "spec."+path+".protocol", func(s *schema) { s.Default = &apiextensionsv1.JSON{Raw: []byte(`"TCP"`)} })
+	}
+}
+
+// removeEVPN takes from ClusterUserDefinedNetwork what needs that feature gate.
+func removeEVPN(d *definition) {
+	edit(root(d), "spec.network", func(s *schema) {
+		delete(s.Properties, "evpn")
+		delete(s.Properties, "transport")
+		s.XValidations = slices.DeleteFunc(s.XValidations, func(v apiextensionsv1.ValidationRule) bool {
+			return strings.Contains(v.Rule, "self.transport")
+		})
+	})
+}
+
+func annotate(d *definition, key, value string) {
+	metav1.SetMetaDataAnnotation(&d.ObjectMeta, key, value)
+}
+
+func constrainName(d *definition, name schema) {
+	name.Type = "string"
+	edit(root(d), "metadata", func(s *schema) { s.Properties = map[string]schema{"name": name} })
+}
+
+// root is the schema of a definition's only version.
+func root(d *definition) *schema { return d.Spec.Versions[0].Schema.OpenAPIV3Schema }
+
+// edit changes the field at a dotted path, in which a list stands for its items.
+func edit(s *schema, path string, change func(*schema)) {
+	if s.Items != nil {
+		s = s.Items.Schema
+	}
+	if path == "" {
+		change(s)
+		return
+	}
+	name, rest, _ := strings.Cut(path, ".")
+	field, found := s.Properties[name]
+	if !found {
+		log.Fatalf("there is no field %s to amend", path)
+	}
+	edit(&field, rest, change)
+	s.Properties[name] = field
+}
+
+// walk changes a schema and all those within it.
+func walk(s *schema, change func(*schema)) { crd.EditSchema(s, visitor(change)) }
+
+type visitor func(*schema)
+
+func (v visitor) Visit(s *schema) crd.SchemaVisitor {
+	if s != nil {
+		v(s)
+	}
+	return v
+}
