@@ -3,109 +3,165 @@ package envtest
 import (
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
 	"sync"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	controlplane "sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"example.com/envtest/internal/binaries"
+	"example.com/envtest/internal/controlplane"
+	"example.com/envtest/internal/crds"
 )
 
-// Cluster is a running API server.
+// Cluster is a running API server. Its methods are safe for concurrent use.
 type Cluster struct {
 	// Config and Client are an administrator's. The client does not cache.
 	Config *rest.Config
 	Client client.WithWatch
+	// Clock is for the program under test. It stands still at the cluster's start
+	// until the test calls Step. The servers go by the wall clock.
+	Clock *clocktesting.FakeClock
 
-	options   Options
-	servers   *controlplane.Environment
+	servers   *controlplane.ControlPlane
 	simulator *simulator
 	stop      func() error
 }
 
-// Start starts a cluster, which runs until [Cluster.Stop]; ctx limits only the start.
-func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
-	c := &Cluster{options: options.withDefaults()}
-	c.stop = sync.OnceValue(c.shutDown)
-	folder, err := findServers(ctx)
+// ErrNoBinary is wrapped by the error for a server that is neither there nor can be installed.
+var ErrNoBinary = binaries.ErrNotFound
+
+// Binary returns the path of kube-apiserver, etcd, kube-proxy or another program of a
+// Kubernetes server release. It looks in $KUBEBUILDER_ASSETS, then in the user's cache
+// folder, where it installs a pinned release the first time.
+func Binary(ctx context.Context, name string) (string, error) {
+	return binaries.FromEnvironment().Find(ctx, name)
+}
+
+// Start starts a cluster, which runs until [Cluster.Stop] or the end of this
+// process; ctx limits only the start.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	return start(ctx, blueprint{Options: options, name: "test"})
+}
+
+// TB is what [StartForTest] needs of a *testing.T, or of Ginkgo's GinkgoTB().
+type TB interface {
+	Helper()
+	Cleanup(func())
+	Fatal(...any)
+}
+
+// StartForTest starts a cluster that stops when the test ends, and fails the test if it cannot.
+func StartForTest(t TB, options Options) *Cluster {
+	t.Helper()
+	c, err := Start(context.Background(), options)
 	if err != nil {
-		return nil, err
+		t.Fatal(err)
 	}
-	crds, err := openShiftCRDs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c.servers = newServers(folder)
-	c.servers.CRDs = crds
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, c.Stop())
+	t.Cleanup(func() {
+		if err := c.Stop(); err != nil {
+			t.Fatal(err)
 		}
-	}()
-	if c.Config, err = c.servers.Start(); err != nil {
-		return nil, fmt.Errorf("starting kube-apiserver and etcd from %s: %w", folder, err)
-	}
-	c.Config.QPS, c.Config.Burst, c.Config.WarningHandler = -1, 0, rest.NoWarnings{}
-	if c.Client, err = newClient(c.Config); err != nil {
+	})
+	return c
+}
+
+func start(ctx context.Context, b blueprint) (*Cluster, error) {
+	b.Options = b.withDefaults()
+	if err := b.validate(); err != nil {
 		return nil, err
 	}
-	if err := c.seed(ctx); err != nil {
+	scheme, err := newScheme(b.AddToScheme)
+	if err != nil {
 		return nil, err
 	}
-	if !options.NoSimulator {
-		c.simulator = startSimulator(context.WithoutCancel(ctx), c.Client, c.options)
+	servers, err := b.servers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Clock: clocktesting.NewFakeClock(time.Now())}
+	c.stop = sync.OnceValue(c.shutDown)
+	var content *content
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { content, err = b.load(groupCtx, scheme); return err })
+	group.Go(func() (err error) { c.servers, err = controlplane.Start(groupCtx, servers); return err })
+	if err = group.Wait(); err == nil {
+		err = c.furnish(ctx, b, scheme, content)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Stop())
 	}
 	return c, nil
 }
 
-// Stop ends the servers and removes their data. It may be called more than once.
-func (c *Cluster) Stop() error { return c.stop() }
+// furnish fills the API server while that finishes its own start.
+func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Scheme, content *content) (err error) {
+	c.Config = rest.CopyConfig(c.servers.Config)
+	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	if err := c.servers.Guard(ctx, binaries.APIServer, func(ctx context.Context) error {
+		if err := crds.Install(ctx, c.Config, content.crds); err != nil {
+			return err
+		}
+		return c.seed(ctx, content)
+	}); err != nil {
+		return err
+	}
+	if err := c.servers.AwaitReady(ctx); err != nil {
+		return err
+	}
+	// These may need what the API server makes itself, such as a priority class.
+	if err := c.servers.Guard(ctx, binaries.APIServer, func(ctx context.Context) error { return c.createInOrder(ctx, content.extra) }); err != nil {
+		return err
+	}
+	if !b.NoSimulator {
+		c.simulator = startSimulator(context.WithoutCancel(ctx), c.Client, b.Options)
+	}
+	return nil
+}
 
-// Kubeconfig returns a kubeconfig file's content for [Cluster.Config].
-func (c *Cluster) Kubeconfig() []byte { return c.servers.KubeConfig }
+// Stop ends the servers and removes their data, without waiting for any client. It may be called more than once.
+func (c *Cluster) Stop() error { return c.stop() }
 
 func (c *Cluster) shutDown() error {
 	if c.simulator != nil {
 		c.simulator.stop()
 	}
+	if c.servers == nil {
+		return nil
+	}
 	return c.servers.Stop()
 }
 
-func newServers(folder string) *controlplane.Environment {
-	servers := &controlplane.Environment{
-		UseExistingCluster:       new(false),
-		ControlPlaneStartTimeout: 3 * time.Minute,
-		ControlPlaneStopTimeout:  time.Minute,
-		CRDInstallOptions:        controlplane.CRDInstallOptions{MaxTime: 2 * time.Minute},
+// StopAPIServer kills the API server, so that connections break and new ones are refused. The data stays.
+func (c *Cluster) StopAPIServer() { c.servers.StopAPIServer() }
+
+// RestartAPIServer kills the API server, if it is running, and returns once a new one is ready at the same address.
+func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	c.servers.StopAPIServer()
+	if err := c.servers.StartAPIServer(ctx); err != nil {
+		return err
 	}
-	servers.ControlPlane.Etcd = &controlplane.Etcd{Path: filepath.Join(folder, "etcd")}
-	apiServer := servers.ControlPlane.GetAPIServer()
-	apiServer.Path = filepath.Join(folder, "kube-apiserver")
-	apiServer.Configure().
-		Set("bind-address", "127.0.0.1").
-		Set("advertise-address", "127.0.0.1"). // or it needs a default route
-		Set("endpoint-reconciler-type", "none").
-		Set("service-cluster-ip-range", "172.30.0.0/16").
-		Set("shutdown-send-retry-after", "true"). // or open watches hold up the stop
-		// No pod runs, so the API server must never dial a Service.
-		Set("enable-aggregator-routing", "true").
-		Set("disable-admission-plugins", "ServiceAccount,ValidatingAdmissionWebhook,MutatingAdmissionWebhook")
-	return servers
+	return c.servers.AwaitReady(ctx)
 }
 
-func newClient(config *rest.Config) (client.WithWatch, error) {
-	scheme := runtime.NewScheme()
+// Kubeconfig returns a kubeconfig file's content for [Cluster.Config].
+func (c *Cluster) Kubeconfig() []byte { return c.servers.Kubeconfig }
+
+func newScheme(addMore func(*runtime.Scheme) error) (*runtime.Scheme, error) {
 	groups := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, configv1.Install, operv1.Install, mcfgv1.Install)
-	if err := groups.AddToScheme(scheme); err != nil {
-		return nil, err
+	if addMore != nil {
+		groups.Register(addMore)
 	}
-	return client.NewWithWatch(config, client.Options{Scheme: scheme})
+	scheme := runtime.NewScheme()
+	return scheme, groups.AddToScheme(scheme)
 }

@@ -2,8 +2,14 @@ package envtest
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -15,22 +21,62 @@ type Options struct {
 	Versions []string
 	// Platform is None when empty.
 	Platform configv1.PlatformType
+	// Topology is the control plane's. Empty: SingleReplica with one control-plane node, else HighlyAvailable.
+	Topology configv1.TopologyMode
+	// Nodes suit the topology when nil; by default three control-plane nodes and
+	// three workers. They are named node-0 and so on, the control plane first.
+	Nodes *Nodes
+	// IPFamilies are those of the nodes and the default ranges, the primary one first. Nil: those of Network, else IPv4.
+	IPFamilies []corev1.IPFamily
 	// Network is the spec of Network.config. Nil: OVN-Kubernetes with OpenShift's default ranges.
 	Network *configv1.NetworkSpec
+	// FeatureSet, such as TechPreviewNoUpgrade, picks the variant of OpenShift's CRDs. It turns on no gate.
+	FeatureSet configv1.FeatureSet
 	// FeatureGates are turned on.
 	FeatureGates []configv1.FeatureGateName
-	// Nodes are three control-plane nodes and three workers when nil.
-	Nodes *Nodes
 	// HostMTU is what the MTU prober finds. Zero: 1500.
 	HostMTU int
-	// Objects are created last, each with its status.
+
+	// OpenShiftCRDs names further CRDs to take from openshift/api, such as "routes.route.openshift.io".
+	OpenShiftCRDs []string
+	// Files are YAML or JSON files, or folders of them, that hold CRDs and other objects. They are treated like Objects, and come first.
+	Files []string
+	// Objects are created last, each with its status and, if that is missing, its
+	// namespace. One that has the name of a built-in object or CRD replaces it.
 	Objects []client.Object
-	// NoSimulator leaves workloads, Jobs and deleted namespaces as they are.
+	// AddToScheme adds types to [Cluster.Client], which knows those of Kubernetes and
+	// of OpenShift's config, operator and machineconfiguration groups.
+	AddToScheme func(*runtime.Scheme) error
+	// OpenShiftAPI is a folder with a copy of the github.com/openshift/api module. Empty: ask the go command.
+	OpenShiftAPI string
+
+	// NoSimulator leaves workloads, Jobs, machine config pools and deleted namespaces as they are.
 	NoSimulator bool
+	// ServiceCA issues serving certificates and injects CA bundles, as OpenShift's service-ca operator does.
+	ServiceCA bool
+	// RealControllers runs kube-controller-manager and kube-scheduler, for real garbage
+	// collection, role aggregation and rollouts. The simulator then plays the kubelets.
+	RealControllers bool
 }
 
 // Nodes counts a cluster's nodes.
 type Nodes struct{ ControlPlane, Workers int }
+
+// ErrInvalidOptions is wrapped by the error for [Options] that describe no cluster.
+var ErrInvalidOptions = errors.New("invalid options")
+
+// ranges are OpenShift's defaults for one IP family.
+type ranges struct {
+	pods              configv1.ClusterNetworkEntry
+	services, machine string
+}
+
+func defaultRanges(family corev1.IPFamily) ranges {
+	if family == corev1.IPv6Protocol {
+		return ranges{configv1.ClusterNetworkEntry{CIDR: "fd01::/48", HostPrefix: 64}, "fd02::/112", "fd00::/64"}
+	}
+	return ranges{configv1.ClusterNetworkEntry{CIDR: "10.128.0.0/14", HostPrefix: 23}, "172.30.0.0/16", "10.0.0.0/16"}
+}
 
 func (o Options) withDefaults() Options {
 	if len(o.Versions) == 0 {
@@ -38,11 +84,82 @@ func (o Options) withDefaults() Options {
 	}
 	o.Platform = cmp.Or(o.Platform, configv1.NonePlatformType)
 	o.HostMTU = cmp.Or(o.HostMTU, 1500)
-	o.Nodes = cmp.Or(o.Nodes, &Nodes{ControlPlane: 3, Workers: 3})
-	o.Network = cmp.Or(o.Network, &configv1.NetworkSpec{
-		NetworkType:    "OVNKubernetes",
-		ClusterNetwork: []configv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
-		ServiceNetwork: []string{"172.30.0.0/16"},
-	})
+	o.Nodes = cmp.Or(o.Nodes, defaultNodes(o.Topology))
+	if o.Topology == "" && o.Nodes.ControlPlane == 1 {
+		o.Topology = configv1.SingleReplicaTopologyMode
+	}
+	o.Topology = cmp.Or(o.Topology, configv1.HighlyAvailableTopologyMode)
+	if len(o.IPFamilies) == 0 {
+		o.IPFamilies = familiesOf(o.Network)
+	}
+	if o.Network == nil {
+		o.Network = &configv1.NetworkSpec{NetworkType: "OVNKubernetes"}
+		for _, family := range o.IPFamilies {
+			o.Network.ClusterNetwork = append(o.Network.ClusterNetwork, defaultRanges(family).pods)
+			o.Network.ServiceNetwork = append(o.Network.ServiceNetwork, defaultRanges(family).services)
+		}
+	}
 	return o
+}
+
+func defaultNodes(topology configv1.TopologyMode) *Nodes {
+	switch topology {
+	case configv1.SingleReplicaTopologyMode:
+		return &Nodes{ControlPlane: 1}
+	case configv1.DualReplicaTopologyMode, configv1.HighlyAvailableArbiterMode:
+		return &Nodes{ControlPlane: 2}
+	case configv1.ExternalTopologyMode:
+		return &Nodes{Workers: 3}
+	default:
+		return &Nodes{ControlPlane: 3, Workers: 3}
+	}
+}
+
+// familiesOf passes over bad ranges, which a test may want its operator to meet.
+func familiesOf(network *configv1.NetworkSpec) []corev1.IPFamily {
+	var families []corev1.IPFamily
+	for _, cidr := range cmp.Or(network, &configv1.NetworkSpec{}).ServiceNetwork {
+		prefix, err := netip.ParsePrefix(cidr)
+		family := corev1.IPv4Protocol
+		if prefix.Addr().Is6() {
+			family = corev1.IPv6Protocol
+		}
+		if err == nil && !slices.Contains(families, family) {
+			families = append(families, family)
+		}
+	}
+	if len(families) == 0 {
+		return []corev1.IPFamily{corev1.IPv4Protocol}
+	}
+	return families
+}
+
+const maxNodes = 5000 // Kubernetes' own limit
+
+func (o Options) validate() error {
+	var problems []error
+	refuse := func(format string, values ...any) {
+		problems = append(problems, fmt.Errorf("%w: %s", ErrInvalidOptions, fmt.Sprintf(format, values...)))
+	}
+	if n := *o.Nodes; min(n.ControlPlane, n.Workers) < 0 || max(n.ControlPlane, n.Workers, n.ControlPlane+n.Workers) > maxNodes {
+		refuse("Nodes is %+v; want 0 to %d in all", n, maxNodes)
+	}
+	for i, family := range o.IPFamilies {
+		if family != corev1.IPv4Protocol && family != corev1.IPv6Protocol || slices.Contains(o.IPFamilies[:i], family) {
+			refuse("IPFamilies[%d] is %q; want IPv4 or IPv6, each at most once", i, family)
+		}
+	}
+	if sets := []configv1.FeatureSet{configv1.TechPreviewNoUpgrade, configv1.DevPreviewNoUpgrade, configv1.CustomNoUpgrade, configv1.OKD}; o.FeatureSet != configv1.Default && !slices.Contains(sets, o.FeatureSet) {
+		refuse("FeatureSet is %q; want none or one of %v", o.FeatureSet, sets)
+	}
+	if o.HostMTU < 0 {
+		refuse("HostMTU is negative")
+	}
+	if i := slices.Index(o.Objects, nil); i >= 0 {
+		refuse("Objects[%d] is nil", i)
+	}
+	if o.NoSimulator && o.ServiceCA {
+		refuse("ServiceCA is part of the simulator, which NoSimulator turns off")
+	}
+	return errors.Join(problems...)
 }

@@ -1,0 +1,123 @@
+package envtest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"example.com/envtest/internal/binaries"
+	"example.com/envtest/internal/controlplane"
+	"example.com/envtest/internal/crds"
+)
+
+// blueprint is everything that decides what a cluster starts with.
+type blueprint struct {
+	Options
+	// name goes into the infrastructure name, the cluster ID and the API's URLs.
+	name string
+	// guest is a cluster whose control plane is hosted. It has no machine config operator.
+	guest bool
+}
+
+// content is what goes into a cluster.
+type content struct {
+	crds []*crds.CRD
+	// builtIn objects do not depend on each other; extra ones are the user's, in order.
+	builtIn, extra []*unstructured.Unstructured
+}
+
+func (b blueprint) servers(ctx context.Context) (options controlplane.Options, err error) {
+	names := []string{binaries.APIServer, binaries.Etcd}
+	if b.RealControllers {
+		names = append(names, controlplane.ControllerManager, controlplane.Scheduler)
+	}
+	options.Programs = map[string]string{}
+	for _, name := range names {
+		if options.Programs[name], err = Binary(ctx, name); err != nil {
+			return options, err
+		}
+	}
+	// The other family is always served too, so that a test can convert the cluster to dual stack.
+	options.ServiceNetwork = []string{defaultRanges("IPv4").services, defaultRanges("IPv6").services}
+	if b.IPFamilies[0] == "IPv6" {
+		slices.Reverse(options.ServiceNetwork)
+	}
+	return options, nil
+}
+
+func (b blueprint) load(ctx context.Context, scheme *runtime.Scheme) (*content, error) {
+	given, err := readFiles(b.Files)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := toUnstructured(scheme, b.Objects)
+	if err != nil {
+		return nil, err
+	}
+	definitions, err := b.openShiftCRDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &content{}
+	if c.builtIn, err = toUnstructured(scheme, b.openShiftObjects()); err != nil {
+		return nil, err
+	}
+	for _, object := range append(given, objects...) {
+		if object.GetKind() == "CustomResourceDefinition" {
+			definition := &crds.CRD{}
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, definition); err != nil {
+				return nil, fmt.Errorf("CRD %s: %w", object.GetName(), err)
+			}
+			definition.Spec.Conversion = nil // no webhook runs
+			definitions[definition.Name] = definition
+			continue
+		}
+		c.extra = append(c.extra, object)
+		c.builtIn = slices.DeleteFunc(c.builtIn, func(other *unstructured.Unstructured) bool {
+			return other.GroupVersionKind() == object.GroupVersionKind() && other.GetNamespace() == object.GetNamespace() && other.GetName() == object.GetName()
+		})
+	}
+	c.crds = slices.Collect(maps.Values(definitions))
+	return c, nil
+}
+
+func (b blueprint) openShiftCRDs(ctx context.Context) (_ map[string]*crds.CRD, err error) {
+	module := crds.Module{Folder: b.OpenShiftAPI, Profile: "SelfManagedHA", FeatureSet: cmp.Or(string(b.FeatureSet), "Default")}
+	if b.Topology == configv1.ExternalTopologyMode {
+		module.Profile = "Hypershift"
+	}
+	if module.Folder == "" {
+		if module.Folder, err = crds.Locate(ctx); err != nil {
+			return nil, err
+		}
+	}
+	names := append([]string{
+		"clusteroperators.config.openshift.io", "clusterversions.config.openshift.io", "featuregates.config.openshift.io",
+		"infrastructures.config.openshift.io", "networks.config.openshift.io", "proxies.config.openshift.io",
+		"consoleplugins.console.openshift.io", "egressrouters.network.operator.openshift.io",
+		"consoles.operator.openshift.io", "ingresscontrollers.operator.openshift.io", "networks.operator.openshift.io",
+	}, b.OpenShiftCRDs...)
+	if !b.guest {
+		names = append(names, "machineconfigs.machineconfiguration.openshift.io", "machineconfigpools.machineconfiguration.openshift.io")
+	}
+	definitions := map[string]*crds.CRD{}
+	for _, definition := range []*crds.CRD{
+		crds.Schemaless("network.operator.openshift.io", "v1", "OperatorPKI"),
+		crds.Schemaless("monitoring.coreos.com", "v1", "ServiceMonitor"),
+		crds.Schemaless("monitoring.coreos.com", "v1", "PrometheusRule"),
+	} {
+		definitions[definition.Name] = definition
+	}
+	for _, name := range names {
+		if definitions[name], err = module.Read(name); err != nil {
+			return nil, err
+		}
+	}
+	return definitions, nil
+}

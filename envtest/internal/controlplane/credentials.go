@@ -1,0 +1,76 @@
+package controlplane
+
+import (
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/keyutil"
+
+	"example.com/envtest/internal/pki"
+)
+
+// Files in the group's folder.
+const (
+	caFile          = "ca.crt"
+	servingCertFile = "serving.crt"
+	servingKeyFile  = "serving.key"
+	tokenKeyFile    = "service-account.key"
+	kubeconfigFile  = "kubeconfig"
+)
+
+func (p *ControlPlane) writeCredentials() error {
+	ca, err := pki.NewCA("envtest")
+	if err != nil {
+		return err
+	}
+	serving, err := ca.Issue(x509.Certificate{
+		Subject:  pkix.Name{CommonName: "kube-apiserver"},
+		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+	})
+	if err != nil {
+		return err
+	}
+	admin, err := ca.Issue(x509.Certificate{Subject: pkix.Name{CommonName: "admin", Organization: []string{"system:masters"}}})
+	if err != nil {
+		return err
+	}
+	tokenKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	p.Config = &rest.Config{
+		Host:            fmt.Sprintf("https://127.0.0.1:%d", p.port),
+		TLSClientConfig: rest.TLSClientConfig{CAData: ca.CertPEM, CertData: admin.CertPEM, KeyData: admin.KeyPEM},
+		QPS:             -1,
+		WarningHandler:  rest.NoWarnings{},
+	}
+	if p.Kubeconfig, err = kubeconfig(p.Config); err != nil {
+		return err
+	}
+	for name, content := range map[string][]byte{
+		caFile: ca.CertPEM, servingCertFile: serving.CertPEM, servingKeyFile: serving.KeyPEM,
+		tokenKeyFile: tokenKey, kubeconfigFile: p.Kubeconfig,
+	} {
+		if err := os.WriteFile(filepath.Join(p.group.folder, name), content, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func kubeconfig(config *rest.Config) ([]byte, error) {
+	const name = "envtest"
+	return clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	})
+}
