@@ -2,6 +2,7 @@ package watchcache
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -142,7 +143,12 @@ func (s *store) follow(ctx context.Context, version string) {
 }
 
 // watch records events until the stream ends, and returns the version reached.
-func (s *store) watch(ctx context.Context, version string) (string, error) {
+func (s *store) watch(ctx context.Context, version string) (_ string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // this goroutine is ours, so nobody else could
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
 	options := s.listOptions()
 	options.Raw.ResourceVersion, options.Raw.AllowWatchBookmarks = version, true
 	options.Raw.TimeoutSeconds = new(watchSeconds + rand.Int64N(watchSeconds)) //nolint:gosec // jitter
@@ -158,13 +164,17 @@ func (s *store) watch(ctx context.Context, version string) (string, error) {
 		}
 		s.prepare(object)
 		version = object.GetResourceVersion()
-		s.mu.Lock()
-		if ctx.Err() == nil {
-			s.record(event.Type, object)
-		}
-		s.mu.Unlock()
+		s.receive(ctx, event.Type, object)
 	}
 	return version, nil
+}
+
+func (s *store) receive(ctx context.Context, event watch.EventType, object client.Object) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ctx.Err() == nil { // or a list has overtaken this watch
+		s.record(event, object)
+	}
 }
 
 func (s *store) wakeAll() {

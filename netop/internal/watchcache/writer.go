@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
 )
 
 // writer tells the cache of every write that it passes on.
@@ -18,23 +21,23 @@ type writer struct {
 }
 
 func (w writer) Create(ctx context.Context, object client.Object, opts ...client.CreateOption) error {
-	return w.cache.wrote(outcome{object: object, err: w.Client.Create(ctx, object, opts...)})
+	return w.cache.wrote(ctx, outcome{object: object, err: w.Client.Create(ctx, object, opts...)})
 }
 
 func (w writer) Update(ctx context.Context, object client.Object, opts ...client.UpdateOption) error {
-	return w.cache.wrote(outcome{object: object, err: w.Client.Update(ctx, object, opts...)})
+	return w.cache.wrote(ctx, outcome{object: object, err: w.Client.Update(ctx, object, opts...)})
 }
 
 func (w writer) Patch(ctx context.Context, object client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	return w.cache.wrote(outcome{object: object, err: w.Client.Patch(ctx, object, patch, opts...)})
+	return w.cache.wrote(ctx, outcome{object: object, err: w.Client.Patch(ctx, object, patch, opts...)})
 }
 
 func (w writer) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
-	return w.cache.applied(config, w.Client.Apply(ctx, config, opts...))
+	return w.cache.applied(ctx, config, w.Client.Apply(ctx, config, opts...))
 }
 
 func (w writer) Delete(ctx context.Context, object client.Object, opts ...client.DeleteOption) error {
-	return w.cache.wrote(outcome{object: object, deleted: true, err: w.Client.Delete(ctx, object, opts...)})
+	return w.cache.wrote(ctx, outcome{object: object, deleted: true, err: w.Client.Delete(ctx, object, opts...)})
 }
 
 func (writer) DeleteAllOf(context.Context, client.Object, ...client.DeleteAllOfOption) error {
@@ -54,34 +57,42 @@ type subResourceWriter struct {
 }
 
 func (w subResourceWriter) Update(ctx context.Context, object client.Object, opts ...client.SubResourceUpdateOption) error {
-	return w.cache.wrote(outcome{object: object, err: w.SubResourceClient.Update(ctx, object, opts...)})
+	return w.cache.wrote(ctx, outcome{object: object, err: w.SubResourceClient.Update(ctx, object, opts...)})
 }
 
 func (w subResourceWriter) Patch(ctx context.Context, object client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {
-	return w.cache.wrote(outcome{object: object, err: w.SubResourceClient.Patch(ctx, object, patch, opts...)})
+	return w.cache.wrote(ctx, outcome{object: object, err: w.SubResourceClient.Patch(ctx, object, patch, opts...)})
 }
 
 func (w subResourceWriter) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.SubResourceApplyOption) error {
-	return w.cache.applied(config, w.SubResourceClient.Apply(ctx, config, opts...))
+	return w.cache.applied(ctx, config, w.SubResourceClient.Apply(ctx, config, opts...))
 }
 
 // wrote returns the write's own error.
-func (c *Cache) wrote(result outcome) error {
-	if leftUnchanged(result.err) {
-		return result.err
+func (c *Cache) wrote(ctx context.Context, result outcome) error {
+	writeErr := result.err
+	if leftUnchanged(writeErr) {
+		return writeErr
 	}
 	kind, err := c.live.GroupVersionKindFor(result.object)
 	if err != nil {
-		return errors.Join(result.err, err)
+		return errors.Join(writeErr, err)
 	}
-	for _, s := range c.storesOf(kind.GroupKind(), client.ObjectKeyFromObject(result.object)) {
+	key := client.ObjectKeyFromObject(result.object)
+	if writeErr != nil && len(c.storesOf(kind.GroupKind(), key)) > 0 {
+		// One read tells how things stand, and spares the stores a list each.
+		current := kube.Metadata(kind, key.Namespace, key.Name)
+		err := c.live.Get(ctx, key, current)
+		result = outcome{object: current, deleted: apierrors.IsNotFound(err), err: client.IgnoreNotFound(err)}
+	}
+	for _, s := range c.storesOf(kind.GroupKind(), key) {
 		s.expect(result)
 	}
-	return result.err
+	return writeErr
 }
 
 // applied is wrote for an apply configuration, which now holds the response.
-func (c *Cache) applied(config runtime.ApplyConfiguration, applyErr error) error {
+func (c *Cache) applied(ctx context.Context, config runtime.ApplyConfiguration, applyErr error) error {
 	object := &metav1.PartialObjectMetadata{}
 	body, err := json.Marshal(config)
 	if err == nil {
@@ -90,5 +101,5 @@ func (c *Cache) applied(config runtime.ApplyConfiguration, applyErr error) error
 	if err != nil {
 		return errors.Join(applyErr, err)
 	}
-	return c.wrote(outcome{object: object, err: applyErr})
+	return c.wrote(ctx, outcome{object: object, err: applyErr})
 }
