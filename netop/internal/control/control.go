@@ -24,6 +24,8 @@ type Controller struct {
 	Source status.Source
 	// Reason is that of an error that is no *status.Error. Such an error is transient.
 	Reason status.Reason
+	// Pace is the least time between two runs. Zero: 20 ms.
+	Pace time.Duration
 	// New returns the controller's function, and makes no request.
 	New func(*Env) Sync
 }

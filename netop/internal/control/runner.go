@@ -1,0 +1,213 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+
+	"example.com/netop/internal/redact"
+	"example.com/netop/internal/watchcache"
+	"example.com/netop/status"
+)
+
+const (
+	// runLimit ends a run that hangs on a server which does not answer.
+	runLimit = 3 * time.Minute
+	// Retries and pacing protect the API server, so they follow the wall clock.
+	firstRetry  = 20 * time.Millisecond
+	longestWait = 30 * time.Second
+	defaultPace = 20 * time.Millisecond
+)
+
+// Runner runs one controller, one run at a time.
+type Runner struct {
+	controller Controller
+	env        *Env
+	sync       Sync
+	reporter   *Reporter
+	cached     []*watchcache.Client
+	wake       chan struct{}
+
+	mu sync.Mutex
+}
+
+// Access is an instance's way to one API server.
+type Access struct {
+	Live Cluster
+	// Cache is nil unless the instance is started.
+	Cache *watchcache.Cache
+}
+
+// NewRunner makes no request.
+func NewRunner(controller Controller, settings Settings, guest, management Access, reporter *Reporter) *Runner {
+	r := &Runner{controller: controller, reporter: reporter, wake: make(chan struct{}, 1)}
+	r.env = &Env{Settings: settings, Guest: r.cluster(guest), Management: r.cluster(management)}
+	r.sync = controller.New(r.env)
+	return r
+}
+
+func (r *Runner) cluster(access Access) Cluster {
+	if access.Cache == nil {
+		return access.Live
+	}
+	cached := access.Cache.Client(r.Wake)
+	r.cached = append(r.cached, cached)
+	return Cluster{Client: cached, Live: access.Live.Live}
+}
+
+// Wake asks [Runner.Loop] for a run. It never blocks.
+func (r *Runner) Wake() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Close releases the controller's watches.
+func (r *Runner) Close() {
+	for _, cached := range r.cached {
+		cached.Close()
+	}
+}
+
+// Run runs the controller once, and reports the outcome to the status.
+func (r *Runner) Run(ctx context.Context) (again time.Duration, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	log := logr.FromContextOrDiscard(ctx).WithValues("controller", r.controller.Name)
+	limited, cancel := context.WithTimeout(logr.NewContext(ctx, log), runLimit)
+	defer cancel()
+
+	again, panicked, err := r.recovering(limited)
+	for _, cached := range r.cached {
+		cached.EndRound(err == nil)
+	}
+	if ctx.Err() != nil {
+		return 0, ctx.Err() // being stopped is no failure
+	}
+	r.reporter.panicked(r.controller.Name, panicked)
+	_, waiting := errors.AsType[*Waiting](err)
+	switch {
+	case panicked != nil:
+		return 0, panicked
+	case IsConflict(err):
+		log.V(1).Info("something changed meanwhile; trying again", "cause", redact.Text(err.Error()))
+		return 0, err
+	case waiting:
+		log.Info(err.Error())
+	case err != nil:
+		log.Error(redact.Error(err), "run failed")
+	}
+	if r.controller.Source != "" {
+		err = Transient(r.controller.Reason, err)
+		r.reporter.Status.Report(r.controller.Source, err)
+	}
+	return again, redact.Error(err)
+}
+
+func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			panicked = redact.Error(Fault("ReconcileError", fmt.Errorf("controller %s panicked: %v", r.controller.Name, cause)))
+			err = panicked
+			logr.FromContextOrDiscard(ctx).Error(panicked, "recovered", "stack", string(debug.Stack()))
+		}
+	}()
+	again, err = r.sync(ctx)
+	return again, nil, err
+}
+
+// IsConflict is true if err holds nothing but conflicts.
+func IsConflict(err error) bool {
+	switch wrapper := err.(type) { //nolint:errorlint // this is the walk
+	case interface{ Unwrap() []error }:
+		for _, part := range wrapper.Unwrap() {
+			if !IsConflict(part) {
+				return false
+			}
+		}
+		return true
+	case interface{ Unwrap() error }:
+		return IsConflict(wrapper.Unwrap())
+	default:
+		return apierrors.IsConflict(err)
+	}
+}
+
+// Loop runs the controller whenever there is cause, until ctx ends.
+func (r *Runner) Loop(ctx context.Context) {
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[struct{}](firstRetry, longestWait)
+	for ctx.Err() == nil {
+		select {
+		case <-r.wake: // this run covers it
+		default:
+		}
+		started := r.env.Clock.Now()
+		again, err := r.Run(ctx)
+		var retry <-chan time.Time
+		if err != nil {
+			retry = time.After(backoff.When(struct{}{}))
+		} else {
+			backoff.Forget(struct{}{})
+		}
+		select { // events that come together start one run
+		case <-time.After(cmp.Or(r.controller.Pace, defaultPace)):
+		case <-ctx.Done():
+		}
+		r.await(ctx, retry, started, again)
+	}
+}
+
+// await counts the delay from the start of the run, so that a clock which was
+// moved on meanwhile is not missed.
+func (r *Runner) await(ctx context.Context, retry <-chan time.Time, started time.Time, again time.Duration) {
+	var due <-chan time.Time
+	if again > 0 {
+		timer := r.env.Clock.NewTimer(again - r.env.Clock.Since(started))
+		defer timer.Stop()
+		if due = timer.C(); r.env.Clock.Since(started) >= again {
+			return
+		}
+	}
+	select {
+	case <-ctx.Done():
+	case <-r.wake:
+	case <-retry:
+	case <-due:
+	}
+}
+
+// Reporter is where all the runners of an instance report.
+type Reporter struct {
+	Status *status.Manager
+
+	mu     sync.Mutex
+	panics map[string]error // by controller
+}
+
+// panicked keeps one controller's success from clearing another's panic.
+func (r *Reporter) panicked(controller string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil && r.panics[controller] == nil {
+		return
+	}
+	if r.panics == nil {
+		r.panics = map[string]error{}
+	}
+	if r.panics[controller] = err; err == nil {
+		delete(r.panics, controller)
+		for _, other := range r.panics {
+			err = other
+		}
+	}
+	r.Status.Report(status.SourcePanic, err)
+}
