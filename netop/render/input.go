@@ -32,6 +32,8 @@ type Cluster struct {
 	InfrastructureTopology configv1.TopologyMode
 	// ControlPlaneNodes is the number that the cluster was installed with. Zero: three.
 	ControlPlaneNodes int
+	// HostMTU is what netop.Render derives the MTU from, if the spec has none. Zero: 1500.
+	HostMTU int
 	// APIServer is how pods on the nodes reach the API before there is a
 	// service network. Required.
 	APIServer Endpoint

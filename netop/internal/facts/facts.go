@@ -1,0 +1,178 @@
+// Package facts reads, from a cluster, everything that rendering depends on.
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"example.com/netop/config"
+	"example.com/netop/internal/control"
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+	"example.com/netop/render"
+)
+
+// Options are the facts that only the embedder knows.
+type Options struct {
+	// APIServer is how pods on the nodes reach the API.
+	APIServer render.Endpoint
+	// Hosted is nil for a standalone cluster.
+	Hosted *Hosted
+}
+
+// Reader reads the facts of one cluster.
+type Reader struct {
+	*control.Env
+	Options
+}
+
+// Require returns a cluster-wide singleton, or a [*control.Waiting] that names it or its API.
+func Require[T any, P kube.Pointer[T]](ctx context.Context, c client.Client, opts ...client.GetOption) (P, error) {
+	object := P(new(T))
+	kind, err := c.GroupVersionKindFor(object)
+	if err != nil {
+		return nil, err
+	}
+	switch err := c.Get(ctx, client.ObjectKey{Name: names.Singleton}, object, opts...); {
+	case meta.IsNoMatchError(err):
+		return nil, &control.Waiting{For: "the API " + kind.GroupKind().String()}
+	case kube.IsMissing(err):
+		return nil, &control.Waiting{For: kind.GroupKind().String() + "/" + names.Singleton}
+	case err != nil:
+		return nil, fmt.Errorf("reading %s/%s: %w", kind.GroupKind(), names.Singleton, err)
+	}
+	return object, nil
+}
+
+// Environment reads what validation depends on. The host MTU is not part of it yet.
+func Environment(ctx context.Context, env *control.Env) (config.Environment, error) {
+	infrastructure, infrastructureErr := Require[configv1.Infrastructure](ctx, env.Guest)
+	gates, gatesErr := env.FeatureGates(ctx)
+	if err := errors.Join(infrastructureErr, gatesErr); err != nil {
+		return config.Environment{}, err
+	}
+	return config.Environment{Platform: platform(infrastructure).Type, Hosted: env.Hosted, FeatureGates: gates}, nil
+}
+
+func platform(infrastructure *configv1.Infrastructure) configv1.PlatformStatus {
+	if status := infrastructure.Status.PlatformStatus; status != nil {
+		return *status
+	}
+	return configv1.PlatformStatus{Type: infrastructure.Status.Platform} //nolint:staticcheck // all that an old cluster has
+}
+
+// Basics reads what every operand needs, the MTU prober included.
+func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
+	infrastructure, infrastructureErr := Require[configv1.Infrastructure](ctx, r.Guest)
+	proxy, proxyErr := Require[configv1.Proxy](ctx, r.Guest)
+	gates, gatesErr := r.FeatureGates(ctx)
+	if err := errors.Join(infrastructureErr, proxyErr, gatesErr); err != nil {
+		return render.Input{}, err
+	}
+	if r.Env.Hosted && infrastructure.Status.InfrastructureName == "" {
+		return render.Input{}, &control.Waiting{For: "Infrastructure/cluster to have a status.infrastructureName"}
+	}
+	return render.Input{
+		Release: r.Release,
+		Cluster: render.Cluster{
+			Name:                   infrastructure.Status.InfrastructureName,
+			Platform:               platform(infrastructure),
+			ControlPlaneTopology:   infrastructure.Status.ControlPlaneTopology,
+			InfrastructureTopology: infrastructure.Status.InfrastructureTopology,
+			APIServer:              r.APIServer,
+			Proxy:                  proxy.Status,
+			FeatureGates:           gates,
+		},
+	}, nil
+}
+
+// Complete adds the rest to an input that has the basics and a defaulted spec.
+// It reads only what that spec depends on.
+func (r *Reader) Complete(ctx context.Context, in *render.Input) error {
+	steps := []func(context.Context, *render.Input) error{r.overrides, r.console, r.systemNamespaces, r.nodeIdentity, r.hosted}
+	if in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
+		steps = append(steps, r.ovnOverrides, r.gateway, r.controlPlaneNodes, r.cloudConfig, r.offload, r.ovnWorkloads, r.ipsecMachines)
+	}
+	for _, step := range steps {
+		if err := step(ctx, in); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) console(ctx context.Context, in *render.Input) error {
+	crd := kube.Metadata(kube.CRDKind(), "", "consoleplugins.console.openshift.io")
+	err := r.Guest.Get(ctx, client.ObjectKeyFromObject(crd), crd)
+	in.Cluster.NoConsole = kube.IsMissing(err)
+	return kube.IgnoreMissing(err)
+}
+
+func (r *Reader) systemNamespaces(ctx context.Context, in *render.Input) error {
+	if !hasMultus(in) {
+		return nil
+	}
+	list := kube.MetadataList(corev1.SchemeGroupVersion.WithKind("Namespace"))
+	if err := r.Guest.List(ctx, list, client.MatchingLabels{"openshift.io/cluster-monitoring": "true"}); err != nil {
+		return fmt.Errorf("listing OpenShift's namespaces: %w", err)
+	}
+	for _, namespace := range list.Items {
+		if namespace.Annotations["workload.openshift.io/allowed"] == "management" {
+			in.Cluster.SystemNamespaces = append(in.Cluster.SystemNamespaces, namespace.Name)
+		}
+	}
+	return nil
+}
+
+func hasMultus(in *render.Input) bool {
+	return in.Spec.DisableMultiNetwork == nil || !*in.Spec.DisableMultiNetwork
+}
+
+func (r *Reader) controlPlaneNodes(ctx context.Context, in *render.Input) error {
+	if r.Env.Hosted {
+		return nil
+	}
+	data, err := configMapData(ctx, r.Guest, metav1.NamespaceSystem, "cluster-config-v1")
+	if err != nil {
+		return err
+	}
+	if data == nil {
+		return &control.Waiting{For: "ConfigMap kube-system/cluster-config-v1"}
+	}
+	var installConfig struct {
+		ControlPlane struct {
+			Replicas intstr.IntOrString `json:"replicas"`
+		} `json:"controlPlane"`
+	}
+	if err := yaml.Unmarshal([]byte(data["install-config"]), &installConfig); err != nil {
+		return fmt.Errorf("key install-config of ConfigMap kube-system/cluster-config-v1: %w", err)
+	}
+	in.Cluster.ControlPlaneNodes = max(0, installConfig.ControlPlane.Replicas.IntValue())
+	return nil
+}
+
+func (r *Reader) cloudConfig(ctx context.Context, in *render.Input) (err error) {
+	if platform := in.Cluster.Platform.Type; platform == configv1.AWSPlatformType || platform == configv1.OpenStackPlatformType {
+		in.Cluster.CloudConfig, err = configMapData(ctx, r.Guest, names.ManagedConfigNamespace, "kube-cloud-config")
+	}
+	return err
+}
+
+// configMapData is nil if there is no such ConfigMap.
+func configMapData(ctx context.Context, reader client.Reader, namespace, name string) (map[string]string, error) {
+	configMap, err := kube.Find[corev1.ConfigMap](ctx, reader, namespace, name)
+	if configMap == nil {
+		return nil, err
+	}
+	return configMap.Data, nil
+}

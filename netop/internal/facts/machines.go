@@ -1,0 +1,107 @@
+package facts
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+	"example.com/netop/render"
+)
+
+// roleConfigs are the IPsec MachineConfigs of one role.
+type roleConfigs struct {
+	names       []string
+	ours, users bool
+}
+
+func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
+	if r.Env.Hosted {
+		return nil
+	}
+	master, worker, err := r.ipsecConfigs(ctx)
+	if err != nil {
+		return err
+	}
+	machines := &in.Live.IPsec
+	machines.Ours, machines.Users = master.ours && worker.ours, master.users && worker.users
+	if len(master.names) > 0 && len(worker.names) > 0 {
+		var pools mcfgv1.MachineConfigPoolList
+		if err := r.Guest.List(ctx, &pools); kube.IgnoreMissing(err) != nil {
+			return fmt.Errorf("listing MachineConfigPools: %w", err)
+		}
+		machines.RolledOut = rolledOut(pools.Items, "master", master.names) && rolledOut(pools.Items, "worker", worker.names)
+	}
+	ipsec := in.Spec.DefaultNetwork.OVNKubernetesConfig.IPsecConfig
+	if machines.Ours || ipsec == nil || ipsec.Mode == operv1.IPsecModeDisabled {
+		return nil
+	}
+	// If one of ours landed and the other did not, the operator is busy with the first: go on.
+	if machines.OperatorReady = master.ours || worker.ours; !machines.OperatorReady {
+		operator, err := kube.Find[configv1.ClusterOperator](ctx, r.Guest, "", "machine-config")
+		machines.OperatorReady = operator != nil && canTakeIPsec(operator.Status)
+		return err
+	}
+	return nil
+}
+
+// ipsecConfigs reads metadata only: a MachineConfig holds whole files.
+func (r *Reader) ipsecConfigs(ctx context.Context) (master, worker roleConfigs, err error) {
+	list := kube.MetadataList(mcfgv1.GroupVersion.WithKind("MachineConfig"))
+	if err := r.Guest.List(ctx, list, client.HasLabels{names.MachineConfigRoleLabel}); kube.IgnoreMissing(err) != nil {
+		return master, worker, fmt.Errorf("listing MachineConfigs: %w", err)
+	}
+	byRole := map[string]*roleConfigs{"master": &master, "worker": &worker}
+	for _, config := range list.Items {
+		owner := metav1.GetControllerOfNoCopy(&config)
+		ours := strings.HasPrefix(config.Name, "80-ipsec-") && owner != nil && owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network"
+		users := config.Annotations["user-ipsec-machine-config"] == "true"
+		if role := byRole[config.Labels[names.MachineConfigRoleLabel]]; role != nil && (ours || users) {
+			role.names, role.ours, role.users = append(role.names, config.Name), role.ours || ours, role.users || users
+		}
+	}
+	return master, worker, nil
+}
+
+// rolledOut leaves out paused pools, which would otherwise hold everything up.
+func rolledOut(pools []mcfgv1.MachineConfigPool, role string, configs []string) bool {
+	for _, pool := range pools {
+		selector, err := metav1.LabelSelectorAsSelector(pool.Spec.MachineConfigSelector)
+		if err != nil || pool.Spec.Paused || !selector.Matches(labels.Set{names.MachineConfigRoleLabel: role}) {
+			continue
+		}
+		if pool.Status.UpdatedMachineCount != pool.Status.MachineCount {
+			return false
+		}
+		for _, name := range configs {
+			if !slices.ContainsFunc(pool.Status.Configuration.Source, func(source corev1.ObjectReference) bool { return source.Name == name }) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// canTakeIPsec is true of an idle, healthy operator that knows the ipsec extension.
+func canTakeIPsec(status configv1.ClusterOperatorStatus) bool {
+	has := func(kind configv1.ClusterStatusConditionType, value configv1.ConditionStatus) bool {
+		return slices.ContainsFunc(status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == kind && c.Status == value })
+	}
+	recent := slices.ContainsFunc(status.Versions, func(operand configv1.OperandVersion) bool {
+		version, err := semver.ParseTolerant(operand.Version)
+		return operand.Name == "operator" && err == nil && (version.Major > 4 || version.Major == 4 && version.Minor >= 15)
+	})
+	return recent && has(configv1.OperatorAvailable, configv1.ConditionTrue) &&
+		has(configv1.OperatorDegraded, configv1.ConditionFalse) && has(configv1.OperatorProgressing, configv1.ConditionFalse)
+}

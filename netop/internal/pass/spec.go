@@ -1,0 +1,118 @@
+package pass
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-logr/logr"
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/config"
+	"example.com/netop/internal/control"
+	"example.com/netop/internal/facts"
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/watchcache"
+	"example.com/netop/status"
+)
+
+const manager = names.Operator + "/operconfig"
+
+func (p *pass) observe(ctx context.Context) (err error) {
+	operator, operatorErr := facts.Require[operv1.Network](ctx, p.env.Guest, watchcache.SpecChanges())
+	if operator != nil && operator.Spec.ManagementState == operv1.Unmanaged {
+		p.stopped = &status.Pass{Unmanaged: true}
+		return nil
+	}
+	if p.record, err = readRecord(ctx, p.env.Guest); err != nil {
+		return err
+	}
+	if _, missing := errors.AsType[*control.Waiting](operatorErr); missing && p.record.spec != nil {
+		return control.Fault("NoOperatorConfig", errors.New("the object Network.operator/cluster was deleted; restore it, "+
+			"with the spec in ConfigMap "+names.OperatorNamespace+"/"+recordName))
+	}
+	if operatorErr != nil {
+		return operatorErr
+	}
+	p.operator = operator
+	return p.observeCluster(ctx)
+}
+
+func (p *pass) observeCluster(ctx context.Context) (err error) {
+	if p.cluster, err = kube.Find[configv1.Network](ctx, p.env.Guest, "", names.Singleton); err != nil {
+		return control.Transient("MergeClusterConfig", err)
+	}
+	if p.environment, err = facts.Environment(ctx, p.env); err != nil {
+		return err
+	}
+	p.input, err = p.facts.Basics(ctx)
+	return err
+}
+
+func (p *pass) validate(context.Context) error {
+	p.spec = &p.operator.Spec
+	// An invalid Network.config is the cluster config controller's to report.
+	if p.cluster != nil && config.ValidateCluster(&p.cluster.Spec, p.environment) == nil {
+		p.spec = config.Merge(p.spec, &p.cluster.Spec)
+	}
+	return refused(config.Validate(p.spec, p.environment))
+}
+
+func (p *pass) resolve(ctx context.Context) error {
+	result, err := config.Resolve(config.Input{Spec: p.spec, Previous: p.record.spec, Environment: p.environment})
+	if err != nil {
+		return refused(err)
+	}
+	p.input.Spec = *result.Spec
+	if !slices.Equal(result.Warnings, p.warned) {
+		for _, warning := range result.Warnings {
+			logr.FromContextOrDiscard(ctx).Info("doubtful configuration", "field", warning.Field, "warning", warning.Message)
+		}
+		p.warned = result.Warnings
+	}
+	return nil
+}
+
+func refused(err error) error {
+	if err == nil {
+		return nil
+	}
+	return control.Fault("InvalidOperatorConfig", fmt.Errorf("%w\nNothing was applied, and the network runs as before. "+
+		"Undo the change with 'oc edit network.operator cluster', or for the address ranges and the plugin, 'oc edit network.config cluster'", err))
+}
+
+func (p *pass) gather(ctx context.Context) error {
+	if p.cluster != nil {
+		p.input.Cluster.Diagnostics = p.cluster.Spec.NetworkDiagnostics
+	}
+	return p.facts.Complete(ctx, &p.input)
+}
+
+// writeDefaults sends the whole spec: upstream did so under the same manager,
+// and a field left out would be deleted. migration is the administrator's alone.
+func (p *pass) writeDefaults(ctx context.Context) error {
+	p.Metrics.IPsec(&p.input.Spec)
+	if equality.Semantic.DeepEqual(p.input.Spec, p.operator.Spec) {
+		return nil
+	}
+	return p.applySpec(ctx, p.env.Guest)
+}
+
+func (p *pass) applySpec(ctx context.Context, c client.Client) error {
+	spec := p.input.Spec
+	spec.Migration = nil
+	stored := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
+	if err := kube.Apply(ctx, c, manager, stored, kube.Fields{ResourceVersion: p.operator.ResourceVersion, Spec: spec}); err != nil {
+		return control.Transient("UpdateOperatorConfig", fmt.Errorf("writing defaults to Network.operator/cluster: %w", err))
+	}
+	// The CRD adds defaults of its own. Rendering without them would restart pods in the next pass.
+	stored.Spec.Migration = p.input.Spec.Migration
+	p.operator, p.input.Spec = stored, stored.Spec
+	return nil
+}

@@ -1,0 +1,88 @@
+package netop
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"k8s.io/client-go/rest"
+
+	"example.com/netop/apply"
+	"example.com/netop/internal/facts"
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/watchcache"
+)
+
+// Management is one connection to a management cluster, and one cache of it,
+// for all the operators that name it in [Hosted.Shared]. Its watches span all
+// namespaces, so their number does not grow with that of the hosted clusters.
+// It holds nothing open while no operator is running.
+type Management struct {
+	connection *kube.Connection
+	widen      func(watchcache.Scope) watchcache.Scope
+
+	mu    sync.Mutex
+	users int
+	cache *watchcache.Cache
+}
+
+// NewManagement makes no request. config needs the rights of a hosted
+// cluster's network operator in every control plane's namespace, and list and
+// watch on the same resources in all namespaces.
+func NewManagement(config *rest.Config) (*Management, error) {
+	management, err := newManagement(config, widenManagement)
+	if err != nil {
+		return nil, fmt.Errorf("netop: the management cluster: %w", err)
+	}
+	return management, nil
+}
+
+func newManagement(config *rest.Config, widen func(watchcache.Scope) watchcache.Scope) (*Management, error) {
+	connection, err := kube.Connect(config)
+	return &Management{connection: connection, widen: widen}, err
+}
+
+// acquire and release do nothing for a standalone cluster's nil.
+func (m *Management) acquire(ctx context.Context) *watchcache.Cache {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.users++; m.users == 1 {
+		m.cache = watchcache.New(context.WithoutCancel(ctx), m.connection, watchcache.Options{Widen: m.widen})
+	}
+	return m.cache
+}
+
+func (m *Management) release() {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.users--; m.users == 0 {
+		m.cache.Close()
+		m.connection.Disconnect()
+		m.cache = nil
+	}
+}
+
+// widenManagement spans all namespaces wherever a selector keeps that from caching others' objects.
+func widenManagement(scope watchcache.Scope) watchcache.Scope {
+	wide := watchcache.Scope{Kind: scope.Kind}
+	switch {
+	case scope.Kind == facts.ControlPlaneKind():
+	case strings.HasPrefix(scope.Labels, apply.SetLabel+"="):
+		wide.Labels = scope.Labels // every hosted cluster has the same set
+	case strings.HasPrefix(scope.Labels, names.StatusLabel+"="):
+		wide.Labels = names.StatusLabel
+	case scope.Name != "" && (scope.Kind.Kind == "Deployment" || scope.Kind.Kind == "ConfigMap"):
+		wide.Name = scope.Name
+	default:
+		return scope
+	}
+	return wide
+}
