@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/spf13/cobra"
+	"golang.org/x/net/proxy"
+	"k8s.io/client-go/rest"
+
+	"example.com/cmd/netop/internal/environ"
+	"example.com/netop"
+)
+
+// konnectivityAddress is the sidecar through which a hosted operator reaches the guest's network.
+const konnectivityAddress = "127.0.0.1:8090"
+
+type startFlags struct {
+	kubeconfig, ownCluster string
+	extraClusters          map[string]string
+	namespace              string
+	listen, certDir        string
+	config                 string
+	terminateOnFiles       []string
+	logFormat              string
+}
+
+func newStartCommand() *cobra.Command {
+	f := &startFlags{}
+	cmd := &cobra.Command{
+		Use:   "start",
+		Short: "Run the network operator",
+		Long: `Run the network operator until SIGTERM or SIGINT.
+
+The flags and environment variables are those of OpenShift's cluster-network-operator.
+RELEASE_VERSION is required, and so is the *_IMAGE variable of each operand in use.
+HYPERSHIFT=true runs a hosted cluster. See docs/running.md for the full list.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := untilSignal(cmd.Context())
+			defer stop()
+			return f.start(ctx, cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: the pod's service account)")
+	flags.StringVar(&f.ownCluster, "in-cluster-client-name", guestClusterName, "which cluster --kubeconfig leads to: default or management")
+	flags.StringToStringVar(&f.extraClusters, "extra-clusters", nil, "the other cluster of a hosted control plane, as `name=kubeconfig`")
+	flags.StringVar(&f.namespace, "namespace", "", "namespace of the Lease (default: the pod's, else openshift-network-operator)")
+	flags.StringVar(&f.listen, "listen", "", "`host:port` for health checks and metrics, over HTTPS (default :8443)")
+	flags.StringVar(&f.certDir, "cert-dir", "/var/run/secrets/serving-cert", "`directory` of tls.crt and tls.key; without them the certificate is self-signed")
+	flags.StringVar(&f.config, "config", "", "GenericOperatorConfig `file` with servingInfo and leaderElection; the process ends when it changes")
+	flags.StringArrayVar(&f.terminateOnFiles, "terminate-on-files", nil, "end the process when this `file` changes; may be repeated")
+	flags.StringVar(&f.logFormat, "log-format", "text", "text or json")
+	return cmd
+}
+
+// start checks all input before it makes a request.
+func (f *startFlags) start(ctx context.Context, logs io.Writer) error {
+	log, operatorLog, err := startLogging(logs, f.logFormat)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	watched := f.terminateOnFiles
+	if f.config != "" {
+		watched = append(watched, f.config)
+	}
+	onFileChange(ctx, watched, func(path string) {
+		log.Info("stopping, because a file changed", "file", path)
+		stop()
+	})
+
+	env, err := environ.Read(os.Getenv)
+	if env.Release.Version == "" {
+		err = errors.Join(errors.New("environment variable RELEASE_VERSION is not set; it must be the OpenShift release to run, such as 4.22.0"), err)
+	}
+	if err != nil {
+		return err
+	}
+	p := &process{log: log, registry: prometheus.NewRegistry()}
+	if p.config, err = readProcessConfig(f.config); err != nil {
+		return err
+	}
+	if p.serving, err = p.config.serving(f.certDir); err != nil {
+		return err
+	}
+	if p.lease, err = p.config.leaseKey(f.namespace); err != nil {
+		return err
+	}
+	clusters, err := f.clusterConfigs(env.Hosted != nil)
+	if err != nil {
+		return err
+	}
+	if p.client, err = newProcessClient(clusters[f.ownCluster]); err != nil {
+		return fmt.Errorf("--kubeconfig %s: %w", f.kubeconfig, err)
+	}
+	operator, err := newOperator(env, clusters, operatorLog, p.registry)
+	if err != nil {
+		return err
+	}
+	address := cmp.Or(f.listen, p.config.ServingInfo.BindAddress, ":8443")
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("--listen %s: %w", address, err)
+	}
+	log.Info("starting", "version", readBuildInfo().Version, "release", env.Release.Version,
+		"hosted", env.Hosted != nil, "listen", listener.Addr().String())
+	return p.run(ctx, listener, operator.Start)
+}
+
+func newOperator(env environ.Environment, clusters map[string]*rest.Config, log logr.Logger, metrics prometheus.Registerer) (*netop.Operator, error) {
+	options := netop.Options{
+		Config:            clusters[guestClusterName],
+		Release:           env.Release,
+		AnyRelease:        true, // the command ships inside the release that it runs
+		APIServer:         env.APIServer,
+		SystemTrustBundle: func() ([]byte, error) { return os.ReadFile(env.TrustBundleFile) },
+		ProxyInternalAPI:  env.ProxyInternalAPI,
+		Logger:            log,
+		Metrics:           metrics,
+	}
+	if hosted := env.Hosted; hosted != nil {
+		options.Hosted = &netop.Hosted{
+			Config: clusters[managementClusterName], Namespace: hosted.Namespace, Name: hosted.Name, Settings: hosted.Settings,
+		}
+		dialer, err := proxy.SOCKS5("tcp", konnectivityAddress, nil, proxy.Direct)
+		if err != nil {
+			return nil, err
+		}
+		options.ProbeDialer = dialer.(proxy.ContextDialer).DialContext //nolint:forcetypeassert // a SOCKS5 dialer is one
+	}
+	return netop.New(options)
+}
