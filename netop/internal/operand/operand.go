@@ -2,6 +2,12 @@
 package operand
 
 import (
+	"example.com/netop/internal/operand/cloudnetwork"
+	"example.com/netop/internal/operand/consoleplugin"
+	"example.com/netop/internal/operand/diagnostics"
+	"example.com/netop/internal/operand/frr"
+	"example.com/netop/internal/operand/iptablesalerter"
+	"example.com/netop/internal/operand/operatorrules"
 	"example.com/netop/internal/operand/publicroles"
 	"example.com/netop/render"
 )
@@ -9,6 +15,12 @@ import (
 // All returns the operands in the order of upstream's inventory.
 func All() []render.Component {
 	return []render.Component{
+		{Name: "cloud-network-config-controller", Render: cloudnetwork.Render},
+		{Name: "diagnostics", Render: diagnostics.Render},
 		{Name: "public roles", Render: publicroles.Render},
+		{Name: "the operator's rules", Render: operatorrules.Render},
+		{Name: "iptables alerter", Render: iptablesalerter.Render},
+		{Name: "FRR", Render: frr.Render},
+		{Name: "console plugin", Render: consoleplugin.Render},
 	}
 }

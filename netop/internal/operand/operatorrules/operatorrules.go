@@ -1,0 +1,42 @@
+// Package operatorrules renders what belongs to the operator itself: a
+// recording rule, and the policy that keeps the service networks fixed.
+package operatorrules
+
+import (
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	admission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
+
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/operand/build"
+	"example.com/netop/render"
+)
+
+const policy = "servicecidrs.openshift.io"
+
+// Render adds the rule and the policy.
+func Render(_ *render.Input, out *render.Builder) error {
+	out.Add(
+		build.PrometheusRule("openshift-network-operator-ipsec-rules", names.OperatorNamespace, "openshift-network.rules", build.Rule{
+			Record: "openshift:openshift_network_operator_ipsec_state:info",
+			Expr:   `group by (mode, is_legacy_api) (openshift_network_operator_ipsec_state{namespace="` + names.OperatorNamespace + `"})`,
+		}),
+		serviceCIDRPolicy(),
+		admission.ValidatingAdmissionPolicyBinding("servicecidrs-binding").
+			WithSpec(admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(policy).WithValidationActions(admissionv1.Deny)),
+	)
+	return nil
+}
+
+// serviceCIDRPolicy exempts the API server, which rewrites its own ServiceCIDR when an IP family is added or removed.
+func serviceCIDRPolicy() *admission.ValidatingAdmissionPolicyApplyConfiguration {
+	return admission.ValidatingAdmissionPolicy(policy).WithSpec(admission.ValidatingAdmissionPolicySpec().
+		WithFailurePolicy(admissionv1.Fail).
+		WithMatchConstraints(admission.MatchResources().WithResourceRules(admission.NamedRuleWithOperations().
+			WithOperations(admissionv1.Create, admissionv1.Update).
+			WithAPIGroups("networking.k8s.io").
+			WithAPIVersions("v1").
+			WithResources("servicecidrs"))).
+		WithValidations(admission.Validation().
+			WithExpression("request.userInfo.username == 'system:apiserver' && 'system:masters' in request.userInfo.groups").
+			WithMessage("the service networks of an installed cluster cannot be changed through ServiceCIDR objects")))
+}
