@@ -58,6 +58,7 @@ func knownKinds() []knownKind {
 	namespaced, cluster := meta.RESTScopeNamespace, meta.RESTScopeRoot
 	return []knownKind{
 		{"", "v1", "ConfigMap", "configmaps", namespaced},
+		{"", "v1", "Endpoints", "endpoints", namespaced},
 		{"", "v1", "Event", "events", namespaced},
 		{"", "v1", "Namespace", "namespaces", cluster},
 		{"", "v1", "Node", "nodes", cluster},

@@ -74,6 +74,7 @@ type Fields struct {
 	ResourceVersion string
 	Labels          map[string]string
 	Annotations     map[string]string
+	Owners          []metav1.OwnerReference
 	Spec, Status    any
 }
 
@@ -111,7 +112,7 @@ func (f Fields) patch(c client.Client, target client.Object) (client.Patch, erro
 		TypeMeta: metav1.TypeMeta{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind},
 		Metadata: metav1.ObjectMeta{
 			Namespace: target.GetNamespace(), Name: target.GetName(),
-			ResourceVersion: f.ResourceVersion, Labels: f.Labels, Annotations: f.Annotations,
+			ResourceVersion: f.ResourceVersion, Labels: f.Labels, Annotations: f.Annotations, OwnerReferences: f.Owners,
 		},
 		Spec: f.Spec, Status: f.Status,
 	})

@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// TrustedBundle names the ConfigMap in openshift-config-managed with the CAs that the cluster trusts.
+	TrustedBundle = "trusted-ca-bundle"
 	// BundleKey is where a ConfigMap holds CA certificates.
 	BundleKey = "ca-bundle.crt"
 	// ComponentAnnotation names the team that answers for a certificate or bundle.

@@ -1,0 +1,128 @@
+package connectivity
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/openshift/api/operatorcontrolplane/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/watchcache"
+)
+
+const (
+	managedByLabel = "networking.openshift.io/managedBy"
+	managedBy      = "oc-connectivity-check-controller"
+	fieldManager   = "ConnectivityCheckController"
+
+	// servedSoon is ample time for a new CRD to be served.
+	servedSoon = time.Second
+)
+
+// check is the part of a PodNetworkConnectivityCheck that is ours.
+type check struct {
+	SourcePod      string `json:"sourcePod"`
+	TargetEndpoint string `json:"targetEndpoint"`
+
+	owner metav1.OwnerReference
+}
+
+// wantedChecks returns them by name.
+func wantedChecks(sources []source, targets []target) map[string]check {
+	var nodes []string
+	for _, s := range sources {
+		nodes = append(nodes, s.node.Name)
+	}
+	for _, t := range targets {
+		nodes = append(nodes, t.node)
+	}
+	short := shortNames(nodes)
+	checks := map[string]check{}
+	for _, s := range sources {
+		for _, t := range targets {
+			name := sourceApp + "-" + short[s.node.Name] + "-to-" + t.name
+			if t.node != "" {
+				name += "-" + short[t.node]
+			}
+			checks[name] = check{SourcePod: s.pod, TargetEndpoint: t.address, owner: s.node}
+		}
+	}
+	return checks
+}
+
+// shortNames drops each node's domain, where what is left still tells it from the others.
+func shortNames(nodes []string) map[string]string {
+	byHost := map[string][]string{}
+	for _, node := range slices.Compact(slices.Sorted(slices.Values(nodes))) {
+		host, _, _ := strings.Cut(node, ".")
+		byHost[host] = append(byHost[host], node)
+	}
+	short := map[string]string{}
+	for host, namesakes := range byHost {
+		for _, node := range namesakes {
+			short[node] = node
+			if len(namesakes) == 1 && net.ParseIP(node) == nil {
+				short[node] = host
+			}
+		}
+	}
+	return short
+}
+
+// listChecks leaves out their results, which are large and change every minute.
+func listChecks(ctx context.Context, reader client.Reader) ([]v1alpha1.PodNetworkConnectivityCheck, error) {
+	var list v1alpha1.PodNetworkConnectivityCheckList
+	err := reader.List(ctx, &list, client.InNamespace(names.DiagnosticsNamespace), watchcache.View{Name: "spec", Trim: func(object client.Object) {
+		if c, ok := object.(*v1alpha1.PodNetworkConnectivityCheck); ok {
+			c.Status = v1alpha1.PodNetworkConnectivityCheckStatus{}
+		}
+	}})
+	return list.Items, err
+}
+
+func keepChecks(ctx context.Context, c client.Client, wanted map[string]check) (time.Duration, error) {
+	existing, err := listChecks(ctx, c)
+	if kube.IsMissing(err) {
+		return servedSoon, nil
+	} else if err != nil {
+		return 0, err
+	}
+	var errs []error
+	outdated := maps.Clone(wanted)
+	for _, have := range existing {
+		switch want, isWanted := wanted[have.Name]; {
+		case have.Labels[managedByLabel] != managedBy:
+		case !isWanted:
+			errs = append(errs, client.IgnoreNotFound(c.Delete(ctx, &have)))
+		case have.Spec.SourcePod == want.SourcePod && have.Spec.TargetEndpoint == want.TargetEndpoint &&
+			slices.ContainsFunc(have.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == want.owner.UID }):
+			delete(outdated, have.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(outdated)) {
+		object := &v1alpha1.PodNetworkConnectivityCheck{ObjectMeta: metav1.ObjectMeta{Namespace: names.DiagnosticsNamespace, Name: name}}
+		fields := kube.Fields{Labels: map[string]string{managedByLabel: managedBy}, Owners: []metav1.OwnerReference{wanted[name].owner}, Spec: wanted[name]}
+		if err := kube.Apply(ctx, c, fieldManager, object, fields); err != nil {
+			errs = append(errs, fmt.Errorf("writing PodNetworkConnectivityCheck %s: %w", name, err))
+		}
+	}
+	return 0, errors.Join(errs...)
+}
+
+func deleteAllChecks(ctx context.Context, c client.Client) error {
+	existing, err := listChecks(ctx, c)
+	errs := []error{kube.IgnoreMissing(err)}
+	for _, have := range existing {
+		errs = append(errs, client.IgnoreNotFound(c.Delete(ctx, &have)))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,77 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/control"
+	"example.com/netop/internal/controller/internal/output"
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+)
+
+// trustedBundle returns the CAs of the ConfigMap named trustedCA, if any, and
+// then the system's. It is empty if the instance has no system bundle and needs none.
+func trustedBundle(ctx context.Context, env *control.Env, trustedCA string) (string, error) {
+	if trustedCA == "" {
+		if env.SystemTrustBundle == nil {
+			return "", nil
+		}
+		system, err := systemBundle(env)
+		return system, control.Fault("GenerateConfigMapFailure", err)
+	}
+
+	var users corev1.ConfigMap
+	key := client.ObjectKey{Namespace: names.ConfigNamespace, Name: trustedCA}
+	if err := env.Guest.Get(ctx, key, &users); err != nil {
+		return "", control.Transient(invalidConfig, fmt.Errorf("spec.trustedCA of Proxy/cluster names ConfigMap %s: %w", key, err))
+	}
+	if _, err := cert.ParseCertsPEM([]byte(users.Data[output.BundleKey])); err != nil {
+		return "", control.Transient(invalidConfig,
+			fmt.Errorf("spec.trustedCA of Proxy/cluster names ConfigMap %s, whose key %s must hold PEM certificates: %w", key, output.BundleKey, err))
+	}
+	system, err := systemBundle(env)
+	return users.Data[output.BundleKey] + "\n" + system, control.Fault("ProxyCAMergeFailure", err)
+}
+
+func systemBundle(env *control.Env) (string, error) {
+	if env.SystemTrustBundle == nil {
+		return "", errors.New("the operator was given no system trust bundle to add spec.trustedCA of Proxy/cluster to")
+	}
+	bundle, err := env.SystemTrustBundle()
+	if err == nil {
+		_, err = cert.ParseCertsPEM(bundle)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the system trust bundle: %w", err)
+	}
+	return string(bundle), nil
+}
+
+// publish writes a bundle that is missing even if it may not replace one: many operands cannot start without.
+func publish(ctx context.Context, env *control.Env, bundle string, mayReplace bool) error {
+	if bundle == "" {
+		return nil
+	}
+	published, err := kube.Find[corev1.ConfigMap](ctx, env.Guest, names.ManagedConfigNamespace, output.TrustedBundle, output.DigestOnly(output.BundleKey))
+	switch {
+	case err != nil:
+		return control.Transient("TrustBundleSyncFailure", err)
+	case published == nil:
+		published = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.ManagedConfigNamespace, Name: output.TrustedBundle}}
+	case !mayReplace:
+		return nil
+	}
+	return control.Transient("TrustBundleSyncFailure", output.Save(ctx, env.Guest, names.Operator, published, func() {
+		metav1.SetMetaDataAnnotation(&published.ObjectMeta, output.ComponentAnnotation, output.Component)
+		if output.DigestAt(published, output.BundleKey) != output.DigestOf(bundle) {
+			output.Set(&published.Data, output.BundleKey, bundle)
+		}
+	}))
+}
