@@ -8,6 +8,7 @@ import (
 	"example.com/netop/internal/operand/frr"
 	"example.com/netop/internal/operand/iptablesalerter"
 	"example.com/netop/internal/operand/operatorrules"
+	"example.com/netop/internal/operand/ovn"
 	"example.com/netop/internal/operand/publicroles"
 	"example.com/netop/render"
 )
@@ -16,6 +17,7 @@ import (
 func All() []render.Component {
 	return []render.Component{
 		{Name: "cloud-network-config-controller", Render: cloudnetwork.Render},
+		{Name: "OVN-Kubernetes", Render: ovn.Render},
 		{Name: "diagnostics", Render: diagnostics.Render},
 		{Name: "public roles", Render: publicroles.Render},
 		{Name: "the operator's rules", Render: operatorrules.Render},

@@ -1,0 +1,117 @@
+package ovn
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	apps "k8s.io/client-go/applyconfigurations/apps/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/operand/build"
+	"example.com/netop/render"
+)
+
+func (n *network) ipsecObjects() []any {
+	var objects []any
+	if n.ipsec.MachineConfigs {
+		objects = append(objects, ipsecMachineConfig("master"), ipsecMachineConfig("worker"))
+	}
+	if n.ipsec.Host {
+		objects = append(objects, n.ipsecOnHost())
+	}
+	if n.ipsec.Containerized {
+		objects = append(objects, n.ipsecInContainer())
+	}
+	return objects
+}
+
+// handingOver is true while both DaemonSets run, and each pod must find out whether its node needs it.
+func (n *network) handingOver() bool { return n.ipsec.Host && n.ipsec.Containerized }
+
+func (n *network) ipsecOnHost() *apps.DaemonSetApplyConfiguration {
+	const flavor = "host"
+	run, etc := build.Mount("host-var-run", "/var/run"), build.Mount("host-etc", "/etc")
+	return n.ipsecDaemonSet(flavor, daemonPod().
+		WithHostPID(true).
+		WithInitContainers(n.ipsecKeys(flavor).WithVolumeMounts(run, etc)).
+		WithContainers(
+			n.ipsecMonitor(flavor).
+				WithLifecycle(core.Lifecycle().WithPreStop(hook("ipsec-host-stop", []string{"common", "ipsec"}))).
+				// libreswan's tools must be the host's, to match its daemon.
+				WithVolumeMounts(run, etc, build.Mount("host-var-lib", "/var/lib"), build.Mount("usr-sbin", "/usr/sbin"), build.Mount("usr-libexec", "/usr/libexec")),
+			n.withNodeIdentity(build.NewContainer("ovn-ipsec-cleanup", n.Release.Images.OVN).
+				WithCommand(script("ipsec-cleanup", "common", "identity", "ipsec")...).
+				WithSecurityContext(build.Privileged()).
+				WithResources(build.Requests("10m", "50Mi")).
+				WithVolumeMounts(run, etc), "etc-ovn")).
+		WithVolumes(
+			hostDir("host-var-run", "/var/run", corev1.HostPathDirectoryOrCreate),
+			hostDir("host-var-lib", "/var/lib", corev1.HostPathDirectoryOrCreate),
+			hostDir("host-etc", "/etc", corev1.HostPathDirectory),
+			hostDir("usr-sbin", "/usr/sbin", corev1.HostPathDirectory),
+			hostDir("usr-libexec", "/usr/libexec", corev1.HostPathDirectory)))
+}
+
+func (n *network) ipsecInContainer() *apps.DaemonSetApplyConfiguration {
+	const flavor = "containerized"
+	run := build.Mount("host-var-run-ovs", "/var/run/openvswitch")
+	pod := daemonPod().
+		WithInitContainers(n.ipsecKeys(flavor).WithVolumeMounts(run)).
+		WithContainers(n.ipsecMonitor(flavor).WithVolumeMounts(run)).
+		WithVolumes(hostDir("host-var-run-ovs", "/var/run/openvswitch", corev1.HostPathDirectoryOrCreate))
+	if n.handingOver() {
+		pod.WithHostPID(true) // to ask the host's systemd
+	}
+	return n.ipsecDaemonSet(flavor, pod)
+}
+
+func (n *network) ipsecDaemonSet(flavor string, pod podSpec) *apps.DaemonSetApplyConfiguration {
+	pod.WithServiceAccountName(nodeAccount).
+		WithAffinity(onNodes(label(render.Offload{}.WithDefaults().DPUHost.Key, corev1.NodeSelectorOpDoesNotExist))).
+		WithTerminationGracePeriodSeconds(10).
+		WithVolumes(
+			build.ConfigMapVolume("signer-ca", "signer-ca"),
+			build.HostPath("host-cni-netd", build.PluginCNIConfDir(&n.Spec)),
+			hostDir("host-var-log-ovs", "/var/log/openvswitch", corev1.HostPathDirectoryOrCreate),
+			hostDir("etc-openvswitch", "/var/lib/openvswitch/etc", corev1.HostPathDirectoryOrCreate))
+	if n.nodeIdentity() {
+		pod.WithVolumes(build.HostPath("etc-ovn", stateDir))
+	}
+	ds := daemonSet("ovn-ipsec-"+flavor, "ovn-ipsec", "Encrypts the tunnels between nodes", pod).
+		WithAnnotations(mark(names.CreateWaitAnnotation, n.ipsec.Frozen))
+	ds.Spec.Template.WithAnnotations(build.NoEviction())
+	return ds
+}
+
+func (n *network) ipsecContainer(name, flavor string) build.Container {
+	c := build.NewContainer(name, n.Release.Images.OVN).
+		WithEnv(nodeNameEnv()).
+		WithSecurityContext(build.Privileged()).
+		WithResources(build.Requests("10m", "100Mi")).
+		WithVolumeMounts(build.Mount("etc-openvswitch", "/etc/openvswitch"))
+	if n.handingOver() {
+		c.WithEnv(build.Env("IPSEC_FLAVOR", flavor))
+	}
+	return c
+}
+
+func (n *network) ipsecKeys(flavor string) build.Container {
+	return n.withNodeIdentity(n.ipsecContainer("ovn-keys", flavor), "etc-ovn").
+		WithCommand(script("ipsec-keys", "common", "identity", "ipsec")...).
+		WithVolumeMounts(build.Mount("signer-ca", "/signer-ca"))
+}
+
+func (n *network) ipsecMonitor(flavor string) build.Container {
+	return n.ipsecContainer("ovn-ipsec", flavor).
+		WithCommand(script("ipsec-"+flavor, "common", "ipsec", "libreswan")...).
+		WithVolumeMounts(build.Mount("host-cni-netd", cniConfigDir), build.Mount("host-var-log-ovs", "/var/log/openvswitch/")).
+		WithLivenessProbe(core.Probe().
+			WithExec(core.ExecAction().WithCommand(script("ipsec-alive", "common", "ipsec")...)).
+			WithInitialDelaySeconds(15).
+			WithPeriodSeconds(60))
+}
+
+func hostDir(name, path string, kind corev1.HostPathType) build.Volume {
+	volume := build.HostPath(name, path)
+	volume.HostPath.WithType(kind)
+	return volume
+}

@@ -1,0 +1,137 @@
+// Package ovn renders OVN-Kubernetes, for standalone and hosted clusters.
+package ovn
+
+import (
+	"errors"
+	"fmt"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/utils/ptr"
+
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/operand/build"
+	"example.com/netop/internal/operand/crd"
+	"example.com/netop/internal/rollout"
+	"example.com/netop/render"
+)
+
+const (
+	gateDNSNameResolver configv1.FeatureGateName = "DNSNameResolver"
+	gateEVPN            configv1.FeatureGateName = "EVPN"
+	gateNetworkConnect  configv1.FeatureGateName = "NetworkConnect"
+	gateNoOverlay       configv1.FeatureGateName = "NoOverlayMode"
+	gateObservability   configv1.FeatureGateName = "OVNObservability"
+)
+
+// network is the input, with what several objects derive from it.
+type network struct {
+	*render.Input
+	ovn        *operv1.OVNKubernetesConfig
+	gateway    operv1.GatewayConfig
+	masquerade rollout.Masquerade
+	order      rollout.Order
+	ipsec      rollout.IPsec
+	// nodeConfig and controlPlaneConfig are the same file unless hosted.
+	nodeConfig, controlPlaneConfig configFile
+}
+
+// Render adds OVN-Kubernetes, if it is the default network.
+func Render(in *render.Input, out *render.Builder) error {
+	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
+		return nil
+	}
+	n, err := newNetwork(in)
+	if err != nil {
+		return err
+	}
+	out.Add(namespaces()...)
+	if err := crd.OVN(in, out); err != nil {
+		return err
+	}
+	out.Add(n.nodeRBAC()...)
+	out.Add(n.controlPlaneRBAC()...)
+	out.Add(n.userRoles()...)
+	out.Add(admissionPolicies()...)
+	out.Add(n.certificates()...)
+	out.Add(consoleFeatures(), n.scriptLibrary(), n.nodeConfig.configMap(names.OVNNamespace))
+	out.Add(n.controlPlaneObjects()...)
+	out.Add(n.nodeObjects()...)
+	out.Add(n.ipsecObjects()...)
+	out.Add(n.monitoring()...)
+
+	for _, step := range []string{n.order.Step, n.ipsec.Step} {
+		if step != "" {
+			out.Step(step)
+		}
+	}
+	return nil
+}
+
+func newNetwork(in *render.Input) (*network, error) {
+	if in.Hosted == nil && in.Cluster.ControlPlaneTopology == configv1.ExternalTopologyMode {
+		return nil, errors.New("the control plane's topology is External, so no node here can run " + names.OVNControlPlane + ": run the operator in hosted mode")
+	}
+	n := &network{Input: in, ovn: in.Spec.DefaultNetwork.OVNKubernetesConfig}
+	if topology := n.ovn.BGPManagedConfig.BGPTopology; n.noOverlayAllowed() && topology != "" && topology != operv1.BGPTopologyFullMesh {
+		return nil, fmt.Errorf("bgpManagedConfig.bgpTopology is %q: only %s is supported", topology, operv1.BGPTopologyFullMesh)
+	}
+	var err error
+	if n.masquerade, err = rollout.DefaultMasquerade(in.Live.Node); err != nil {
+		return nil, err
+	}
+	n.gateway = ptr.Deref(n.ovn.GatewayConfig, operv1.GatewayConfig{})
+	n.order = rollout.Next(&in.Live, rollout.Target{Version: in.Release.Version, Family: n.family()})
+	n.ipsec = rollout.NextIPsec(&in.Live, n.ovn.IPsecConfig, in.Hosted != nil)
+	n.nodeConfig, n.controlPlaneConfig = n.config(false), n.config(in.Hosted != nil)
+	if err := n.nodeConfig.check(); err != nil {
+		return nil, err
+	}
+	return n, n.controlPlaneConfig.check()
+}
+
+func (n *network) family() string {
+	if len(n.Spec.ServiceNetwork) == 2 {
+		return "dual-stack"
+	}
+	return "single-stack"
+}
+
+func (n *network) gatewayMode() string {
+	if n.gateway.RoutingViaHost {
+		return "local"
+	}
+	return "shared"
+}
+
+func (n *network) forwardsGlobally() bool { return n.gateway.IPForwarding == operv1.IPForwardingGlobal }
+
+func (n *network) nodeIdentity() bool { return !n.Overrides.DisableNodeIdentity }
+
+func (n *network) advertisesRoutes() bool {
+	return n.ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled
+}
+
+func (n *network) evpn() bool { return n.advertisesRoutes() && n.Cluster.Gate(gateEVPN) }
+
+// addressing is on the node and control-plane workloads and on their pods. It
+// tells a later pass, or another operator, what each is running.
+func (n *network) addressing() build.Labels {
+	hybrid := "disabled"
+	if n.ovn.HybridOverlayConfig != nil {
+		hybrid = "enabled"
+	}
+	return build.Labels{
+		rollout.FamilyAnnotation:                             n.family(),
+		"networkoperator.openshift.io/cluster-network-cidr":  join(n.Spec.ClusterNetwork, func(e operv1.ClusterNetworkEntry) string { return e.CIDR }),
+		"networkoperator.openshift.io/hybrid-overlay-status": hybrid,
+	}
+}
+
+// mark is an annotation with the value "true", or none.
+func mark(annotation string, on bool) build.Labels {
+	if !on {
+		return nil
+	}
+	return build.Labels{annotation: "true"}
+}

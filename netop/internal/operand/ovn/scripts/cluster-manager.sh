@@ -1,0 +1,3 @@
+#!/bin/bash
+load_overrides _master
+run_ovnkube --init-cluster-manager="$K8S_NODE" "$@"

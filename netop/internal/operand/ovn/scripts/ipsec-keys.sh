@@ -1,0 +1,48 @@
+#!/bin/bash
+# Gives Open vSwitch a certificate that lasts another six months. The key never leaves the node.
+if dormant; then
+  exit 0
+fi
+use_node_identity
+
+keys=/etc/openvswitch/keys
+key=$keys/ipsec-privkey.pem
+request=$keys/ipsec-req.pem
+certificate=$keys/ipsec-cert.pem
+authority=$keys/ipsec-cacert.pem
+host=$(hostname)
+
+write_request() {
+  openssl req -new -text "$@" -addext "subjectAltName = DNS:$chassis" \
+    -subj "/C=US/O=ovnkubernetes/OU=kind/CN=$chassis" -key "$key" -out "$request"
+}
+
+submit_request() {
+  kubectl create -f - <<CSR
+{"apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest",
+ "metadata": {"generateName": "ipsec-csr-$host-", "labels": {"k8s.ovn.org/ipsec-csr": "$host"}},
+ "spec": {"signerName": "network.openshift.io/signer", "usages": ["ipsec tunnel"], "request": "$(base64 -w0 "$request")"}}
+CSR
+}
+
+fetch_signed() {
+  signed=$(kubectl get csr "-lk8s.ovn.org/ipsec-csr=$host" --sort-by=.metadata.creationTimestamp \
+    -o 'jsonpath={.items[-1:].status.certificate}') && [[ -n $signed ]]
+}
+
+if ! openssl x509 -noout -dates -checkend 15770000 -in "$certificate"; then
+  # Peers look the certificate up by the name of its chassis.
+  chassis=$(ovs-vsctl --retry -t 60 get Open_vSwitch . external-ids:system-id)
+  chassis=${chassis//\"/}
+  mkdir -p "$keys"
+  umask 077
+  openssl genrsa -out "$key" 2048
+  write_request -extensions v3_req || write_request # not every openssl.cnf has that section
+  submit_request
+  retry 61 1 fetch_signed || fail "the operator has not signed the request of $host"
+  base64 -d <<<"$signed" | openssl x509 -outform pem -text -out "$certificate"
+  openssl x509 -in /signer-ca/ca-bundle.crt -outform pem -text -out "$authority"
+fi
+
+ovs-vsctl --retry -t 60 set Open_vSwitch . \
+  "other_config:certificate=$certificate" "other_config:private_key=$key" "other_config:ca_cert=$authority"

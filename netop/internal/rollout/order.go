@@ -1,0 +1,98 @@
+package rollout
+
+import (
+	"fmt"
+
+	"github.com/blang/semver/v4"
+
+	"example.com/netop/internal/names"
+	"example.com/netop/render"
+)
+
+// FamilyAnnotation holds a workload's [Target.Family].
+const FamilyAnnotation = "networkoperator.openshift.io/ip-family-mode"
+
+// Target is what OVN-Kubernetes is to run.
+type Target struct {
+	Version string
+	// Family is single-stack or dual-stack.
+	Family string
+}
+
+// Order says which of OVN-Kubernetes' workloads must stay as they are for now.
+// The zero value updates both.
+type Order struct {
+	HoldNode, HoldControlPlane bool
+	// PrePull asks for the DaemonSet that brings the new image to the nodes.
+	PrePull bool
+	// Step explains the holds, and is empty without any.
+	Step string
+}
+
+// Next returns the next step from live towards target.
+func Next(live *render.Live, target Target) Order {
+	order := between(live, target)
+	if order.HoldNode || !mustPrePull(live, target) {
+		return order
+	}
+	order.HoldNode, order.PrePull = true, true
+	order.Step = fmt.Sprintf("Pulling the OVN-Kubernetes image of %s onto the nodes: %s waits for DaemonSet %s",
+		target.Version, names.OVNNode, names.OVNPrePuller)
+	return order
+}
+
+// between orders the nodes and the control plane. The first row that matches decides.
+func between(live *render.Live, target Target) Order {
+	if live.Node == nil || live.ControlPlane == nil {
+		return Order{}
+	}
+	nodeFamily, planeFamily := live.Node.Annotations[FamilyAnnotation], live.ControlPlane.Annotations[FamilyAnnotation]
+	node := ageOf(live.Node.Annotations[names.VersionAnnotation], target.Version)
+	plane := ageOf(live.ControlPlane.Annotations[names.VersionAnnotation], target.Version)
+	planeRolling := DeploymentRolling(live.ControlPlane)
+
+	const (
+		nodeWaits  = ": " + names.OVNNode + " waits for Deployment " + names.OVNControlPlane
+		planeWaits = ": " + names.OVNControlPlane + " waits for DaemonSet " + names.OVNNode
+	)
+	switch {
+	case nodeFamily != "" && planeFamily != "" && (planeFamily != target.Family || nodeFamily != target.Family && planeRolling):
+		return Order{HoldNode: true, Step: "Changing the OVN-Kubernetes control plane to " + target.Family + nodeWaits}
+	case plane == older && (node == older || node == current && !DaemonSetSettled(live.Node)):
+		return Order{HoldControlPlane: true, Step: "Upgrading OVN-Kubernetes on the nodes to " + target.Version + planeWaits}
+	case node == newer && (plane == newer || plane == current && planeRolling):
+		return Order{HoldNode: true, Step: "Downgrading the OVN-Kubernetes control plane to " + target.Version + nodeWaits}
+	}
+	return Order{}
+}
+
+// mustPrePull keeps a node's network up while its next image downloads.
+func mustPrePull(live *render.Live, target Target) bool {
+	if live.Node == nil || live.Node.Annotations[names.VersionAnnotation] == target.Version {
+		return false
+	}
+	puller := live.PrePuller
+	return puller == nil || puller.Annotations[names.VersionAnnotation] != target.Version || !DaemonSetSettled(puller)
+}
+
+// age places a version relative to the target.
+type age int
+
+const (
+	older age = iota - 1
+	current
+	newer
+	unknown
+)
+
+func ageOf(version, target string) age {
+	if version == target {
+		return current
+	}
+	from, fromErr := semver.ParseTolerant(version)
+	to, toErr := semver.ParseTolerant(target)
+	if fromErr != nil || toErr != nil {
+		return unknown
+	}
+	return age(from.Compare(to))
+}
