@@ -29,9 +29,11 @@ const (
 func (a *Applier) send(ctx context.Context, i *item) error {
 	result := i.metadata()
 	err := a.patchOnceServed(ctx, i, result)
-	if obstacle, mendErr := a.clearObstacle(ctx, i, result, err); mendErr != nil {
+	obstacle, mendErr := a.clearObstacle(ctx, i, result, err)
+	if mendErr != nil {
 		return mendErr
-	} else if obstacle {
+	}
+	if obstacle {
 		err = a.patch(ctx, i, result)
 	}
 	if err != nil {
@@ -42,7 +44,7 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 		i.Action = Unchanged
 	case a.prints.sentBefore(i):
 		i.Action = Repaired
-	case i.live == nil && a.created(result):
+	case i.live == nil && !obstacle && a.created(result):
 		i.Action = Created
 	default:
 		i.Action = Updated
@@ -51,8 +53,8 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 	return nil
 }
 
-// created tells a new object from one that only lacked the label. The server
-// stamps the object and our entry a moment apart, to the second.
+// created tells a new object from one that only lacked the label. In a new one
+// the server stamps our entry first, and the creation time a moment later.
 func (a *Applier) created(result *metav1.PartialObjectMetadata) bool {
 	entry := ownEntry(result, a.options.FieldManager)
 	return len(result.ManagedFields) == 1 && entry != nil && entry.Time != nil &&
