@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 
 	"example.com/netop/internal/redact"
 	"example.com/netop/internal/watchcache"
@@ -166,23 +167,33 @@ func (r *Runner) Loop(ctx context.Context) {
 	}
 }
 
-// await counts the delay from the start of the run, so that a clock which was
-// moved on meanwhile is not missed.
 func (r *Runner) await(ctx context.Context, retry <-chan time.Time, started time.Time, again time.Duration) {
-	var due <-chan time.Time
+	var moment time.Time
 	if again > 0 {
-		timer := r.env.Clock.NewTimer(again - r.env.Clock.Since(started))
-		defer timer.Stop()
-		if due = timer.C(); r.env.Clock.Since(started) >= again {
-			return
-		}
+		moment = started.Add(again)
 	}
+	due, stop := Alarm(r.env.Clock, moment)
+	defer stop()
 	select {
 	case <-ctx.Done():
 	case <-r.wake:
 	case <-retry:
 	case <-due:
 	}
+}
+
+// Alarm fires at a moment, or never if that is zero. Unlike a plain timer it
+// does not miss a step of a fake clock that comes while it is being set.
+func Alarm(c clock.Clock, moment time.Time) (due <-chan time.Time, stop func()) {
+	if moment.IsZero() {
+		return nil, func() {}
+	}
+	timer := c.NewTimer(moment.Sub(c.Now()))
+	if c.Now().Before(moment) {
+		return timer.C(), func() { timer.Stop() }
+	}
+	timer.Stop()
+	return time.After(0), func() {}
 }
 
 // Reporter is where all the runners of an instance report.

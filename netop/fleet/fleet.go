@@ -1,0 +1,235 @@
+// Package fleet runs the network operators of many clusters in one process, and
+// can divide the clusters between several such processes.
+//
+// Each cluster has an operator of its own, with its own goroutines, so one that
+// is unreachable, slow or failing holds up no other.
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"example.com/netop"
+)
+
+// Options configure a [Fleet]. The zero value runs every cluster in this process.
+type Options struct {
+	// Leases, if set, divide the clusters between the replicas that name the same ones.
+	Leases *Leases
+	// Logger is that of the context when zero. Each cluster's lines have its name.
+	Logger logr.Logger
+	// Metrics gets the metrics of each running cluster, labelled cluster=<name>,
+	// unless the cluster's own options name a registry. Nil: none.
+	Metrics prometheus.Registerer
+}
+
+// Fleet is a changing set of clusters. It is a controller-runtime Runnable, and
+// is safe for concurrent use.
+type Fleet struct {
+	options Options
+	replica *replica // nil without leases
+
+	mu      sync.Mutex
+	members map[string]*member
+	runs    map[string]*run
+	held    sets.Set[string] // the clusters whose lease is ours
+	// launch starts an operator. It is nil unless the fleet is started.
+	launch  func(name string, m *member) *run
+	started bool
+}
+
+// member is a cluster as it was last set.
+type member struct {
+	revision string
+	operator *netop.Operator
+	failed   bool // its Start returned an error, which a retry would not mend
+}
+
+// run is an operator from its start until it has stopped.
+type run struct {
+	member *member
+	stop   context.CancelFunc
+	done   chan struct{}
+}
+
+// New makes no request.
+func New(options Options) (_ *Fleet, err error) {
+	f := &Fleet{options: options, members: map[string]*member{}, runs: map[string]*run{}}
+	if options.Leases != nil {
+		if f.replica, err = newReplica(f, *options.Leases); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// Set adds a cluster, or replaces its operator, and returns without waiting.
+// The old operator has stopped before the new one starts.
+//
+// revision stands for the options, such as a hash of the release and the
+// credentials: while it is the same, Set does nothing. If the options are
+// refused, the cluster goes on as before. With [Options.Leases], set every
+// cluster on every replica.
+func (f *Fleet) Set(name, revision string, options netop.Options) error {
+	if name == "" {
+		return errors.New("fleet: a cluster needs a name")
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if known := f.members[name]; known != nil && known.revision == revision {
+		return nil
+	}
+	if options.Metrics == nil && f.options.Metrics != nil {
+		options.Metrics = prometheus.WrapRegistererWith(prometheus.Labels{"cluster": name}, f.options.Metrics)
+	}
+	operator, err := netop.New(options)
+	if err != nil {
+		return fmt.Errorf("fleet: cluster %s: %w", name, err)
+	}
+	f.members[name] = &member{revision: revision, operator: operator}
+	f.converge()
+	return nil
+}
+
+// Remove stops a cluster's operator and frees all that it held. The cluster's
+// network stays as it is. An error means that ctx ended first; the operator stops even so.
+func (f *Fleet) Remove(ctx context.Context, name string) error {
+	f.mu.Lock()
+	delete(f.members, name)
+	f.converge()
+	stopping := f.runs[name]
+	f.mu.Unlock()
+	if stopping == nil {
+		return nil
+	}
+	select {
+	case <-stopping.done:
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("fleet: waiting for cluster %s to stop: %w", name, ctx.Err())
+	}
+}
+
+// Running returns the sorted names of the clusters that this process is running.
+func (f *Fleet) Running() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Sorted(maps.Keys(f.runs))
+}
+
+// StatusManager returns that of a cluster, or nil unless this process is running it.
+func (f *Fleet) StatusManager(name string) *netop.StatusManager {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if running := f.runs[name]; running != nil {
+		return running.member.operator.StatusManager()
+	}
+	return nil
+}
+
+// NeedLeaderElection tells a controller-runtime manager whether to start the
+// fleet only as leader, which is so unless it has leases of its own.
+func (f *Fleet) NeedLeaderElection() bool { return f.replica == nil }
+
+// Start runs the clusters until ctx ends, and returns once all have stopped. It may then be called again.
+func (f *Fleet) Start(ctx context.Context) error {
+	if f.options.Logger.GetSink() != nil {
+		ctx = logr.NewContext(ctx, f.options.Logger)
+	}
+	f.mu.Lock()
+	if f.started {
+		f.mu.Unlock()
+		return errors.New("fleet: it is running already")
+	}
+	f.started, f.launch = true, func(name string, m *member) *run { return f.start(ctx, name, m) }
+	f.converge()
+	f.mu.Unlock()
+
+	if f.replica != nil {
+		f.replica.run(ctx)
+	}
+	<-ctx.Done()
+	f.change(func() { f.launch = nil })
+	f.awaitRuns()
+	f.change(func() { f.started = false })
+	return nil
+}
+
+func (f *Fleet) start(ctx context.Context, name string, m *member) *run {
+	log := logr.FromContextOrDiscard(ctx).WithValues("cluster", name)
+	running, stop := context.WithCancel(logr.NewContext(ctx, log))
+	r := &run{member: m, stop: stop, done: make(chan struct{})}
+	go func() {
+		defer close(r.done)
+		defer stop()
+		err := m.operator.Start(running)
+		if err != nil {
+			log.Error(err, "could not start the operator")
+		}
+		f.change(func() {
+			m.failed = err != nil
+			delete(f.runs, name)
+			if ctx.Err() != nil {
+				f.launch = nil
+			}
+		})
+	}()
+	return r
+}
+
+func (f *Fleet) change(edit func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	edit()
+	f.converge()
+}
+
+// converge stops what must not run and starts what may. It needs f.mu.
+func (f *Fleet) converge() {
+	allowed := func(name string) bool { return f.launch != nil && (f.replica == nil || f.held.Has(name)) }
+	for name, running := range f.runs {
+		if running.member != f.members[name] || !allowed(name) {
+			running.stop()
+		}
+	}
+	for name, m := range f.members {
+		if f.runs[name] == nil && allowed(name) && !m.failed {
+			f.runs[name] = f.launch(name, m)
+		}
+	}
+	if f.replica != nil {
+		f.replica.wake()
+	}
+}
+
+// awaitRuns waits for the present runs, which must have been told to stop.
+func (f *Fleet) awaitRuns() {
+	f.mu.Lock()
+	runs := slices.Collect(maps.Values(f.runs))
+	f.mu.Unlock()
+	for _, running := range runs {
+		<-running.done
+	}
+}
+
+// hold says which leases are ours, and returns the clusters that are wanted here.
+// A lease that is not in use may be given up: its cluster will not start
+// before a later call has it again.
+func (f *Fleet) hold(leases sets.Set[string]) (wanted []string, inUse sets.Set[string]) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	held := leases.Intersection(sets.KeySet(f.members))
+	if !held.Equal(f.held) {
+		f.held = held
+		f.converge()
+	}
+	return slices.Sorted(maps.Keys(f.members)), held.Union(sets.KeySet(f.runs))
+}
