@@ -19,19 +19,18 @@ import (
 
 // rolloutChanges ignores the status writes between the start of a rollout and its end.
 func rolloutChanges() watchcache.WakeWhen {
-	state := func(object client.Object) (rolling, settled bool) {
+	type progress struct{ rolling, settled, oldPods bool }
+	progressOf := func(object client.Object) progress {
 		switch workload := object.(type) {
 		case *appsv1.DaemonSet:
-			return rollout.DaemonSetRolling(workload), rollout.DaemonSetSettled(workload)
+			return progress{rollout.DaemonSetRolling(workload), rollout.DaemonSetSettled(workload), rollout.DaemonSetHasOldPods(workload)}
 		case *appsv1.Deployment:
-			return rollout.DeploymentRolling(workload), false
+			return progress{rolling: rollout.DeploymentRolling(workload)}
 		}
-		return false, false
+		return progress{}
 	}
 	return func(before, after client.Object) bool {
-		wasRolling, wasSettled := state(before)
-		rolling, settled := state(after)
-		return wasRolling != rolling || wasSettled != settled ||
+		return progressOf(before) != progressOf(after) ||
 			before.GetGeneration() != after.GetGeneration() || !maps.Equal(before.GetAnnotations(), after.GetAnnotations())
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/apply"
+	"example.com/netop/config"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/inventory"
 	"example.com/netop/internal/kube"
@@ -122,8 +123,11 @@ func (p *pass) encodeRecord() ([]byte, error) {
 		return nil, control.Fault("InternalError", err)
 	}
 	if size := max(len(encoded)+len(recordKey), inventory.Size(p.inventory.wanted)); size > storedLimit {
-		return nil, refused(fmt.Errorf("spec.additionalNetworks: recording this spec and its objects takes %d bytes, and the cluster stores at most %d in one object; "+
-			"create some of the NetworkAttachmentDefinitions directly instead", size, storedLimit))
+		return nil, refused(&config.Error{Verdict: config.Invalid, Problems: []config.Problem{{
+			Field: "spec.additionalNetworks",
+			Message: fmt.Sprintf("recording this spec and its objects takes %d bytes, and the cluster stores at most %d in one object; "+
+				"create some of the NetworkAttachmentDefinitions directly instead", size, storedLimit),
+		}}})
 	}
 	return encoded, nil
 }

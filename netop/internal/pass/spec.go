@@ -11,7 +11,6 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
@@ -55,8 +54,10 @@ func (p *pass) observeCluster(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *pass) validate(context.Context) error {
-	p.spec = &p.operator.Spec
+func (p *pass) validate(context.Context) error { return p.merge(&p.operator.Spec) }
+
+func (p *pass) merge(spec *operv1.NetworkSpec) error {
+	p.spec = spec
 	// An invalid Network.config is the cluster config controller's to report.
 	if p.cluster != nil && config.ValidateCluster(&p.cluster.Spec, p.environment) == nil {
 		p.spec = config.Merge(p.spec, &p.cluster.Spec)
@@ -101,14 +102,10 @@ func (p *pass) writeDefaults(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(p.input.Spec, p.operator.Spec) {
 		return nil
 	}
-	return p.applySpec(ctx, p.env.Guest)
-}
-
-func (p *pass) applySpec(ctx context.Context, c client.Client) error {
 	spec := p.input.Spec
 	spec.Migration = nil
 	stored := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
-	if err := kube.Apply(ctx, c, manager, stored, kube.Fields{ResourceVersion: p.operator.ResourceVersion, Spec: spec}); err != nil {
+	if err := kube.Apply(ctx, p.env.Guest, manager, stored, kube.Fields{ResourceVersion: p.operator.ResourceVersion, Spec: spec}); err != nil {
 		return control.Transient("UpdateOperatorConfig", fmt.Errorf("writing defaults to Network.operator/cluster: %w", err))
 	}
 	// The CRD adds defaults of its own. Rendering without them would restart pods in the next pass.
