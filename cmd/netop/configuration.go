@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"github.com/spf13/cobra"
+
+	"example.com/cmd/netop/internal/input"
+	"example.com/netop/config"
+)
+
+// assumedHostMTU is Ethernet's.
+const assumedHostMTU = 1500
+
+// configurationFlags describe a configuration, and the cluster it is for, to the commands that work offline.
+type configurationFlags struct {
+	files        []string
+	previous     string
+	platform     string
+	hosted       bool
+	hostMTU      int
+	featureGates []string
+}
+
+func (f *configurationFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "`FILE` or folder with Network objects or an install-config.yaml; - is standard input; repeatable")
+	flags.StringVar(&f.previous, "previous", "", "`FILE` with the configuration now applied: the applied-cluster ConfigMap, or a Network object")
+	flags.StringVar(&f.platform, "platform", "", "platform `TYPE`, such as AWS or BareMetal (default: the install-config's, or None)")
+	flags.BoolVar(&f.hosted, "hosted", false, "the control plane is hosted in another cluster")
+	flags.IntVar(&f.hostMTU, "host-mtu", 0, "the nodes' `MTU` (default: 1500, where it is needed)")
+	flags.StringSliceVar(&f.featureGates, "feature-gates", nil, "feature `GATES` that are on, such as NoOverlayMode,AWSDualStackInstall=true")
+	completeWith(cmd, "platform", input.Platforms()...)
+}
+
+func completeWith(cmd *cobra.Command, flag string, choices ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// configuration is what the flags and files amount to.
+type configuration struct {
+	config.Input
+	installation input.Installation
+	// notes say what was assumed or passed over.
+	notes []string
+}
+
+// load takes arguments as further files, which is what a shell makes of "-f *.yaml".
+func (f *configurationFlags) load(reader *input.Reader, arguments []string) (configuration, error) {
+	if len(f.files) == 0 {
+		return configuration{}, errors.New("no input: name a file or folder with -f, or standard input with -f -")
+	}
+	if f.hostMTU < 0 {
+		return configuration{}, fmt.Errorf("--host-mtu: %d is not an MTU", f.hostMTU)
+	}
+	networks, err := reader.Networks(slices.Concat(f.files, arguments)...)
+	if err != nil {
+		return configuration{}, err
+	}
+	installation := networks.Installation
+	c := configuration{installation: installation, notes: installation.Notes}
+	c.Spec, c.Cluster = networks.Operator, networks.Cluster
+	if f.previous != "" {
+		if c.Previous, err = reader.Previous(f.previous); err != nil {
+			return configuration{}, err
+		}
+	}
+
+	env := &c.Environment
+	env.Hosted, env.HostMTU = f.hosted, f.hostMTU
+	if env.Platform, err = input.ParsePlatform(cmp.Or(f.platform, string(installation.Platform), "None")); err != nil {
+		return configuration{}, fmt.Errorf("--platform: %w", err)
+	}
+	if installation.Platform != "" && installation.Platform != env.Platform {
+		c.notes = append(c.notes, fmt.Sprintf("--platform %s replaces the install-config's %s.", env.Platform, installation.Platform))
+	}
+	if env.FeatureGates, err = input.ParseFeatureGates(slices.Concat(installation.FeatureGates, f.featureGates)); err != nil {
+		return configuration{}, fmt.Errorf("--feature-gates: %w", err)
+	}
+	if env.HostMTU == 0 && config.NeedsHostMTU(config.Merge(c.Spec, c.Cluster), c.Previous, *env) {
+		env.HostMTU = assumedHostMTU
+		c.notes = append(c.notes, fmt.Sprintf("The nodes' MTU is taken to be %d; --host-mtu gives another.", assumedHostMTU))
+	}
+	return c, nil
+}
+
+// ignoredSettings warns of what the files ask for and the operator would not act on.
+func (c configuration) ignoredSettings() []config.Problem {
+	if c.Spec == nil {
+		return nil
+	}
+	var warnings []config.Problem
+	if c.Spec.ManagementState == operv1.Unmanaged {
+		warnings = append(warnings, config.Problem{
+			Field: "spec.managementState", Message: "the operator applies nothing while this is Unmanaged: set it to Managed",
+		})
+	}
+	replaced := func(field string, differs bool) {
+		if differs {
+			warnings = append(warnings, config.Problem{
+				Field: field, Message: "the operator's Network differs from Network.config.openshift.io, which wins: make the change there",
+			})
+		}
+	}
+	own, merged := c.Spec, config.Merge(c.Spec, c.Cluster)
+	replaced("spec.clusterNetwork", len(own.ClusterNetwork) > 0 && !slices.Equal(own.ClusterNetwork, merged.ClusterNetwork))
+	replaced("spec.serviceNetwork", len(own.ServiceNetwork) > 0 && !slices.Equal(own.ServiceNetwork, merged.ServiceNetwork))
+	replaced("spec.defaultNetwork.type", own.DefaultNetwork.Type != "" &&
+		!strings.EqualFold(string(own.DefaultNetwork.Type), string(merged.DefaultNetwork.Type)))
+	return warnings
+}

@@ -1,0 +1,123 @@
+// Package input reads network configuration from the files that people have: YAML or JSON, one object or many,
+// as written by hand, by the installer or by "oc get". Every error names the file, and the field where there is one.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxBytes limits a file, and what its aliases may add to it.
+const maxBytes = 16 << 20
+
+// Reader reads paths as kubectl's -f does: a file, a folder, or "-" for standard input.
+type Reader struct {
+	Stdin io.Reader
+
+	stdinUsed bool
+}
+
+// walk calls visit for every object at the paths, and reports all that cannot be read.
+func (r *Reader) walk(paths []string, visit func(object) (used bool, err error)) error {
+	var errs []error
+	for _, path := range paths {
+		files, inFolder, err := expand(path)
+		errs = append(errs, err)
+		for _, file := range files {
+			source := source{name: displayName(file), inFolder: inFolder, visit: visit}
+			data, err := r.read(file)
+			if err == nil {
+				err = source.decode(data)
+			}
+			errs = append(errs, within(source.name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// expand lists a folder's manifests, leaving out hidden files and other folders.
+func expand(path string) (files []string, inFolder bool, err error) {
+	if path == "-" {
+		return []string{path}, false, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, false, err
+	}
+	if !info.IsDir() {
+		return []string{path}, false, nil
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		name := entry.Name()
+		manifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+		if manifest && !entry.IsDir() && !strings.HasPrefix(name, ".") {
+			files = append(files, filepath.Join(path, name))
+		}
+	}
+	return files, true, err
+}
+
+func (r *Reader) read(path string) ([]byte, error) {
+	from := r.Stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, errors.Unwrap(err) // the caller names the file
+		}
+		defer file.Close()
+		from = file
+	} else if r.stdinUsed {
+		return nil, errors.New(`can be read only once: give "-" for one flag, and files for the others`)
+	} else {
+		r.stdinUsed = true
+	}
+	data, err := io.ReadAll(io.LimitReader(from, maxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxBytes {
+		return nil, errors.New("is over the limit of 16 MiB: give only the objects that are needed")
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
+}
+
+func displayName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+func displayNames(paths []string) string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = displayName(path)
+	}
+	return strings.Join(names, ", ")
+}
+
+// within puts a place before each of the errors joined in err, which print one to a line.
+func within(place string, err error) error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		if err == nil {
+			return nil
+		}
+		return fmt.Errorf("%s: %w", place, err)
+	}
+	var errs []error
+	for _, each := range joined.Unwrap() {
+		errs = append(errs, within(place, each))
+	}
+	return errors.Join(errs...)
+}

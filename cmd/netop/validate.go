@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	"github.com/spf13/cobra"
+
+	"example.com/cmd/netop/internal/input"
+	"example.com/netop/config"
+)
+
+func newValidateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate -f FILE...",
+		Short: "Check a network configuration, or a change to one, without a cluster",
+		Long: `Check a network configuration as the operator would, and say how many nodes and pods it has room for.
+With --previous, also check that a running cluster can safely be changed to it.
+
+Exit status: 0 accepted, 1 refused, 2 could not run.`,
+		Example: `  # Before installing
+  netop validate -f install-config.yaml
+  netop validate -f manifests/ --platform BareMetal --host-mtu 9000
+
+  # Before editing a running cluster
+  oc get network.operator/cluster network.config/cluster -o yaml > network.yaml
+  $EDITOR network.yaml
+  oc get configmap applied-cluster -n openshift-network-operator -o yaml |
+    netop validate -f network.yaml --previous - --platform AWS
+
+  # See the defaults filled in
+  netop validate -f network.yaml -o yaml`,
+	}
+	var flags configurationFlags
+	flags.addTo(cmd)
+	output := addOutputFlag(cmd, formatText, formatJSON, formatYAML)
+	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
+		configuration, err := flags.load(&input.Reader{Stdin: cmd.InOrStdin()}, arguments)
+		if err != nil {
+			return err
+		}
+		result := judge(configuration)
+		if output.format == formatText {
+			err = result.print(cmd.OutOrStdout())
+		} else {
+			err = output.encode(cmd.OutOrStdout(), result)
+		}
+		if err == nil && result.Verdict != verdictOK {
+			return &exitError{status: exitRefused}
+		}
+		return err
+	}
+	return cmd
+}
+
+const verdictOK config.Verdict = "ok"
+
+// judgement is the output of validate. Scripts depend on its field names.
+type judgement struct {
+	Verdict  config.Verdict        `json:"verdict"`
+	Errors   []config.Problem      `json:"errors"`
+	Warnings []config.Problem      `json:"warnings"`
+	Notes    []string              `json:"notes,omitempty"`
+	Platform configv1.PlatformType `json:"platform"`
+	Capacity *capacity             `json:"capacity,omitempty"`
+	// Defaulted is nil after a refusal.
+	Defaulted *operv1.NetworkSpec `json:"defaulted,omitempty"`
+}
+
+func judge(c configuration) judgement {
+	result, err := config.Resolve(c.Input)
+	v := judgement{
+		Verdict:   verdictOK,
+		Errors:    []config.Problem{},
+		Warnings:  append(append([]config.Problem{}, c.ignoredSettings()...), result.Warnings...),
+		Notes:     c.notes,
+		Platform:  c.Environment.Platform,
+		Defaulted: result.Spec,
+	}
+	if refusal, refused := errors.AsType[*config.Error](err); refused {
+		v.Verdict, v.Errors = refusal.Verdict, refusal.Problems
+	} else {
+		v.Capacity = capacityOf(result.Spec)
+	}
+	return v
+}
+
+func (v judgement) print(w io.Writer) error {
+	colours := paletteFor(w)
+	var text strings.Builder
+	switch v.Verdict {
+	case config.Invalid:
+		fmt.Fprintf(&text, "%s: the operator would refuse this configuration on platform %s\n", colours.red("invalid"), v.Platform)
+	case config.Unsafe:
+		fmt.Fprintf(&text, "%s: the operator would refuse this change on platform %s\n", colours.red("unsafe"), v.Platform)
+	default:
+		fmt.Fprintf(&text, "%s: the operator would accept this configuration on platform %s\n", colours.green("ok"), v.Platform)
+		v.Capacity.print(&text)
+	}
+	text.WriteString(v.remarks(colours))
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// remarks has a line for each error, warning and note.
+func (v judgement) remarks(colours palette) string {
+	var text strings.Builder
+	for _, problem := range v.Errors {
+		fmt.Fprintf(&text, "%s: %s\n", colours.red("error"), problem)
+	}
+	for _, problem := range v.Warnings {
+		fmt.Fprintf(&text, "%s: %s\n", colours.yellow("warning"), problem)
+	}
+	for _, note := range v.Notes {
+		fmt.Fprintf(&text, "note: %s\n", note)
+	}
+	return text.String()
+}
