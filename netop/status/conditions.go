@@ -141,7 +141,12 @@ func (r *run) decideProgressing() (minor bool) {
 	} else if len(r.pools.pending) > 0 {
 		reason = reasonMachineConfig
 	}
-	lines = slices.Concat(lines, r.pools.pending, r.workloads.pending)
+	lines = append(lines, r.pools.pending...)
+	// While the first render is being applied, its workloads appear one by one.
+	newsworthy := len(lines)
+	if lines = append(lines, r.workloads.pending...); r.plan.complete() {
+		newsworthy = len(lines)
+	}
 
 	old := r.conditions.find(progressing)
 	switch {
@@ -157,7 +162,7 @@ func (r *run) decideProgressing() (minor bool) {
 	texts := make([]string, len(lines))
 	for i, l := range lines {
 		texts[i] = strings.TrimSpace(l.subject + " " + l.detail)
-		minor = minor && strings.Contains(old.Message, l.subject)
+		minor = minor && (i >= newsworthy || strings.Contains(old.Message, l.subject))
 	}
 	r.conditions.set(r.now, progressing, operv1.ConditionTrue, reason, clean(strings.Join(texts, "\n")))
 	return minor

@@ -41,10 +41,10 @@ func (r *run) watchRollouts(ctx context.Context) error {
 		// A workload that waits for its turn in an upgrade has no pods pending, and so cannot hang.
 		if detail := w.podsPending(r.installed); w.Critical && detail != "" {
 			seen, ok := previous[w.Workload]
-			if !ok || seen.since.IsZero() || seen.since.After(r.now) || !equality.Semantic.DeepEqual(seen.status, w.status) {
-				seen = sighting{status: w.status, since: r.now}
+			if !ok || seen.since.IsZero() || seen.since.After(r.now) || w.hasMovedSince(seen.status) {
+				seen.since = r.now
 			}
-			h.sightings[w.Workload] = seen
+			h.sightings[w.Workload] = sighting{status: w.status, since: seen.since}
 			switch left := seen.since.Add(hungAfter).Sub(r.now); {
 			case w.Kind == kindDaemonSet && w.desired == 0:
 			case left >= 0:

@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -68,7 +69,19 @@ func describe(cluster string, object client.Object) liveWorkload {
 	_, w.markedHung = annotations[names.RolloutHungAnnotation]
 	w.Cluster, w.Namespace, w.Name, w.Critical = cluster, object.GetNamespace(), object.GetName(), !nonCritical
 	w.version, w.observed = annotations[names.VersionAnnotation], observed >= object.GetGeneration()
+	// A Deployment's generation counts its annotations too, so removing the mark will raise it.
+	w.observed = w.observed && (w.Kind != kindDeployment || !w.markedHung)
 	return w
+}
+
+// hasMovedSince does not take a Deployment's answer to being marked as hung for progress.
+func (w liveWorkload) hasMovedSince(earlier any) bool {
+	before, was := earlier.(appsv1.DeploymentStatus)
+	if now, is := w.status.(appsv1.DeploymentStatus); was && is && w.markedHung {
+		before.ObservedGeneration = now.ObservedGeneration
+		earlier = before
+	}
+	return !equality.Semantic.DeepEqual(earlier, w.status)
 }
 
 func replicas(count *int32) int32 {

@@ -1,0 +1,36 @@
+package status_test
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"example.com/netop/status"
+)
+
+// A transient failure is hidden for two minutes. Sync would then publish it as Degraded.
+func ExampleManager_Report() {
+	clock := clocktesting.NewFakePassiveClock(time.Now())
+	manager, err := status.New(status.Options{Version: "4.22.0", Clock: clock})
+	if err != nil {
+		panic(err)
+	}
+	show := func() {
+		for _, failure := range manager.Failures() {
+			fmt.Printf("%s shown=%t %v\n", failure.Source, failure.Shown, failure.Error)
+		}
+	}
+
+	manager.Report("LoadBalancer", &status.Error{Reason: "CloudAPIError", Err: errors.New("quota exceeded"), Transient: true})
+	show()
+	clock.SetTime(clock.Now().Add(2 * time.Minute))
+	show()
+	manager.Report("LoadBalancer", nil)
+	fmt.Println(len(manager.Failures()), "failures")
+	// Output:
+	// LoadBalancer shown=false CloudAPIError: quota exceeded
+	// LoadBalancer shown=true CloudAPIError: quota exceeded
+	// 0 failures
+}
