@@ -45,6 +45,12 @@ func ConfigHash(configMaps ...*core.ConfigMapApplyConfiguration) Labels {
 	return Labels{"networkoperator.openshift.io/config-hash": hex.EncodeToString(hash.Sum(nil)[:16])}
 }
 
+// JSON is a configuration file. Give it only types that always encode: structs of strings, numbers and lists.
+func JSON(config any) string {
+	text, _ := json.MarshalIndent(config, "", "  ")
+	return string(text) + "\n"
+}
+
 // Namespace is an operand's namespace: monitored, free of the cluster's default
 // node selector, and allowed on the management cores.
 func Namespace(name, description string) *core.NamespaceApplyConfiguration {

@@ -151,6 +151,11 @@ func ServingCert(secret string) Labels {
 	return Labels{"service.beta.openshift.io/serving-cert-secret-name": secret}
 }
 
+// AlphaServingCert is the older spelling of [ServingCert], for the Services that have always had it.
+func AlphaServingCert(secret string) Labels {
+	return Labels{"service.alpha.openshift.io/serving-cert-secret-name": secret}
+}
+
 // ServicePort leads to the same port of the pods.
 func ServicePort(name string, port int32) *core.ServicePortApplyConfiguration {
 	return core.ServicePort().WithName(name).WithProtocol(corev1.ProtocolTCP).WithPort(port).WithTargetPort(intstr.FromInt32(port))

@@ -1,6 +1,9 @@
 package build
 
 import (
+	"cmp"
+	"strings"
+
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
@@ -31,6 +34,25 @@ func PluginCNIConfDir(spec *operv1.NetworkSpec) string {
 // APIServerEnv takes a client to the API server without the service network.
 func APIServerEnv(server render.Endpoint) []EnvVar {
 	return []EnvVar{Env("KUBERNETES_SERVICE_PORT", server.Port), Env("KUBERNETES_SERVICE_HOST", server.Host)}
+}
+
+// ServicesAreIPv6 tells whether the first service network, which decides the cluster's primary family, is IPv6.
+func ServicesAreIPv6(spec *operv1.NetworkSpec) bool {
+	return strings.Contains(spec.ServiceNetwork[0], ":")
+}
+
+// NodeLocalAPIServer is the API address of Multus and kube-proxy: on hosted IBM
+// Cloud the load balancer on each node, and elsewhere the cluster's usual one.
+func NodeLocalAPIServer(in *render.Input) render.Endpoint {
+	if in.Hosted == nil || in.Cluster.Platform.Type != configv1.IBMCloudPlatformType {
+		return in.Cluster.APIServer
+	}
+	host := "172.20.0.1"
+	if ServicesAreIPv6(&in.Spec) {
+		host = "fd00::1"
+	}
+	advertised := in.Hosted.ControlPlane.Advertised
+	return render.Endpoint{Host: cmp.Or(advertised.Host, host), Port: cmp.Or(advertised.Port, "6443")}
 }
 
 // ProxyEnv has a variable for each setting that is not empty.

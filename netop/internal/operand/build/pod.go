@@ -117,3 +117,8 @@ func NonRoot() *core.PodSecurityContextApplyConfiguration {
 	return core.PodSecurityContext().WithRunAsNonRoot(true).
 		WithSeccompProfile(core.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault))
 }
+
+// Nobody is the security context of a pod in a namespace where OpenShift assigns no user.
+func Nobody() *core.PodSecurityContextApplyConfiguration {
+	return core.PodSecurityContext().WithRunAsNonRoot(true).WithRunAsUser(65534)
+}

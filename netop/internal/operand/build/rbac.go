@@ -39,3 +39,16 @@ func RoleBinding(name, namespace, role string, subjects ...*rbac.SubjectApplyCon
 func RoleRef(kind, name string) *rbac.RoleRefApplyConfiguration {
 	return rbac.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind(kind).WithName(name)
 }
+
+// RecordEvents lets a controller report events, through either API.
+func RecordEvents() *rbac.PolicyRuleApplyConfiguration {
+	return Allow("create patch update", "", "events").WithAPIGroups("events.k8s.io")
+}
+
+// ReviewClients lets an [RBACProxy] find out who a client is, and what it may do.
+func ReviewClients() []*rbac.PolicyRuleApplyConfiguration {
+	return []*rbac.PolicyRuleApplyConfiguration{
+		Allow("create", "authentication.k8s.io", "tokenreviews"),
+		Allow("create", "authorization.k8s.io", "subjectaccessreviews"),
+	}
+}

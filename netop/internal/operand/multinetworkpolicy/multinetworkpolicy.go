@@ -1,0 +1,76 @@
+// Package multinetworkpolicy enforces MultiNetworkPolicies on additional networks.
+package multinetworkpolicy
+
+import (
+	apps "k8s.io/client-go/applyconfigurations/apps/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
+	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
+	"k8s.io/utils/ptr"
+
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/operand/build"
+	"example.com/netop/internal/operand/crd"
+	"example.com/netop/internal/operand/multus"
+	"example.com/netop/render"
+)
+
+const (
+	name      = "multus-networkpolicy"
+	namespace = names.MultusNamespace
+	rulesFile = "custom-v6-rules.txt"
+)
+
+// Render adds nothing unless both Multus and its policies are on.
+func Render(in *render.Input, out *render.Builder) error {
+	if !build.MultusEnabled(&in.Spec) || !ptr.Deref(in.Spec.UseMultiNetworkPolicy, false) {
+		return nil
+	}
+	if err := crd.MultiNetworkPolicy(in, out); err != nil {
+		return err
+	}
+	const role = "openshift-" + name
+	rules := discoveryRules()
+	out.Add(
+		rbac.ClusterRole(role).WithRules(
+			build.Allow(build.Read, "apiextensions.k8s.io", "customresourcedefinitions customresourcedefinitions/status"),
+			build.Allow("*", "k8s.cni.cncf.io", "*"),
+			build.Allow(build.Read, "", "pods namespaces"),
+			build.RecordEvents()),
+		build.ClusterRoleBinding(role, role, build.Account(multus.Account, namespace)),
+		rules,
+		daemon(in, rules))
+	return nil
+}
+
+// discoveryRules, for nftables, keep IPv6 neighbour and router discovery working, which no policy can express.
+func discoveryRules() *core.ConfigMapApplyConfiguration {
+	var rules string
+	for _, message := range []string{"neighbor-solicit", "neighbor-advert", "router-advert", "router-solicit"} {
+		rules += "icmpv6 type nd-" + message + " accept\n"
+	}
+	return core.ConfigMap("multi-networkpolicy-custom-rules", namespace).WithData(build.Labels{rulesFile: rules})
+}
+
+func daemon(in *render.Input, rules *core.ConfigMapApplyConfiguration) *apps.DaemonSetApplyConfiguration {
+	const rulesDir, stateDir, stateVolume = "/etc/multi-networkpolicy/rules", "/var/lib/multi-networkpolicy", "var-lib-multinetworkpolicy"
+	ds := build.NodeDaemon(name, namespace, build.App(name), "10%", build.NodePod().
+		WithServiceAccountName(multus.ToolsAccount).
+		WithContainers(build.NewContainer(name, in.Release.Images.MultusNetworkPolicy).
+			WithArgs(
+				"--host-prefix=/host",
+				"--container-runtime-endpoint=/run/crio/crio.sock",
+				"--network-plugins=macvlan,sriov,ipvlan,bond",
+				"--custom-v6-ingress-rule-file="+rulesDir+"/"+rulesFile,
+				"--custom-v6-egress-rule-file="+rulesDir+"/"+rulesFile,
+				"--hostname-override=$(K8S_NODE_NAME)").
+			WithEnv(build.FieldEnv("K8S_NODE_NAME", "spec.nodeName")).
+			WithResources(build.Requests("100m", "80Mi")).
+			WithSecurityContext(build.Privileged()).
+			WithVolumeMounts(
+				build.Mount("host", "/host"),
+				build.Mount(stateVolume, stateDir),
+				build.Mount(*rules.Name, rulesDir).WithReadOnly(true))).
+		WithVolumes(build.HostPath("host", "/"), build.HostPath(stateVolume, stateDir), build.ConfigMapVolume(*rules.Name, *rules.Name)))
+	ds.Spec.Template.WithAnnotations(build.ConfigHash(rules))
+	return ds.WithLabels(build.App(name)).WithAnnotations(build.Description("Enforces MultiNetworkPolicies in each node's pods"))
+}

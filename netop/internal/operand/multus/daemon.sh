@@ -1,0 +1,4 @@
+#!/bin/bash
+set -e
+/entrypoint/cnibincopy.sh
+exec /usr/src/multus-cni/bin/multus-daemon

@@ -1,0 +1,126 @@
+package multusadmission
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+	apps "k8s.io/client-go/applyconfigurations/apps/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/operand/build"
+	"example.com/netop/render"
+)
+
+const (
+	certVolume = "webhook-certs"
+	certDir    = "/etc/webhook"
+	serverPath = "/usr/bin/webhook"
+)
+
+func deployment(in *render.Input) *apps.DeploymentApplyConfiguration {
+	selector := build.Labels{"app": name, "namespace": home(in)}
+	pod := standalonePod
+	if in.Hosted != nil {
+		pod = hostedPod
+	}
+	d := apps.Deployment(name, home(in)).
+		WithLabels(build.App(name)).
+		WithAnnotations(build.Description("Checks NetworkAttachmentDefinitions as they are written")).
+		WithAnnotations(build.NonCritical()).
+		WithSpec(apps.DeploymentSpec().
+			WithReplicas(replicas(in)).
+			WithSelector(build.Selector(selector)).
+			WithTemplate(build.PodTemplate(selector).
+				WithLabels(build.InfraLabels()).
+				WithAnnotations(build.Labels{"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": build.GuestAccessVolume}).
+				WithSpec(pod(in))))
+	if in.Hosted != nil {
+		build.Host(in, d, build.ControlPlanePriority)
+	}
+	return d
+}
+
+func replicas(in *render.Input) int32 {
+	var single bool
+	switch topology := in.Cluster.ControlPlaneTopology; {
+	case in.Hosted != nil:
+		single = in.Hosted.ControlPlane.Availability == render.SingleReplica
+	case topology == configv1.ExternalTopologyMode: // the pods run on the workers
+		single = in.Cluster.InfrastructureTopology == configv1.SingleReplicaTopologyMode
+	default:
+		single = topology == configv1.SingleReplicaTopologyMode
+	}
+	if single {
+		return 1
+	}
+	return 2
+}
+
+func standalonePod(in *render.Input) *core.PodSpecApplyConfiguration {
+	const master = "node-role.kubernetes.io/master"
+	pod := core.PodSpec().
+		WithServiceAccountName(account).
+		WithPriorityClassName("system-cluster-critical").
+		WithSecurityContext(build.Nobody()).
+		WithTolerations(build.Tolerate(master).WithEffect(corev1.TaintEffectNoSchedule)).
+		WithContainers(
+			server(in, "127.0.0.1").WithCommand(serverPath),
+			build.RBACProxy{
+				Image: in.Release.Images.KubeRBACProxy, Port: metricsPort, Upstream: ownMetricsPort, CertVolume: certVolume, CertDir: certDir,
+				Ciphers: "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305",
+			}.Container()).
+		WithVolumes(build.SecretVolume(certVolume, certSecret))
+	if in.Cluster.ControlPlaneTopology != configv1.ExternalTopologyMode {
+		pod.WithNodeSelector(build.Labels{master: ""})
+	}
+	return pod
+}
+
+func hostedPod(in *render.Input) *core.PodSpecApplyConfiguration {
+	cert := build.SecretVolume(certVolume, certSecret)
+	cert.Secret.WithDefaultMode(0o640)
+	return core.PodSpec().
+		WithInitContainers(build.KubeconfigSetup(in, names.MultusNamespace)).
+		WithContainers(
+			build.TokenMinter(in, "hosted-cluster-token", account, names.MultusNamespace),
+			build.KeepRequests(server(in, ""), in.Live.AdmissionController).
+				WithCommand(build.AfterToken(serverPath)...).
+				WithArgs("-encrypt-metrics=true").
+				WithEnv(build.Env("KUBECONFIG", build.GuestKubeconfig)).
+				WithVolumeMounts(build.GuestMounts()...)).
+		WithVolumes(cert).
+		WithVolumes(build.GuestVolumes(0o640)...)
+}
+
+// server is the webhook's container, but for its command.
+func server(in *render.Input, metricsHost string) build.Container {
+	return build.NewContainer(name, in.Release.Images.MultusAdmissionController).
+		WithImagePullPolicy(corev1.PullIfNotPresent).
+		WithArgs(
+			"-bind-address=0.0.0.0",
+			fmt.Sprintf("-port=%d", webhookPort),
+			"-tls-private-key-file="+certDir+"/tls.key",
+			"-tls-cert-file="+certDir+"/tls.crt",
+			fmt.Sprintf("-metrics-listen-address=%s:%d", metricsHost, ownMetricsPort),
+			"-alsologtostderr=true",
+			build.Literal("-ignore-namespaces="+ignoredNamespaces(in))).
+		WithPorts(build.Port("metrics-port", ownMetricsPort)).
+		WithResources(build.Requests("10m", "50Mi")).
+		WithVolumeMounts(build.Mount(certVolume, certDir).WithReadOnly(true))
+}
+
+// ignoredNamespaces are those whose pods the server does not count. The
+// operands' own are always listed, so that creating one restarts nothing.
+func ignoredNamespaces(in *render.Input) string {
+	all := append([]string{
+		"openshift-etcd", "openshift-console", "openshift-ingress-canary",
+		names.MultusNamespace, names.OVNNamespace, names.NodeIdentityNamespace, names.DiagnosticsNamespace,
+		"openshift-kube-proxy", "openshift-frr-k8s", "openshift-network-console",
+	}, in.Cluster.SystemNamespaces...)
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), ",")
+}

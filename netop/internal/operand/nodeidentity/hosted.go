@@ -1,0 +1,69 @@
+package nodeidentity
+
+import (
+	"k8s.io/apimachinery/pkg/util/intstr"
+	apps "k8s.io/client-go/applyconfigurations/apps/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"example.com/netop/internal/operand/build"
+	"example.com/netop/internal/rollout"
+	"example.com/netop/render"
+)
+
+const hostedCert = name + "-secret"
+
+// hosted runs the server in the management cluster, behind a Service.
+func hosted(in *render.Input) []any {
+	home, live := in.Hosted.Namespace, in.Live.IdentityDeployment
+	return []any{
+		config(home).WithAnnotations(build.Management()),
+		core.Service(name, home).
+			WithLabels(build.App(name)).
+			WithLabels(build.GuestWebhooks()).
+			WithAnnotations(build.Management()).
+			WithAnnotations(build.HostedServingCert(in.Hosted, hostedCert)).
+			WithSpec(core.ServiceSpec().WithSelector(build.App(name)).WithPorts(build.ServicePort("webhook", port))),
+		webhooks(in, name+"."+home+".svc", in.Hosted.CA, live != nil && !rollout.DeploymentRolling(live)),
+		deployment(in),
+	}
+}
+
+func deployment(in *render.Input) *apps.DeploymentApplyConfiguration {
+	launch := launcher{
+		image:   in.Release.Images.OVNControlPlane,
+		command: build.AfterToken(build.Script(name, script)...),
+		apiFlag: "--kubeconfig=" + build.GuestKubeconfig,
+		mounts:  build.GuestMounts(),
+	}
+	cert := build.SecretVolume(certVolume, hostedCert)
+	cert.Secret.WithDefaultMode(0o640)
+	pod := core.PodSpec().
+		WithInitContainers(build.KubeconfigSetup(in, namespace)).
+		WithContainers(
+			launch.webhook("").
+				WithPorts(build.Port("webhook", port)).
+				WithLivenessProbe(listening(60, 30)).
+				WithReadinessProbe(listening(15, 10)),
+			launch.approver("5").WithArgs("--lease-namespace="+namespace),
+			build.TokenMinter(in, "token-minter", name, namespace)).
+		WithVolumes(build.GuestVolumes(0o640)...)
+
+	d := apps.Deployment(name, in.Hosted.Namespace).
+		WithAnnotations(build.Description("Approves the certificates of the guest's network daemons, and checks what they write")).
+		WithSpec(apps.DeploymentSpec().
+			WithReplicas(build.HostedReplicas(in.Hosted, 3)).
+			WithMinReadySeconds(15).
+			WithSelector(build.Selector(build.App(name))).
+			WithTemplate(template("restricted-v2", cert, pod).WithLabels(build.Labels{"hypershift.openshift.io/control-plane-component": name})))
+	build.Host(in, d, build.APICriticalPriority)
+	return d
+}
+
+func listening(delaySeconds, periodSeconds int32) *core.ProbeApplyConfiguration {
+	return core.Probe().
+		WithTCPSocket(core.TCPSocketAction().WithPort(intstr.FromInt32(port))).
+		WithInitialDelaySeconds(delaySeconds).
+		WithPeriodSeconds(periodSeconds).
+		WithTimeoutSeconds(5).
+		WithFailureThreshold(5)
+}
