@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"fmt"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,21 +31,36 @@ type Builder struct {
 // struct's zero values are applied too, and their fields claimed.
 func (b *Builder) Add(objects ...any) {
 	for _, object := range objects {
-		converted, ok := object.(*unstructured.Unstructured)
-		if !ok {
-			content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-			if err != nil {
-				b.errs = append(b.errs, fmt.Errorf("%T: %w", object, err))
-				continue
-			}
-			converted = &unstructured.Unstructured{Object: content}
-		}
-		if converted == nil || converted.GetAPIVersion() == "" || converted.GetKind() == "" || converted.GetName() == "" {
-			b.errs = append(b.errs, fmt.Errorf("a %T lacks apiVersion, kind or metadata.name", object))
+		converted, err := convert(object)
+		if err != nil {
+			b.errs = append(b.errs, err)
 			continue
 		}
 		b.objects = append(b.objects, converted)
 	}
+}
+
+func convert(object any) (*unstructured.Unstructured, error) {
+	// The converter panics on some of the rest.
+	if t := reflect.TypeOf(object); t == nil || t.Kind() != reflect.Pointer || t.Elem().Kind() != reflect.Struct {
+		return nil, fmt.Errorf("a %T is not a pointer to an object", object)
+	}
+	converted, ok := object.(*unstructured.Unstructured)
+	if !ok {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err != nil {
+			return nil, fmt.Errorf("%T: %w", object, err)
+		}
+		converted = &unstructured.Unstructured{Object: content}
+	}
+	if !identified(converted) {
+		return nil, fmt.Errorf("a %T lacks apiVersion, kind or metadata.name", object)
+	}
+	return converted, nil
+}
+
+func identified(object *unstructured.Unstructured) bool {
+	return object != nil && object.GetAPIVersion() != "" && object.GetKind() != "" && object.GetName() != ""
 }
 
 // Step says, in a sentence for the Progressing condition, which step of a

@@ -38,6 +38,10 @@ func Render(in Input, components ...Component) (Output, error) {
 	out := Output{Spec: in.Spec}
 	var errs []error
 	for _, component := range components {
+		if component.Render == nil {
+			errs = append(errs, fmt.Errorf("rendering %s: Component.Render is nil", component.Name))
+			continue
+		}
 		var builder Builder
 		err := component.Render(&in, &builder)
 		objects, addErr := builder.Objects()
@@ -135,6 +139,9 @@ func (in *Input) finishWorkloads(objects []*unstructured.Unstructured) error {
 }
 
 func setMetadata(object *unstructured.Unstructured, field, key, value string) error {
+	if current, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", field); current == nil {
+		unstructured.RemoveNestedField(object.Object, "metadata", field) // YAML's "labels:" with nothing after it
+	}
 	return unstructured.SetNestedField(object.Object, value, "metadata", field, key)
 }
 

@@ -1,0 +1,132 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Templates returns a component that renders the manifests in files, each a
+// text/template with the [*Input] as its data.
+//
+// It takes the files named *.yaml, *.yml and *.json, with or without a further
+// .tmpl, from every folder, sorted by path. Names that start with a dot are
+// passed over. A file may hold any number of objects, also as a List. The
+// status and server-set metadata of an object saved from a cluster are dropped.
+//
+// Write every value through the function json, which quotes it so that it stays
+// one value whatever it holds, in YAML as in JSON:
+//
+//	image: {{json .Release.Images.CLI}}
+//
+// The files are read once, by this call. The component fails, naming the file,
+// if one cannot be read or parsed, uses a missing field or map key, or yields
+// anything but objects. It also fails if there is no such file at all.
+func Templates(name string, files fs.FS) Component {
+	templates, err := parseTemplates(files)
+	return Component{Name: name, Render: func(in *Input, out *Builder) error {
+		errs := []error{err}
+		for _, t := range templates {
+			errs = append(errs, renderTemplate(t, in, out))
+		}
+		return errors.Join(errs...)
+	}}
+}
+
+// formatOf returns a file's extension in lower case, such as ".json".
+func formatOf(file string) string {
+	return path.Ext(strings.TrimSuffix(strings.ToLower(file), ".tmpl"))
+}
+
+func parseTemplates(files fs.FS) ([]*template.Template, error) {
+	paths, err := findTemplates(files)
+	if err != nil {
+		return nil, err
+	}
+	var templates []*template.Template
+	var errs []error
+	for _, file := range paths {
+		t, err := parseTemplate(files, file)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		templates = append(templates, t)
+	}
+	return templates, errors.Join(errs...)
+}
+
+func findTemplates(files fs.FS) ([]string, error) {
+	if files == nil {
+		return nil, errors.New("the file system is nil")
+	}
+	var paths []string
+	err := fs.WalkDir(files, ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		// A mounted ConfigMap has a second copy of each file in a hidden folder.
+		hidden := file != "." && strings.HasPrefix(entry.Name(), ".")
+		if hidden && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, formatOf(file)) {
+			paths = append(paths, file)
+		}
+		return nil
+	})
+	if err == nil && len(paths) == 0 {
+		// Rendering nothing would have all the component's objects pruned.
+		err = errors.New("there is no .yaml, .yml or .json file")
+	}
+	slices.Sort(paths)
+	return paths, err
+}
+
+// parseTemplate's errors name the file, as those of fs and text/template do.
+func parseTemplate(files fs.FS, file string) (*template.Template, error) {
+	saved, err := fs.ReadFile(files, file)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return template.New(file).Option("missingkey=error").Funcs(template.FuncMap{"json": quote}).Parse(string(text))
+}
+
+func renderTemplate(t *template.Template, in *Input, out *Builder) error {
+	var text bytes.Buffer
+	if err := t.Execute(&text, in); err != nil {
+		return err
+	}
+	documents := yamlDocuments
+	if formatOf(t.Name()) == ".json" {
+		documents = jsonDocuments
+	}
+	if err := addDocuments(out, documents(&text)); err != nil {
+		return fmt.Errorf("%s: %w", t.Name(), err)
+	}
+	return nil
+}
+
+// unsafeInYAML matches what JSON leaves as it is, and YAML refuses or takes for a line break.
+var unsafeInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
+
+func quote(value any) (string, error) {
+	text, err := json.Marshal(value)
+	return unsafeInYAML.ReplaceAllStringFunc(string(text), func(character string) string {
+		return fmt.Sprintf(`\u%04x`, []rune(character)[0])
+	}), err
+}
