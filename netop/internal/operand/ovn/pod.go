@@ -90,6 +90,7 @@ func pendingCertificate(secret string) build.Volume {
 func (n *network) metricsProxy(name, certificate string, port, upstream int32) build.Container {
 	return build.RBACProxy{
 		Name: name, Image: n.Release.Images.KubeRBACProxy, Port: port, Upstream: upstream,
+		PortName:   fmt.Sprint("https-", port), // the API server warns of a name that a pod has twice
 		CertVolume: certificate, CertDir: metricsDir, AwaitCert: true,
 	}.Container()
 }
