@@ -20,6 +20,7 @@ import (
 	"example.com/envtest/internal/binaries"
 	"example.com/envtest/internal/controlplane"
 	"example.com/envtest/internal/crds"
+	"example.com/envtest/internal/simulator"
 )
 
 // Cluster is a running API server. Its methods are safe for concurrent use.
@@ -32,7 +33,9 @@ type Cluster struct {
 	Clock *clocktesting.FakeClock
 
 	servers   *controlplane.ControlPlane
-	simulator *simulator
+	simulator *simulator.Simulator
+	origin    origin
+	resetting sync.Mutex
 	stop      func() error
 }
 
@@ -119,14 +122,32 @@ func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Sche
 	if err := c.servers.AwaitReady(ctx); err != nil {
 		return err
 	}
-	// These may need what the API server makes itself, such as a priority class.
-	if err := c.servers.Guard(ctx, binaries.APIServer, func(ctx context.Context) error { return c.createInOrder(ctx, content.extra) }); err != nil {
-		return err
+	c.origin.content = content
+	return c.servers.Guard(ctx, binaries.APIServer, func(ctx context.Context) error {
+		// These may need what the API server makes itself, such as a priority class.
+		if err := c.createInOrder(ctx, content.extra); err != nil {
+			return err
+		}
+		if err := c.startControllers(ctx, b); err != nil {
+			return err
+		}
+		return c.markOrigin(ctx)
+	})
+}
+
+func (c *Cluster) startControllers(ctx context.Context, b blueprint) (err error) {
+	if b.RealControllers {
+		if err := c.servers.StartControllers(ctx); err != nil {
+			return err
+		}
 	}
 	if !b.NoSimulator {
-		c.simulator = startSimulator(context.WithoutCancel(ctx), c.Client, b.Options)
+		c.simulator, err = simulator.Start(ctx, simulator.Options{
+			Client: c.Client, Resources: c.resources,
+			HostMTU: b.HostMTU, Pools: !b.guest, ServiceCA: b.ServiceCA, KubeletsOnly: b.RealControllers,
+		})
 	}
-	return nil
+	return err
 }
 
 // Stop ends the servers and removes their data, without waiting for any client. It may be called more than once.
@@ -134,7 +155,7 @@ func (c *Cluster) Stop() error { return c.stop() }
 
 func (c *Cluster) shutDown() error {
 	if c.simulator != nil {
-		c.simulator.stop()
+		c.simulator.Stop()
 	}
 	if c.servers == nil {
 		return nil

@@ -110,7 +110,7 @@ func featureGate(o Options) client.Object {
 }
 
 func clusterVersion(o blueprint) client.Object {
-	now, release := metav1.Now(), configv1.Release{Version: o.Versions[0], Image: "example.invalid/release:" + o.Versions[0]}
+	now, release := metav1.Now(), configv1.Release{Version: o.Versions[0], Image: releaseImage(o.Versions[0])}
 	return &configv1.ClusterVersion{
 		ObjectMeta: metav1.ObjectMeta{Name: "version"},
 		Spec:       configv1.ClusterVersionSpec{ClusterID: configv1.ClusterID(o.clusterID())},
@@ -143,10 +143,15 @@ func pool(role string, machines int) client.Object {
 	count := int32(machines) //nolint:gosec // a number of nodes
 	return &mcfgv1.MachineConfigPool{
 		ObjectMeta: metav1.ObjectMeta{Name: role},
-		Spec:       mcfgv1.MachineConfigPoolSpec{MachineConfigSelector: &metav1.LabelSelector{MatchLabels: map[string]string{roleLabel: role}}},
-		Status:     mcfgv1.MachineConfigPoolStatus{MachineCount: count, UpdatedMachineCount: count, ReadyMachineCount: count},
+		Spec: mcfgv1.MachineConfigPoolSpec{
+			MachineConfigSelector: &metav1.LabelSelector{MatchLabels: map[string]string{roleLabel: role}},
+			NodeSelector:          &metav1.LabelSelector{MatchLabels: map[string]string{"node-role.kubernetes.io/" + role: ""}},
+		},
+		Status: mcfgv1.MachineConfigPoolStatus{MachineCount: count, UpdatedMachineCount: count, ReadyMachineCount: count},
 	}
 }
+
+func releaseImage(version string) string { return "example.invalid/release:" + version }
 
 func node(o Options, n int) client.Object {
 	name := fmt.Sprintf("node-%d", n)

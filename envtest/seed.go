@@ -6,10 +6,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -17,16 +19,22 @@ import (
 
 const installer = client.FieldOwner("installer")
 
+// namespaces include two that the API server makes as well, but in its own time.
+func (c *content) namespaces() sets.Set[string] {
+	names := sets.New(metav1.NamespaceDefault, metav1.NamespaceSystem, operatorNamespace,
+		"openshift-cloud-network-config-controller", "openshift-config", "openshift-config-managed")
+	for _, object := range c.extra {
+		if names.Insert(object.GetNamespace()); object.GetKind() == "Namespace" {
+			names.Insert(object.GetName())
+		}
+	}
+	return names.Delete("")
+}
+
 // seed creates every namespace, and then the built-in objects.
 func (c *Cluster) seed(ctx context.Context, content *content) error {
-	// The API server makes its own namespaces too, but in its own time.
-	namespaces := sets.New(metav1.NamespaceDefault, metav1.NamespaceSystem, operatorNamespace,
-		"openshift-cloud-network-config-controller", "openshift-config", "openshift-config-managed")
-	for _, object := range content.extra {
-		namespaces.Insert(object.GetNamespace())
-	}
 	var group errgroup.Group
-	for name := range namespaces.Delete("") {
+	for name := range content.namespaces() {
 		group.Go(func() error {
 			return client.IgnoreAlreadyExists(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, installer))
 		})
@@ -50,7 +58,7 @@ func (c *Cluster) createInOrder(ctx context.Context, objects []*unstructured.Uns
 	return nil
 }
 
-// create applies an object and its status. As with kubectl, no namespace means the default one.
+// create makes or updates an object and its status. As with kubectl, no namespace means the default one.
 func (c *Cluster) create(ctx context.Context, object *unstructured.Unstructured) (err error) {
 	name := object.GetKind() + " " + object.GetName()
 	defer func() {
@@ -68,11 +76,15 @@ func (c *Cluster) create(ctx context.Context, object *unstructured.Unstructured)
 		return err
 	}
 	status, _, _ := unstructured.NestedMap(object.Object, "status")
-	patch := client.RawPatch(types.ApplyPatchType, body)
-	if err := c.Client.Patch(ctx, object, patch, installer, client.ForceOwnership); err != nil || len(status) == 0 {
+	object = object.DeepCopy() // takes the responses
+	patch := client.RawPatch(types.MergePatchType, body)
+	if err = c.Client.Create(ctx, object, installer, client.FieldValidation("Strict")); apierrors.IsAlreadyExists(err) {
+		err = c.Client.Patch(ctx, object, patch, installer)
+	}
+	if err != nil || len(status) == 0 {
 		return err
 	}
-	return client.IgnoreNotFound(c.Client.Status().Patch(ctx, object, patch, installer, client.ForceOwnership)) // not every kind has the subresource
+	return client.IgnoreNotFound(c.Client.Status().Patch(ctx, object, patch, installer)) // not every kind has the subresource
 }
 
 func toUnstructured(scheme *runtime.Scheme, objects []client.Object) ([]*unstructured.Unstructured, error) {
@@ -82,9 +94,14 @@ func toUnstructured(scheme *runtime.Scheme, objects []client.Object) ([]*unstruc
 		if err != nil {
 			return nil, fmt.Errorf("%w: object %s: %w; see AddToScheme", ErrInvalidOptions, object.GetName(), err)
 		}
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())
+		// By way of JSON, since a direct conversion keeps number types that cannot be deep-copied.
+		var fields map[string]any
+		encoded, err := json.Marshal(object)
+		if err == nil {
+			err = json.Unmarshal(encoded, &fields)
+		}
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w: object %s: %w", ErrInvalidOptions, object.GetName(), err)
 		}
 		dropNulls(fields)
 		converted[i] = &unstructured.Unstructured{Object: fields}
@@ -94,7 +111,7 @@ func toUnstructured(scheme *runtime.Scheme, objects []client.Object) ([]*unstruc
 	return converted, nil
 }
 
-// dropNulls removes what a Go type writes for an unset field, which a create would ignore but an apply refuses.
+// dropNulls removes what a Go type writes for an unset field, which a CRD may not know for this feature set.
 func dropNulls(value any) {
 	switch value := value.(type) {
 	case map[string]any:

@@ -140,16 +140,20 @@ func (p *ControlPlane) AwaitReady(ctx context.Context) error {
 // StopAPIServer kills the API server. etcd keeps the data.
 func (p *ControlPlane) StopAPIServer() { p.group.stop(binaries.APIServer) }
 
-// StartControllers runs the controller manager and the scheduler.
-func (p *ControlPlane) StartControllers() error {
+// StartControllers runs the controller manager and the scheduler, and waits for the first sign of their work.
+func (p *ControlPlane) StartControllers(ctx context.Context) error {
 	common := []string{"--kubeconfig=" + kubeconfigFile, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"}
-	return errors.Join(
+	err := errors.Join(
 		p.group.start(p.options.Programs[Scheduler], common...),
 		p.group.start(p.options.Programs[ControllerManager], append(common,
 			"--root-ca-file="+caFile, "--service-account-private-key-file="+tokenKeyFile,
 			"--flex-volume-plugin-dir=volume-plugins",
 			// Simulated nodes send no heartbeat, and would be evicted.
 			"--controllers=*,-node-lifecycle-controller")...))
+	if err != nil {
+		return err
+	}
+	return p.await(ctx, ControllerManager, p.answers("/api/v1/namespaces/default/serviceaccounts/default"))
 }
 
 // Guard runs a step of the start. It cuts the step short when a server ends or

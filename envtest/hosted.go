@@ -1,0 +1,167 @@
+package envtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/envtest/internal/crds"
+)
+
+// Management is a HyperShift management cluster. Besides what every cluster has, it
+// serves HostedControlPlanes and the monitoring.rhobs group. Stopping it stops its guests.
+type Management struct {
+	*Cluster
+
+	mu     sync.Mutex
+	guests map[string]*Guest // a nil entry is starting; the map is nil once stopped
+}
+
+// Guest is a hosted cluster, with an API server of its own.
+type Guest struct {
+	*Cluster
+	// Name and Namespace are those of its HostedControlPlane in the management cluster.
+	Name, Namespace string
+}
+
+// StartManagement starts a management cluster that has no guests yet.
+func StartManagement(ctx context.Context, options Options) (*Management, error) {
+	options.Objects = append([]client.Object{
+		crds.Schemaless("hypershift.openshift.io", "v1beta1", "HostedControlPlane"),
+		crds.Schemaless("monitoring.rhobs", "v1", "ServiceMonitor"),
+		crds.Schemaless("monitoring.rhobs", "v1", "PrometheusRule"),
+	}, options.Objects...)
+	cluster, err := start(ctx, blueprint{Options: options, name: "management"})
+	if err != nil {
+		return nil, err
+	}
+	m := &Management{Cluster: cluster, guests: map[string]*Guest{}}
+	cluster.stop = sync.OnceValue(func() error { return errors.Join(m.stopGuests(), cluster.shutDown()) })
+	return m, nil
+}
+
+// StartGuest starts a hosted cluster: External topology, three workers unless options
+// say otherwise, and no machine config APIs. Several guests may be started at once.
+//
+// The management cluster gets the namespace clusters-NAME. In it are the guest's
+// CA, as ConfigMaps root-ca (key ca.crt) and openshift-service-ca.crt (service-ca.crt);
+// Secret service-network-admin-kubeconfig (kubeconfig); and last a SingleReplica
+// HostedControlPlane. They stay when the guest is stopped.
+func (m *Management) StartGuest(ctx context.Context, name string, options Options) (*Guest, error) {
+	guest := &Guest{Name: name, Namespace: "clusters-" + name}
+	if problems := validation.IsDNS1123Label(guest.Namespace); len(problems) > 0 {
+		return nil, fmt.Errorf("%w: guest %q would have namespace %s: %s", ErrInvalidOptions, name, guest.Namespace, strings.Join(problems, "; "))
+	}
+	if options.Topology != "" && options.Topology != configv1.ExternalTopologyMode {
+		return nil, fmt.Errorf("%w: Topology is %s, but a guest's is External", ErrInvalidOptions, options.Topology)
+	}
+	options.Topology = configv1.ExternalTopologyMode
+	b := blueprint{Options: options.withDefaults(), name: name, guest: true}
+	if err := m.register(name, nil); err != nil {
+		return nil, err
+	}
+	var err error
+	if guest.Cluster, err = start(ctx, b); err != nil {
+		m.forget(name)
+		return nil, err
+	}
+	guest.stop = sync.OnceValue(func() error { defer m.forget(name); return guest.shutDown() })
+	if err = m.register(name, guest); err == nil {
+		err = m.host(ctx, guest, b)
+	}
+	if err != nil {
+		return nil, errors.Join(err, guest.Stop())
+	}
+	return guest, nil
+}
+
+// HostedControlPlane returns an object that names the guest's HostedControlPlane, to get or patch with the management cluster's client.
+func (g *Guest) HostedControlPlane() *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetAPIVersion("hypershift.openshift.io/v1beta1")
+	object.SetKind("HostedControlPlane")
+	object.SetNamespace(g.Namespace)
+	object.SetName(g.Name)
+	return object
+}
+
+func (m *Management) host(ctx context.Context, guest *Guest, b blueprint) error {
+	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: guest.Namespace, Name: name} }
+	controlPlane := guest.HostedControlPlane()
+	controlPlane.Object["spec"] = hostedControlPlaneSpec(b)
+	ca := string(guest.Config.CAData)
+	objects, err := toUnstructured(m.Client.Scheme(), []client.Object{
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: guest.Namespace}},
+		&corev1.ConfigMap{ObjectMeta: named("root-ca"), Data: map[string]string{"ca.crt": ca}},
+		&corev1.ConfigMap{ObjectMeta: named("openshift-service-ca.crt"), Data: map[string]string{"service-ca.crt": ca}},
+		&corev1.Secret{ObjectMeta: named("service-network-admin-kubeconfig"), Data: map[string][]byte{"kubeconfig": guest.Kubeconfig()}},
+		controlPlane,
+	})
+	if err != nil {
+		return err
+	}
+	return m.createInOrder(ctx, objects)
+}
+
+// hostedControlPlaneSpec is untyped, since HyperShift's module is too heavy a dependency.
+func hostedControlPlaneSpec(b blueprint) map[string]any {
+	var pods, services []any
+	for _, entry := range b.Network.ClusterNetwork {
+		pods = append(pods, map[string]any{"cidr": entry.CIDR, "hostPrefix": int64(entry.HostPrefix)})
+	}
+	for _, cidr := range b.Network.ServiceNetwork {
+		services = append(services, map[string]any{"cidr": cidr})
+	}
+	return map[string]any{
+		"clusterID":                    b.clusterID(),
+		"infraID":                      b.infrastructureName(),
+		"releaseImage":                 releaseImage(b.Versions[0]),
+		"controllerAvailabilityPolicy": string(configv1.SingleReplicaTopologyMode),
+		"platform":                     map[string]any{"type": string(b.Platform)},
+		"networking":                   map[string]any{"networkType": b.Network.NetworkType, "clusterNetwork": pods, "serviceNetwork": services},
+	}
+}
+
+// register claims a name with a nil guest, and later fills the claim.
+func (m *Management) register(name string, guest *Guest) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.guests == nil {
+		return errors.New("the management cluster has been stopped")
+	}
+	if _, taken := m.guests[name]; taken && guest == nil {
+		return fmt.Errorf("%w: guest %q is running already", ErrInvalidOptions, name)
+	}
+	m.guests[name] = guest
+	return nil
+}
+
+func (m *Management) forget(name string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.guests, name)
+}
+
+func (m *Management) stopGuests() (err error) {
+	m.mu.Lock()
+	guests := slices.Collect(maps.Values(m.guests))
+	m.guests = nil
+	m.mu.Unlock()
+	for _, guest := range guests {
+		if guest != nil {
+			err = errors.Join(err, guest.Stop())
+		}
+	}
+	return err
+}
