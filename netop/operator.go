@@ -17,7 +17,6 @@ import (
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/logging"
 	"example.com/netop/internal/metrics"
-	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/pass"
 	"example.com/netop/internal/watchcache"
@@ -111,7 +110,7 @@ func (o *Operator) Start(ctx context.Context) error {
 	ctx = o.withLogger(ctx)
 
 	o.mu.Lock()
-	guestCache := watchcache.New(ctx, o.guest, watchcache.Options{Widen: widenGuest, WatchCRDs: true})
+	guestCache := watchcache.New(ctx, o.guest, watchcache.Options{WatchCRDs: true})
 	runners := o.newRunners(guestCache, o.management.acquire(ctx))
 	o.runners = runners
 	o.statusLoop.Store(runners[len(runners)-1])
@@ -237,12 +236,4 @@ func (o *Operator) passOptions() pass.Options {
 		}
 	}
 	return options
-}
-
-// widenGuest serves the dozen ConfigMaps of the operator's own namespace from one watch.
-func widenGuest(scope watchcache.Scope) watchcache.Scope {
-	if scope.Kind.Kind == "ConfigMap" && scope.Namespace == names.OperatorNamespace {
-		scope.Name = ""
-	}
-	return scope
 }
