@@ -1,10 +1,17 @@
 package ovn_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"example.com/netop/internal/operand/ovn"
 	"example.com/netop/internal/testing/rendertest"
@@ -44,5 +51,139 @@ func TestAnInstallHoldsNothingBack(t *testing.T) {
 				g.Expect(object.GetAnnotations()).NotTo(HaveKey(ContainSubstring("/create-")), object.GetName())
 			}
 		})
+	}
+}
+
+// settings is ovnkube.conf as lines of section.key=value.
+func settings(t *testing.T, out render.Output, namespace string) (lines []string) {
+	t.Helper()
+	section := ""
+	for line := range strings.FieldsSeq(rendertest.Find[corev1.ConfigMap](t, out, namespace+"/ovnkube-config").Data["ovnkube.conf"]) {
+		if line[0] == '[' {
+			section = strings.Trim(line, "[]")
+		} else {
+			lines = append(lines, section+"."+strings.ReplaceAll(line, `"`, ""))
+		}
+	}
+	return lines
+}
+
+func TestConfiguration(t *testing.T) {
+	const guest = "openshift-ovn-kubernetes"
+	shrink := func(in *render.Input) { in.Spec.Migration.MTU.Network.To = new(uint32(1300)) }
+	base := settings(t, rendered(t, "default"), guest)
+	for name, row := range map[string]struct {
+		out   render.Output
+		extra []string
+	}{
+		"growing MTU":   {rendered(t, "mtu-migration"), []string{"default.mtu=8900", "default.routable-mtu=1400"}},
+		"shrinking MTU": {rendered(t, "mtu-migration", shrink), []string{"default.routable-mtu=1300"}},
+		"IPv6": {rendered(t, "ipv6"), []string{
+			"default.cluster-subnets=fd01::/48/64", "kubernetes.service-cidrs=fd02::/112", "kubernetes.apiserver=https://[2001:db8::5]:6443",
+		}},
+		"one node": {rendered(t, "single-node"), []string{
+			"clustermgrha.election-lease-duration=137", "clustermgrha.election-renew-deadline=107", "clustermgrha.election-retry-period=26",
+		}},
+		"hybrid overlay without a network": {
+			rendered(t, "default", func(in *render.Input) { spec(in).HybridOverlayConfig = &operv1.HybridOverlayConfig{} }),
+			[]string{"kubernetes.no-hostsubnet-nodes=kubernetes.io/os=windows", "hybridoverlay.enabled=true"},
+		},
+		"no egress IP health check": {
+			rendered(t, "default", func(in *render.Input) { spec(in).EgressIPConfig.ReachabilityTotalTimeoutSeconds = new(uint32(0)) }),
+			[]string{"ovnkubernetesfeature.egressip-reachability-total-timeout=0"},
+		},
+		"no overlay": {rendered(t, "no-overlay", gates("NoOverlayMode")), []string{
+			"default.transport=no-overlay", "no-overlay.outbound-snat=enabled", "no-overlay.routing=managed",
+			"bgp-managed.frr-namespace=openshift-frr-k8s", "bgp-managed.as-number=64512", "bgp-managed.topology=full-mesh",
+		}},
+		"no overlay without its gate": {rendered(t, "no-overlay", gates()), nil},
+		"gates": {rendered(t, "gates"), []string{
+			"ovnkubernetesfeature.enable-dns-name-resolver=true", "ovnkubernetesfeature.enable-network-connect=true",
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			extra := slices.DeleteFunc(settings(t, row.out, guest), func(line string) bool { return slices.Contains(base, line) })
+			NewWithT(t).Expect(extra).To(ConsistOf(row.extra))
+		})
+	}
+
+	hosted := rendered(t, "hosted")
+	NewWithT(t).Expect(settings(t, hosted, guest)).To(ContainElement("kubernetes.apiserver=https://api.guest.example.test:443"))
+	NewWithT(t).Expect(settings(t, hosted, rendertest.HostedNamespace)).
+		To(ContainElements("kubernetes.apiserver=https://kube-apiserver:6443", "kubernetes.cacert=/hosted-ca/ca.crt"))
+}
+
+func gates(on ...configv1.FeatureGateName) change {
+	return func(in *render.Input) { in.Cluster.FeatureGates = on }
+}
+
+func TestRightsFollowFeatures(t *testing.T) {
+	resources := func(out render.Output, role string) (all []string) {
+		for _, rule := range rendertest.Find[rbacv1.ClusterRole](t, out, "openshift-ovn-kubernetes-"+role+"-limited").Rules {
+			all = append(all, rule.Resources...)
+		}
+		return all
+	}
+	for resource, pair := range map[string][2]render.Output{
+		"dnsnameresolvers":       {rendered(t, "default"), rendered(t, "default", gates("DNSNameResolver"))},
+		"clusternetworkconnects": {rendered(t, "default"), rendered(t, "default", gates("NetworkConnect"))},
+		"routeadvertisements":    {rendered(t, "default"), rendered(t, "frr")},
+		"vteps":                  {rendered(t, "default", gates("EVPN")), rendered(t, "frr", gates("EVPN"))},
+	} {
+		for _, role := range []string{"node", "control-plane"} {
+			NewWithT(t).Expect(resources(pair[0], role)).NotTo(ContainElement(resource))
+			NewWithT(t).Expect(resources(pair[1], role)).To(ContainElement(resource))
+		}
+	}
+}
+
+func TestOffloadNodesGetTheirOwnPods(t *testing.T) {
+	g := NewWithT(t)
+	out := rendered(t, "dpu", func(in *render.Input) {
+		in.Cluster.Offload.SmartNIC = render.NodeMode{Key: "example.test/nic", Value: "fast", InUse: true}
+	})
+	requires := func(workload string) (terms []string) {
+		for _, e := range rendertest.Pod(t, out, workload).Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchExpressions {
+			terms = append(terms, strings.TrimPrefix(e.Key, "network.operator.openshift.io/")+" "+string(e.Operator)+strings.Join(e.Values, ""))
+		}
+		return terms
+	}
+	g.Expect(requires(node)).To(ConsistOf("dpu-host DoesNotExist", "example.test/nic DoesNotExist", "dpu DoesNotExist"))
+	g.Expect(requires(node + "-smart-nic")).To(ConsistOf("dpu-host DoesNotExist", "example.test/nic Infast", "dpu DoesNotExist"))
+	g.Expect(requires(node + "-dpu-host")).To(ConsistOf("dpu-host Exists", "example.test/nic DoesNotExist", "dpu DoesNotExist"))
+	g.Expect(rendertest.Pod(t, out, node+"-dpu-host").Spec.Containers).To(HaveExactElements(HaveField("Name", "kube-rbac-proxy-node"), HaveField("Name", "ovnkube-controller")))
+
+	for workload, ports := range map[string]int64{node: 0, node + "-smart-nic": 1, node + "-dpu-host": 1} {
+		resources := rendertest.Container(t, out, workload, "ovnkube-controller").Resources
+		for _, list := range []corev1.ResourceList{resources.Requests, resources.Limits} {
+			g.Expect(list.Name("openshift.io/mgmtvf", resource.DecimalSI).Value()).To(Equal(ports), workload)
+		}
+	}
+}
+
+func TestHostedControlPlaneKeepsTunedRequests(t *testing.T) {
+	live := rendertest.Find[appsv1.Deployment](t, rendered(t, "hosted"), plane)
+	for _, container := range live.Spec.Template.Spec.Containers {
+		container.Resources.Requests[corev1.ResourceMemory] = resource.MustParse("777Mi")
+	}
+	out := rendered(t, "hosted", func(in *render.Input) { in.Live.ControlPlane = live })
+	for _, name := range []string{"token-minter", plane, "socks-proxy"} {
+		NewWithT(t).Expect(rendertest.Container(t, out, plane, name).Resources.Requests.Memory().String()).To(Equal("777Mi"))
+	}
+}
+
+func TestHostedControlPlaneReachesItsAPIDirectly(t *testing.T) {
+	out := rendered(t, "hosted", func(in *render.Input) { in.Hosted.APIServer.Host = "api.other.svc" })
+	NewWithT(t).Expect(rendertest.Container(t, out, plane, plane).Env).To(ContainElement(corev1.EnvVar{Name: "NO_PROXY", Value: "kube-apiserver,api.other.svc"}))
+}
+
+func TestImpossibleInputIsRefused(t *testing.T) {
+	for message, spoil := range map[string]change{
+		"hosted mode": func(in *render.Input) { in.Cluster.ControlPlaneTopology = configv1.ExternalTopologyMode },
+		"bgpTopology": func(in *render.Input) { spec(in).BGPManagedConfig.BGPTopology = "Ring" },
+	} {
+		in := rendertest.Named(t, "no-overlay")
+		spoil(&in)
+		NewWithT(t).Expect(render.Render(in, component)).Error().To(MatchError(ContainSubstring(message)))
 	}
 }
