@@ -1,5 +1,11 @@
 // Package envtest starts a real kube-apiserver and etcd that look like an
 // OpenShift cluster: its CRDs, the singletons named "cluster", feature gates
-// and nodes. No pod runs. A simulator rolls workloads out and answers the
-// network operator's MTU prober.
+// and nodes. It suits the tests of any operator.
+//
+// No pod runs. A simulator rolls out workloads and machine config pools, and a
+// test can direct each [Rollout]. A [Connection] logs the requests of the program
+// under test, limits its rights and injects faults. [StartManagement] starts a
+// HyperShift management cluster. Package match has Gomega matchers.
+//
+// The servers are those that [Binary] finds. They need Linux or another Unix system.
 package envtest

@@ -1,55 +1,14 @@
 package envtest
 
 import (
+	"encoding/json"
+	"io"
 	"net/http"
-	"slices"
 	"strings"
-	"sync"
 
-	"k8s.io/client-go/rest"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 )
-
-// Connection is one program's access to a cluster, with a log of its requests.
-type Connection struct {
-	// Config is for the program under test.
-	Config *rest.Config
-
-	mu       sync.Mutex
-	requests []Request
-}
-
-// Connect returns a new connection with an administrator's rights.
-func (c *Cluster) Connect() *Connection {
-	connection := &Connection{Config: rest.CopyConfig(c.Config)}
-	connection.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
-			connection.mu.Lock()
-			connection.requests = append(connection.requests, describe(request))
-			connection.mu.Unlock()
-			return next.RoundTrip(request)
-		})
-	})
-	return connection
-}
-
-// Requests returns the requests since the connection was made, or last [Connection.Reset].
-func (c *Connection) Requests() []Request {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.requests)
-}
-
-// Writes returns those of [Connection.Requests] that could change something.
-func (c *Connection) Writes() []Request {
-	return slices.DeleteFunc(c.Requests(), func(r Request) bool { return !r.IsWrite() })
-}
-
-// Reset empties the log.
-func (c *Connection) Reset() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.requests = nil
-}
 
 // Request is one call to the API server.
 type Request struct {
@@ -59,16 +18,23 @@ type Request struct {
 	Group, Resource, Subresource string
 	Namespace, Name              string
 	DryRun                       bool
+	// Status is the HTTP status that the program saw; zero while there is none, and if none came.
+	Status int
 }
 
-// IsWrite tells whether the request could change something.
+// IsWrite tells whether the request could change something. A review of a token or of access cannot.
 func (r Request) IsWrite() bool {
-	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && !r.DryRun
+	review := r.Group == "authentication.k8s.io" || r.Group == "authorization.k8s.io"
+	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && !r.DryRun && !review
 }
 
 // String is such as "apply daemonsets openshift-multus/multus".
 func (r Request) String() string {
-	return strings.TrimSpace(r.Verb + " " + strings.Trim(r.Resource+"/"+r.Subresource, "/") + " " + strings.Trim(r.Namespace+"/"+r.Name, "/"))
+	return strings.TrimSpace(r.Verb + " " + r.target())
+}
+
+func (r Request) target() string {
+	return strings.Trim(r.Resource+"/"+r.Subresource, "/") + " " + strings.Trim(r.Namespace+"/"+r.Name, "/")
 }
 
 func describe(request *http.Request) Request {
@@ -88,6 +54,9 @@ func describe(request *http.Request) Request {
 	path = append(path, "", "")
 	r.Resource, r.Name, r.Subresource = path[0], path[1], path[2]
 	r.Verb = verb(request, r.Name != "")
+	if r.Verb == "create" && r.Name == "" {
+		r.Name = nameInBody(request)
+	}
 	return r
 }
 
@@ -110,6 +79,23 @@ func verb(request *http.Request, named bool) string {
 	}
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+// nameInBody is empty if the body has none, or cannot be read; the API server will say why.
+func nameInBody(request *http.Request) string {
+	if request.GetBody == nil {
+		return ""
+	}
+	body, err := request.GetBody()
+	if err != nil {
+		return ""
+	}
+	defer body.Close()
+	content, _ := io.ReadAll(body)
+	if object := (&metav1.PartialObjectMetadata{}); json.Unmarshal(content, object) == nil {
+		return object.Name
+	}
+	decoded, _, _ := clientgoscheme.Codecs.UniversalDeserializer().Decode(content, nil, nil) // built-in kinds go as protobuf
+	if object, ok := decoded.(metav1.Object); ok {
+		return object.GetName()
+	}
+	return ""
+}

@@ -21,6 +21,10 @@ import (
 )
 
 func TestEnvtest(t *testing.T) {
+	if os.Getenv(asVictim) != "" {
+		beVictim()
+		return
+	}
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
