@@ -155,7 +155,10 @@ func releaseImage(version string) string { return "example.invalid/release:" + v
 
 func node(o Options, n int) client.Object {
 	name := fmt.Sprintf("node-%d", n)
-	labels := map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64"}
+	labels := map[string]string{
+		corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
+		"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "amd64", // the kubelet still sets these
+	}
 	if n < o.Nodes.ControlPlane {
 		labels["node-role.kubernetes.io/master"], labels["node-role.kubernetes.io/control-plane"] = "", ""
 	}
