@@ -1,0 +1,119 @@
+package deliver
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/release/internal/payload"
+)
+
+const (
+	injectProxyAnnotation = "config.openshift.io/inject-proxy"
+	injectCAAnnotation    = "service.beta.openshift.io/inject-cabundle"
+)
+
+// prepare returns the object to apply. The manifest stays as it is.
+func (p *pass) prepare(ctx context.Context, m payload.Manifest) (*unstructured.Unstructured, error) {
+	object := m.Object.DeepCopy()
+	dropNulls(object.Object)
+	leaveToOthers(m, object.Object)
+
+	owners := slices.DeleteFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == p.Owner.Kind })
+	if len(owners) == 0 {
+		owners = append(owners, p.Owner)
+	}
+	object.SetOwnerReferences(owners)
+
+	if m.Annotations[injectProxyAnnotation] == "" || m.Group != "apps" || m.Kind != "Deployment" && m.Kind != "DaemonSet" {
+		return object, nil
+	}
+	proxy, err := kube.Find[configv1.Proxy](ctx, p.options.Watched, "", "cluster")
+	if proxy == nil || proxy.Status == (configv1.ProxyStatus{}) {
+		return object, err
+	}
+	return object, injectProxy(m, object.Object, proxy.Status)
+}
+
+// dropNulls removes what a create ignores, but an apply of a custom resource refuses.
+func dropNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, field any) bool {
+			dropNulls(field)
+			return field == nil
+		})
+	case []any:
+		for _, element := range value {
+			dropNulls(element)
+		}
+	}
+}
+
+// leaveToOthers removes placeholders of fields that a controller fills, which a forced apply would take back.
+func leaveToOthers(m payload.Manifest, object map[string]any) {
+	var withBundle []map[string]any
+	switch m.Group {
+	case "rbac.authorization.k8s.io":
+		if object["aggregationRule"] != nil {
+			delete(object, "rules")
+		}
+	case "apiextensions.k8s.io":
+		withBundle = within(object, "spec", "conversion", "webhook", "clientConfig")
+	case "apiregistration.k8s.io":
+		withBundle = within(object, "spec")
+	case "admissionregistration.k8s.io":
+		withBundle = within(object, "webhooks", "clientConfig")
+	}
+	for _, config := range withBundle {
+		if config["caBundle"] == "" || strings.EqualFold(m.Annotations[injectCAAnnotation], "true") {
+			delete(config, "caBundle")
+		}
+	}
+}
+
+func injectProxy(m payload.Manifest, object map[string]any, proxy configv1.ProxyStatus) error {
+	containers := slices.Concat(within(object, "spec", "template", "spec", "containers"), within(object, "spec", "template", "spec", "initContainers"))
+	for name := range strings.SplitSeq(m.Annotations[injectProxyAnnotation], ",") {
+		n := slices.IndexFunc(containers, func(container map[string]any) bool { return container["name"] == strings.TrimSpace(name) })
+		if n < 0 {
+			return faulty(m, "annotation %s names container %q, which it does not have", injectProxyAnnotation, name)
+		}
+		setVariable(containers[n], "HTTP_PROXY", proxy.HTTPProxy)
+		setVariable(containers[n], "HTTPS_PROXY", proxy.HTTPSProxy)
+		setVariable(containers[n], "NO_PROXY", proxy.NoProxy)
+	}
+	return nil
+}
+
+func setVariable(container map[string]any, name, value string) {
+	var env []any
+	for _, variable := range within(container, "env") {
+		if variable["name"] != name {
+			env = append(env, variable)
+		}
+	}
+	container["env"] = append(env, map[string]any{"name": name, "value": value})
+}
+
+// within returns the maps at a path, through any lists on the way. They are not copies.
+func within(value any, path ...string) (found []map[string]any) {
+	switch value := value.(type) {
+	case map[string]any:
+		if len(path) == 0 {
+			return []map[string]any{value}
+		}
+		return within(value[path[0]], path[1:]...)
+	case []any:
+		for _, element := range value {
+			found = append(found, within(element, path...)...)
+		}
+	}
+	return found
+}

@@ -1,0 +1,76 @@
+package deliver
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/release/internal/failure"
+	"example.com/netop/release/internal/payload"
+)
+
+const createOnlyAnnotation = "release.openshift.io/create-only"
+
+// try is one attempt at a manifest. An unmet wait is a [*failure.Obstacle].
+func (p *pass) try(ctx context.Context, m payload.Manifest) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // no caller could recover it from this goroutine
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	switch value, marked := m.Annotations[deleteAnnotation]; {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !p.manages(m):
+		return nil
+	case marked && value != "true":
+		return faulty(m, "annotation %s is %q, but may only be \"true\"", deleteAnnotation, value)
+	case marked:
+		return kube.IgnoreMissing(p.remove(ctx, m))
+	case isOperator(m):
+		return p.awaitOperator(ctx, m)
+	}
+	if err := p.write(ctx, m); err != nil {
+		return err
+	}
+	return p.await(ctx, m)
+}
+
+// faulty is for a manifest that no further attempt would mend.
+func faulty(m payload.Manifest, format string, args ...any) error {
+	return &failure.Obstacle{Reason: failure.PayloadFailed, Effect: failure.Fail, Message: fmt.Sprintf("%s: %s", m.ID, fmt.Sprintf(format, args...))}
+}
+
+func (p *pass) manages(m payload.Manifest) bool {
+	if !m.EnabledBy(p.Capabilities) {
+		return false
+	}
+	for _, override := range p.Overrides {
+		if override.Group == m.Group && override.Kind == m.Kind && override.Name == m.Name && (override.Namespace == m.Namespace || p.isClusterScoped(m)) {
+			return !override.Unmanaged
+		}
+	}
+	return true
+}
+
+func (p *pass) isClusterScoped(m payload.Manifest) bool {
+	if m.Namespace == "" {
+		return true
+	}
+	namespaced, err := p.client.IsObjectNamespaced(m.Object)
+	return err == nil && !namespaced
+}
+
+func (p *pass) write(ctx context.Context, m payload.Manifest) error {
+	if strings.EqualFold(m.Annotations[createOnlyAnnotation], "true") {
+		if _, err := p.metadata(ctx, m); !kube.IsMissing(err) {
+			return err
+		}
+	}
+	object, err := p.prepare(ctx, m)
+	if err != nil {
+		return err
+	}
+	return p.applierOf(m.ID).apply(ctx, p.client, p.listings, object)
+}
