@@ -144,6 +144,13 @@ func TestKubeProxyRunsBesideOVNOnlyOnDPUs(t *testing.T) {
 	g.Expect(rendertest.Pod(t, rendered(t, "third-party"), kubeProxy).Spec.NodeSelector).To(HaveLen(1))
 }
 
+func TestKubeProxyFollowsTheConfiguredDPULabel(t *testing.T) {
+	out := rendered(t, "dpu", func(in *render.Input) {
+		in.Cluster.Offload.DPU = render.NodeMode{Key: "example.test/card", Value: "dpu", InUse: true}
+	})
+	NewWithT(t).Expect(rendertest.Pod(t, out, kubeProxy).Spec.NodeSelector).To(Equal(map[string]string{"kubernetes.io/os": "linux", "example.test/card": "dpu"}))
+}
+
 func TestEveryBadKubeProxyArgumentIsNamed(t *testing.T) {
 	in := rendertest.Named(t, "third-party")
 	withProxyArguments("conntrack-min=many colour=blue")(&in)

@@ -84,7 +84,7 @@ func daemon(in *render.Input, settings settings, config *core.ConfigMapApplyConf
 			}.Container()).
 		WithVolumes(build.HostPath("host-slash", "/"), build.ConfigMapVolume("config", *config.Name), cert)
 	if dpu := in.Cluster.Offload.DPU; dpu.InUse && in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
-		pod.WithNodeSelector(build.Labels{dpu.Key: ""})
+		pod.WithNodeSelector(build.Labels{dpu.Key: dpu.Value})
 	}
 
 	ds := build.NodeDaemon(name, name, build.App(app), "33%", pod)

@@ -7,7 +7,6 @@ import (
 
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
-	"example.com/netop/render"
 )
 
 func (n *network) ipsecObjects() []any {
@@ -66,7 +65,7 @@ func (n *network) ipsecInContainer() *apps.DaemonSetApplyConfiguration {
 
 func (n *network) ipsecDaemonSet(flavor string, pod podSpec) *apps.DaemonSetApplyConfiguration {
 	pod.WithServiceAccountName(nodeAccount).
-		WithAffinity(onNodes(label(render.Offload{}.WithDefaults().DPUHost.Key, corev1.NodeSelectorOpDoesNotExist))).
+		WithAffinity(onNodes(label(n.Cluster.Offload.DPUHost.Key, corev1.NodeSelectorOpDoesNotExist))).
 		WithTerminationGracePeriodSeconds(10).
 		WithVolumes(
 			build.ConfigMapVolume("signer-ca", "signer-ca"),

@@ -161,10 +161,10 @@ func (n *network) errorCNI() []any {
 	pluginVolume.ConfigMap.WithDefaultMode(0o755)
 	configVolume := build.ConfigMapVolume("error-cni-conf-config-map", *config.Name)
 
-	dpu := render.Offload{}.WithDefaults().DPU.Key
+	dpu := n.Cluster.Offload.DPU
 	ds := daemonSet(name, name, "Installs a CNI plugin that keeps pods off a DPU's network", daemonPod().
-		WithNodeSelector(build.Labels{dpu: ""}).
-		WithAffinity(onNodes(label(dpu, corev1.NodeSelectorOpExists))).
+		WithNodeSelector(build.Labels{dpu.Key: dpu.Value}).
+		WithAffinity(onNodes(label(dpu.Key, corev1.NodeSelectorOpExists))).
 		WithContainers(build.NewContainer("error-cni-init", n.Release.Images.OVN).
 			WithCommand(script("error-cni-install")...).
 			WithVolumeMounts(

@@ -137,17 +137,19 @@ func TestRightsFollowFeatures(t *testing.T) {
 	}
 }
 
+func nodeRequirements(t *testing.T, out render.Output, workload string) (terms []string) {
+	for _, e := range rendertest.Pod(t, out, workload).Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchExpressions {
+		terms = append(terms, strings.TrimPrefix(e.Key, "network.operator.openshift.io/")+" "+string(e.Operator)+strings.Join(e.Values, ""))
+	}
+	return terms
+}
+
 func TestOffloadNodesGetTheirOwnPods(t *testing.T) {
 	g := NewWithT(t)
 	out := rendered(t, "dpu", func(in *render.Input) {
 		in.Cluster.Offload.SmartNIC = render.NodeMode{Key: "example.test/nic", Value: "fast", InUse: true}
 	})
-	requires := func(workload string) (terms []string) {
-		for _, e := range rendertest.Pod(t, out, workload).Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchExpressions {
-			terms = append(terms, strings.TrimPrefix(e.Key, "network.operator.openshift.io/")+" "+string(e.Operator)+strings.Join(e.Values, ""))
-		}
-		return terms
-	}
+	requires := func(workload string) []string { return nodeRequirements(t, out, workload) }
 	g.Expect(requires(node)).To(ConsistOf("dpu-host DoesNotExist", "example.test/nic DoesNotExist", "dpu DoesNotExist"))
 	g.Expect(requires(node + "-smart-nic")).To(ConsistOf("dpu-host DoesNotExist", "example.test/nic Infast", "dpu DoesNotExist"))
 	g.Expect(requires(node + "-dpu-host")).To(ConsistOf("dpu-host Exists", "example.test/nic DoesNotExist", "dpu DoesNotExist"))
@@ -158,6 +160,19 @@ func TestOffloadNodesGetTheirOwnPods(t *testing.T) {
 		for _, list := range []corev1.ResourceList{resources.Requests, resources.Limits} {
 			g.Expect(list.Name("openshift.io/mgmtvf", resource.DecimalSI).Value()).To(Equal(ports), workload)
 		}
+	}
+}
+
+func TestEveryPodFollowsTheConfiguredOffloadLabels(t *testing.T) {
+	g := NewWithT(t)
+	out := rendered(t, "ipsec", func(in *render.Input) {
+		in.Cluster.Offload.DPU = render.NodeMode{Key: "example.test/card", Value: "dpu", InUse: true}
+		in.Cluster.Offload.DPUHost = render.NodeMode{Key: "example.test/host", InUse: true}
+	})
+	g.Expect(rendertest.Pod(t, out, "error-cni-plugin").Spec.NodeSelector).To(Equal(map[string]string{"kubernetes.io/os": "linux", "example.test/card": "dpu"}))
+	g.Expect(nodeRequirements(t, out, "error-cni-plugin")).To(ConsistOf("example.test/card Exists"))
+	for _, workload := range []string{"ovn-ipsec-host", "ovn-ipsec-containerized"} {
+		g.Expect(nodeRequirements(t, out, workload)).To(ConsistOf("example.test/host DoesNotExist"))
 	}
 }
 
