@@ -183,3 +183,17 @@ func TestTheNodeIdentityWebhookWaitsForItsServer(t *testing.T) {
 		NewWithT(t).Expect(out.Steps).To(BeEmpty(), name)
 	}
 }
+
+func TestADamagedCANeverReachesTheNodeIdentityWebhook(t *testing.T) {
+	for variant, source := range map[string]string{
+		"default": "openshift-network-node-identity/network-node-identity-ca",
+		"hosted":  rendertest.HostedNamespace + "/root-ca",
+	} {
+		in := rendertest.Named(t, variant)
+		in.Cluster.NodeIdentityCA = strings.Replace(rendertest.CA, "MII", "AAA", 1)
+		if in.Hosted != nil {
+			in.Hosted.CA = in.Cluster.NodeIdentityCA
+		}
+		NewWithT(t).Expect(render.Render(in, operand.All()...)).Error().To(MatchError(ContainSubstring(source + " holds no PEM certificate")))
+	}
+}

@@ -3,6 +3,8 @@
 package nodeidentity
 
 import (
+	"crypto/x509"
+	"fmt"
 	"strconv"
 
 	operv1 "github.com/openshift/api/operator/v1"
@@ -26,6 +28,9 @@ const (
 func Render(in *render.Input, out *render.Builder) error {
 	if in.Overrides.DisableNodeIdentity {
 		return nil
+	}
+	if err := checkCA(in); err != nil {
+		return err
 	}
 	const leases, certificates = name + "-leases", "certificates.k8s.io"
 	out.Add(
@@ -51,6 +56,18 @@ func Render(in *render.Input, out *render.Builder) error {
 		out.Add(hosted(in)...)
 	} else {
 		out.Add(standalone(in)...)
+	}
+	return nil
+}
+
+// checkCA refuses a bundle with which the API server could never call the webhook.
+func checkCA(in *render.Input) error {
+	ca, source := in.Cluster.NodeIdentityCA, namespace+"/"+name+"-ca"
+	if h := in.Hosted; h != nil {
+		ca, source = h.CA, h.Namespace+"/"+h.Settings.CAConfigMap
+	}
+	if ca != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(ca)) {
+		return fmt.Errorf("the CA bundle from ConfigMap %s holds no PEM certificate", source)
 	}
 	return nil
 }

@@ -16,8 +16,17 @@ const (
 	Version = "4.22.0"
 	// HostedNamespace is that of [HostedInput]'s control plane.
 	HostedNamespace = "clusters-guest"
-	// CA stands for a PEM bundle. Nothing parses it.
-	CA = "-----BEGIN CERTIFICATE-----\nbmV0b3A=\n-----END CERTIFICATE-----\n"
+	// CA is a self-signed certificate whose key was never kept.
+	CA = `-----BEGIN CERTIFICATE-----
+MIIBQDCB86ADAgECAhR9XcRsBuTFhA+Hu7PcI7lGmDPd5zAFBgMrZXAwFTETMBEG
+A1UEAwwKbmV0b3AtdGVzdDAgFw0yNjEyMjUxNTMzNThaGA8yMTI2MTIwMTE1MzM1
+OFowFTETMBEGA1UEAwwKbmV0b3AtdGVzdDAqMAUGAytlcAMhADV4zv3vuJYgUayR
+i6c7ccCobRr59d3ef/QG8cJuQiNXo1MwUTAdBgNVHQ4EFgQUetEClxsp9UESkSwy
+oP2GgLyrzSswHwYDVR0jBBgwFoAUetEClxsp9UESkSwyoP2GgLyrzSswDwYDVR0T
+AQH/BAUwAwEB/zAFBgMrZXADQQByie1pZcbJ/FYP0/ObiB1clIhXh6ekJPadtdqY
+hdxfxbbBKBcbMtpiD/TScMkpw7FyWO/M+NgKzfCmotyekQ0B
+-----END CERTIFICATE-----
+`
 )
 
 // Release has every image, as example.test/FIELD:VERSION in lower case.
