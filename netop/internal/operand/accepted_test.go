@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/crd"
 )
 
@@ -18,6 +19,9 @@ var _ = Describe("The API server", func() {
 		checks, err := crd.ConnectivityCheck()
 		Expect(err).NotTo(HaveOccurred())
 		objects := append(distinctObjects(GinkgoT()), checks)
+		for _, passing := range []string{names.OVNPrePuller, names.MTUProber} {
+			Expect(objects).To(ContainElement(HaveField("GetName()", passing)))
+		}
 		stage := func(object *unstructured.Unstructured) int {
 			return -slices.Index([]string{"CustomResourceDefinition", "Namespace"}, object.GetKind())
 		}
@@ -40,8 +44,8 @@ var _ = Describe("The API server", func() {
 
 func applyTwice(ctx context.Context, object *unstructured.Unstructured) error {
 	first, err := applyStrictly(ctx, object)
-	if err != nil {
-		return err
+	if _, once := object.GetAnnotations()[names.CreateOnlyAnnotation]; err != nil || once && object.GetKind() == "Job" {
+		return err // the operator never applies a Job again
 	}
 	second, err := applyStrictly(ctx, object)
 	if err == nil && second.GetResourceVersion() != first.GetResourceVersion() {

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,7 +19,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
+	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand"
+	"example.com/netop/internal/operand/mtuprober"
+	"example.com/netop/internal/operand/ovn"
 	"example.com/netop/internal/testing/rendertest"
 	"example.com/netop/render"
 )
@@ -61,13 +65,23 @@ func renderVariant(t rendertest.T, name string) render.Output {
 	return rendertest.Render(t, rendertest.Named(t, name), operand.All()...)
 }
 
-// distinctObjects returns the objects of all variants, each content once.
+// distinctObjects returns the objects of all variants, of an upgrade and of the MTU prober, each content once.
 func distinctObjects(t rendertest.T) []*unstructured.Unstructured {
 	t.Helper()
 	var objects []*unstructured.Unstructured
 	seen := map[string]bool{}
+	upgrade := rendertest.Input()
+	upgrade.Live.Node = rendertest.Find[appsv1.DaemonSet](t, renderVariant(t, "default"), names.OVNNode)
+	upgrade.Release = rendertest.Release("4.22.1")
+	outputs := []render.Output{
+		rendertest.Render(t, upgrade, render.Component{Render: ovn.Render}),
+		rendertest.Render(t, rendertest.Input(), render.Component{Render: mtuprober.Render}),
+	}
 	for _, variant := range rendertest.Variants() {
-		for _, object := range rendertest.Render(t, variant.Input, operand.All()...).Objects {
+		outputs = append(outputs, rendertest.Render(t, variant.Input, operand.All()...))
+	}
+	for _, out := range outputs {
+		for _, object := range out.Objects {
 			content, err := object.MarshalJSON()
 			if err != nil {
 				t.Fatalf("%v", err)

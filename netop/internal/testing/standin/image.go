@@ -10,7 +10,7 @@ const realUsr = "/.standin/usr"
 
 // tools are the real programs that every container has. None acts on anything but files and its own processes.
 const tools = `awk base64 basename bash cat chmod cmp cp cut date diff dirname du echo env expr false find flock grep head
-	id install kill ln ls mkdir mkfifo mktemp mv od printf readlink realpath rm rmdir sed seq sh sha256sum sort stat
+	id install kill ln ls mkdir mkfifo mktemp mv od printf readlink realpath rm rmdir sed seq sha256sum sort stat
 	tail tee test timeout touch tr true uniq wc xargs`
 
 // Terminate is a line for a stand-in's body. It stops the container as the
@@ -56,6 +56,7 @@ func (c *Container) installImage() {
 			c.link("/usr/bin/"+tool, filepath.Dir(realUsr)+path)
 		}
 	}
+	c.link("/usr/bin/sh", "bash") // as in the operands' images
 	c.Program("sleep", sleep)
 }
 
