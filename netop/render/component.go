@@ -22,6 +22,7 @@ type Component struct {
 type Builder struct {
 	objects []*unstructured.Unstructured
 	steps   []string
+	awaited []string
 	errs    []error
 }
 
@@ -66,7 +67,13 @@ func identified(object *unstructured.Unstructured) bool {
 // Step says, in a sentence for the Progressing condition, which step of a
 // change is running and what it waits for. While a component reports a step,
 // the release's version is not reported as reached.
-func (b *Builder) Step(description string) { b.steps = append(b.steps, description) }
+//
+// awaited names the component's workloads that must be available everywhere
+// before the next step. One whose pods stay down is reported as hung, where
+// otherwise that would pass for a reboot.
+func (b *Builder) Step(description string, awaited ...string) {
+	b.steps, b.awaited = append(b.steps, description), append(b.awaited, awaited...)
+}
 
 // Objects returns what has been added, and an error for whatever could not be.
 func (b *Builder) Objects() ([]*unstructured.Unstructured, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -22,6 +23,8 @@ type Output struct {
 	Spec operv1.NetworkSpec
 	// Steps describe the changes that are under way; see [Builder.Step].
 	Steps []string
+	// Awaited are the workloads among Objects that those steps wait for.
+	Awaited []*unstructured.Unstructured
 }
 
 // Render runs the components in order, and reports every one that fails.
@@ -49,6 +52,11 @@ func Render(in Input, components ...Component) (Output, error) {
 			errs = append(errs, fmt.Errorf("rendering %s: %w", component.Name, err))
 		}
 		out.Objects, out.Steps = append(out.Objects, objects...), append(out.Steps, builder.steps...)
+		for _, object := range objects {
+			if slices.Contains(builder.awaited, object.GetName()) && isWorkload(object) {
+				out.Awaited = append(out.Awaited, object)
+			}
+		}
 	}
 	if len(errs) > 0 {
 		return Output{}, errors.Join(errs...)
@@ -127,7 +135,7 @@ func (in *Input) finishWorkloads(objects []*unstructured.Unstructured) error {
 	}
 	var errs []error
 	for _, object := range objects {
-		if kind := object.GetKind(); object.GetAPIVersion() != "apps/v1" || kind != "DaemonSet" && kind != "Deployment" && kind != "StatefulSet" {
+		if !isWorkload(object) {
 			continue
 		}
 		if value, set := object.GetLabels()[names.StatusLabel]; !set || value != "" {
@@ -136,6 +144,11 @@ func (in *Input) finishWorkloads(objects []*unstructured.Unstructured) error {
 		errs = append(errs, setMetadata(object, "annotations", names.VersionAnnotation, in.Release.Version), checkImages(object))
 	}
 	return errors.Join(errs...)
+}
+
+func isWorkload(object *unstructured.Unstructured) bool {
+	kind := object.GetKind()
+	return object.GetAPIVersion() == "apps/v1" && (kind == "DaemonSet" || kind == "Deployment" || kind == "StatefulSet")
 }
 
 func setMetadata(object *unstructured.Unstructured, field, key, value string) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -39,7 +40,8 @@ func (r *run) watchRollouts(ctx context.Context) error {
 	for _, w := range r.workloads.tracked {
 		isHung := false
 		// A workload that waits for its turn in an upgrade has no pods pending, and so cannot hang.
-		if detail := w.podsPending(r.installed); w.Critical && detail != "" {
+		awaited := slices.ContainsFunc(r.plan.Awaited, w.sameAs)
+		if detail := w.podsPending(r.installed && !awaited); (w.Critical || awaited) && detail != "" {
 			seen, ok := previous[w.Workload]
 			if !ok || seen.since.IsZero() || seen.since.After(r.now) || w.hasMovedSince(seen.status) {
 				seen.since = r.now

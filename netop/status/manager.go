@@ -47,6 +47,9 @@ type Pass struct {
 	// Steps describe what a staged rollout has yet to do. They cause
 	// Progressing, and hold back Available and the version.
 	Steps []string
+	// Awaited are the workloads that those steps wait for. Their pods count as
+	// pending while they are down, so that a step cannot wait unnoticed for ever.
+	Awaited []Workload
 	// Waiting says what the pass needs before it can render. It acts like a step.
 	Waiting string
 	// Unmanaged says that the administrator has stopped the main pass.
@@ -141,10 +144,11 @@ func (m *Manager) SetPass(pass Pass) {
 		m.plan.Workloads = slices.Clone(pass.Workloads)
 		m.plan.MachineConfigs = slices.Clone(pass.MachineConfigs)
 		m.plan.Steps = slices.Clone(pass.Steps)
+		m.plan.Awaited = slices.Clone(pass.Awaited)
 	}
 	same := old.given && old.rendered == m.plan.rendered && old.Waiting == pass.Waiting && old.Unmanaged == pass.Unmanaged &&
 		slices.Equal(old.Workloads, m.plan.Workloads) && slices.Equal(old.MachineConfigs, m.plan.MachineConfigs) &&
-		slices.Equal(old.Steps, m.plan.Steps)
+		slices.Equal(old.Steps, m.plan.Steps) && slices.Equal(old.Awaited, m.plan.Awaited)
 	m.mu.Unlock()
 	if !same {
 		m.options.OnChange()

@@ -185,9 +185,11 @@ func (p *pass) summary() status.Pass {
 			_, nonCritical := annotations[names.NonCriticalAnnotation]
 			_, postponed := annotations[apply.CreateWaitAnnotation]
 			if object.GetLabels()[names.StatusLabel] != "" && !postponed {
-				summary.Workloads = append(summary.Workloads, status.Workload{
-					Cluster: clusterOf(object), Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), Critical: !nonCritical,
-				})
+				workload := status.Workload{Cluster: clusterOf(object), Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), Critical: !nonCritical}
+				summary.Workloads = append(summary.Workloads, workload)
+				if slices.Contains(p.output.Awaited, object) {
+					summary.Awaited = append(summary.Awaited, workload)
+				}
 			}
 		case "MachineConfig":
 			summary.MachineConfigs = append(summary.MachineConfigs, status.MachineConfig{Name: object.GetName(), Role: object.GetLabels()[names.MachineConfigRoleLabel]})

@@ -29,6 +29,18 @@ type Order struct {
 	Step string
 }
 
+// Awaited names the workload that the step waits for, if there is a step.
+func (o Order) Awaited() string {
+	switch {
+	case o.PrePull:
+		return names.OVNPrePuller
+	case o.HoldNode:
+		return names.OVNControlPlane
+	default:
+		return names.OVNNode
+	}
+}
+
 // Next returns the next step from live towards target.
 func Next(live *render.Live, target Target) Order {
 	order := between(live, target)

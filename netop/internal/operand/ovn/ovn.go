@@ -60,10 +60,11 @@ func Render(in *render.Input, out *render.Builder) error {
 	out.Add(n.ipsecObjects()...)
 	out.Add(n.monitoring()...)
 
-	for _, step := range []string{n.order.Step, n.ipsec.Step} {
-		if step != "" {
-			out.Step(step)
-		}
+	if n.order.Step != "" {
+		out.Step(n.order.Step, n.order.Awaited())
+	}
+	if n.ipsec.Step != "" {
+		out.Step(n.ipsec.Step, names.OVNNode)
 	}
 	return nil
 }
