@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"time"
 
@@ -142,14 +141,7 @@ var _ = Describe("A started operator", Ordered, ContinueOnFailure, func() {
 	)
 
 	It("starts no pass, and keeps nothing, for what is not its concern", func(ctx SpecContext) {
-		heap := func() int {
-			runtime.GC()
-			runtime.GC() // the second empties the pools
-			var stats runtime.MemStats
-			runtime.ReadMemStats(&stats)
-			return int(stats.HeapAlloc)
-		}
-		heapBefore, passes := heap(), operator.Count("pass_duration_seconds")
+		heapBefore, passes := heapInUse(), operator.Count("pass_duration_seconds")
 		operator.Reset()
 
 		By("2,000 ConfigMaps of 100 KiB, in its own namespaces too")
@@ -183,7 +175,7 @@ var _ = Describe("A started operator", Ordered, ContinueOnFailure, func() {
 		// One pass may have been due from the start.
 		Expect(operator.Count("pass_duration_seconds") - passes).To(BeNumerically("<=", 1))
 		Expect(operator.Requests()).To(BeEmpty())
-		added := heap() - heapBefore
+		added := heapInUse() - heapBefore
 		AddReportEntry("heap added, KiB", added>>10)
 		Expect(added).To(BeNumerically("<", 5<<20))
 	})

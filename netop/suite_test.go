@@ -2,6 +2,7 @@ package netop_test
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"time"
 
@@ -47,4 +48,12 @@ func startCluster(ctx context.Context, options envtest.Options) *envtest.Cluster
 
 func eventuallyStatus(ctx context.Context, cluster *envtest.Cluster) AsyncAssertion {
 	return Eventually(ctx, Status).WithArguments(cluster)
+}
+
+func heapInUse() int {
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
 }

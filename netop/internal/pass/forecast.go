@@ -148,9 +148,11 @@ func (f *forecast) compare(ctx context.Context) error {
 	pruned, pruneErr := f.applier.Prune(ctx, f.inventory.stored, f.inventory.wanted, apply.PruneOptions{
 		DryRun: true, Decide: f.pruning(func() (bool, error) { return true, nil }),
 	})
-	f.result.Changes = slices.DeleteFunc(slices.Concat(applied, pruned), func(change apply.Change) bool {
-		return change.Action == apply.Unchanged || change.Action == apply.Held || change.Action == apply.Forgotten
-	})
+	for _, change := range slices.Concat(applied, pruned) {
+		if change.Action != apply.Unchanged && change.Action != apply.Held && change.Action != apply.Forgotten {
+			f.result.Changes = append(f.result.Changes, change)
+		}
+	}
 	if !f.env.Hosted {
 		f.result.Reboots = f.reboots()
 	}

@@ -62,6 +62,12 @@ func Release(version string) func(*netop.Options) {
 
 // Run starts the operator until Stop, or the end of the current Ginkgo node's scope.
 func (o *Operator) Run() *Operator {
+	DeferCleanup(o.RunUntilStopped().Stop)
+	return o
+}
+
+// RunUntilStopped is [Operator.Run] outside Ginkgo.
+func (o *Operator) RunUntilStopped() *Operator {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
 	go func() { done <- o.Start(ctx) }()
@@ -69,7 +75,6 @@ func (o *Operator) Run() *Operator {
 		cancel()
 		Expect(<-done).To(Succeed())
 	})
-	DeferCleanup(o.Stop)
 	return o
 }
 
@@ -77,14 +82,17 @@ func (o *Operator) Run() *Operator {
 // under way or wrong, and a started operator has nothing left to ask or write.
 func (o *Operator) Settle(ctx context.Context) *Operator {
 	GinkgoHelper()
-	Eventually(ctx, func(g Gomega) {
-		g.Expect(Status(ctx, o.Cluster)).To(BeSettledAt(o.version))
-		g.Expect(o.RequestsOfAPass(ctx)).To(BeEmpty())
-		g.Expect(Status(ctx, o.Cluster)).To(BeSettledAt(o.version))
-		// The sysctl allowlist is copied at each start, and counts towards no condition.
-		g.Expect(Exists(ctx, o.Cluster, DaemonSet("openshift-multus", "cni-sysctl-allowlist-ds"))).To(BeFalse())
-	}).Should(Succeed())
+	Eventually(ctx, o.CheckSettled).Should(Succeed())
 	return o
+}
+
+// CheckSettled is one look of [Operator.Settle].
+func (o *Operator) CheckSettled(g Gomega, ctx context.Context) { //nolint:revive // the order that Eventually wants
+	g.Expect(Status(ctx, o.Cluster)).To(BeSettledAt(o.version))
+	g.Expect(o.RequestsOfAPass(ctx)).To(BeEmpty())
+	g.Expect(Status(ctx, o.Cluster)).To(BeSettledAt(o.version))
+	// The sysctl allowlist is copied at each start, and counts towards no condition.
+	g.Expect(Exists(ctx, o.Cluster, DaemonSet("openshift-multus", "cni-sysctl-allowlist-ds"))).To(BeFalse())
 }
 
 // RequestsOfAPass reconciles once, and returns the requests made meanwhile.
