@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -39,8 +41,21 @@ func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
+// arguments lets links to this program stand in for upstream's three. The
+// third, cluster-network-operator, has subcommands of the same names as ours.
+func arguments(commandLine []string) []string {
+	switch name := filepath.Base(commandLine[0]); name {
+	case "cluster-network-check-endpoints", "cluster-network-check-target":
+		return append([]string{strings.TrimPrefix(name, "cluster-network-")}, commandLine[1:]...)
+	default:
+		return commandLine[1:]
+	}
+}
+
 func main() {
-	err := newRootCommand().ExecuteContext(context.Background())
+	root := newRootCommand()
+	root.SetArgs(arguments(os.Args))
+	err := root.ExecuteContext(context.Background())
 	if err == nil {
 		return
 	}

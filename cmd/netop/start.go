@@ -22,6 +22,11 @@ import (
 // konnectivityAddress is the sidecar through which a hosted operator reaches the guest's network.
 const konnectivityAddress = "127.0.0.1:8090"
 
+const (
+	defaultCertDir = "/var/run/secrets/serving-cert"
+	certDirUsage   = "`directory` of tls.crt and tls.key; without them the certificate is self-signed"
+)
+
 type startFlags struct {
 	kubeconfig, ownCluster string
 	extraClusters          map[string]string
@@ -55,7 +60,7 @@ HYPERSHIFT=true runs a hosted cluster. See docs/running.md for the full list.`,
 	flags.StringToStringVar(&f.extraClusters, "extra-clusters", nil, "the other cluster of a hosted control plane, as `name=kubeconfig`")
 	flags.StringVar(&f.namespace, "namespace", "", "namespace of the Lease (default: the pod's, else openshift-network-operator)")
 	flags.StringVar(&f.listen, "listen", "", "`host:port` for health checks and metrics, over HTTPS (default :8443)")
-	flags.StringVar(&f.certDir, "cert-dir", "/var/run/secrets/serving-cert", "`directory` of tls.crt and tls.key; without them the certificate is self-signed")
+	flags.StringVar(&f.certDir, "cert-dir", defaultCertDir, certDirUsage)
 	flags.StringVar(&f.config, "config", "", "GenericOperatorConfig `file` with servingInfo and leaderElection; the process ends when it changes")
 	flags.StringArrayVar(&f.terminateOnFiles, "terminate-on-files", nil, "end the process when this `file` changes; may be repeated")
 	flags.StringVar(&f.logFormat, "log-format", "text", "text or json")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"sync/atomic"
 	"time"
@@ -41,8 +42,7 @@ func (p *process) run(ctx context.Context, listener net.Listener, operate func(c
 	group, ctx := errgroup.WithContext(ctx)
 
 	p.serving.Client, p.serving.Log, p.serving.Ready = p.client, p.log, p.ready
-	// A compressor would take more memory than these few metrics.
-	p.serving.Metrics = promhttp.HandlerFor(p.registry, promhttp.HandlerOpts{DisableCompression: true})
+	p.serving.Metrics = metricsHandler(p.registry)
 	group.Go(func() error { return serve.Run(ctx, listener, p.serving) })
 	group.Go(func() error {
 		defer stop()
@@ -93,11 +93,18 @@ func (p *process) registerMetrics() (leading prometheus.Gauge) {
 		Name: "leader_election_master_status", Help: "1 while this process runs the operator, 0 while it stands by.",
 		ConstLabels: prometheus.Labels{"name": p.lease.Name},
 	})
+	p.registry.MustRegister(leading)
+	return leading
+}
+
+// metricsHandler adds the metrics that every process has.
+func metricsHandler(registry *prometheus.Registry) http.Handler {
 	info := readBuildInfo()
 	build := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "netop_build_info", Help: "Always 1; the labels describe the program.",
 		ConstLabels: prometheus.Labels{"version": info.Version, "commit": info.Commit},
 	}, func() float64 { return 1 })
-	p.registry.MustRegister(leading, build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return leading
+	registry.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	// A compressor would take more memory than these few metrics.
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true})
 }

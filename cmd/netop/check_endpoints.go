@@ -1,0 +1,91 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/cmd/netop/internal/checker"
+	"example.com/cmd/netop/internal/serve"
+)
+
+type checkEndpointsFlags struct {
+	kubeconfig, namespace string
+	listen, certDir       string
+	interval              time.Duration
+	logFormat             string
+}
+
+func newCheckEndpointsCommand() *cobra.Command {
+	f := &checkEndpointsFlags{}
+	cmd := &cobra.Command{
+		Use:   "check-endpoints",
+		Short: "Carry out connectivity checks (run by the network-check-source pod)",
+		Long: `Dial the target of each PodNetworkConnectivityCheck whose sourcePod is $POD_NAME,
+and record the results in its status, until SIGTERM or SIGINT.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := untilSignal(cmd.Context())
+			defer stop()
+			return f.run(ctx, cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: the pod's service account)")
+	flags.StringVar(&f.namespace, "namespace", "", "namespace of the pod and its checks (default: $POD_NAMESPACE)")
+	flags.StringVar(&f.listen, "listen", ":8443", "`host:port` for health checks and metrics, over HTTPS")
+	flags.StringVar(&f.certDir, "cert-dir", defaultCertDir, certDirUsage)
+	flags.DurationVar(&f.interval, "interval", time.Minute, "time between two rounds of checks")
+	flags.StringVar(&f.logFormat, "log-format", "text", "text or json")
+	return cmd
+}
+
+func (f *checkEndpointsFlags) run(ctx context.Context, logs io.Writer) error {
+	pod := client.ObjectKey{Namespace: cmp.Or(f.namespace, os.Getenv("POD_NAMESPACE")), Name: os.Getenv("POD_NAME")}
+	switch {
+	case pod.Name == "":
+		return errors.New("environment variable POD_NAME is not set; it must be the sourcePod of the checks to carry out")
+	case len(validation.IsDNS1123Label(pod.Namespace)) > 0:
+		return fmt.Errorf("--namespace or POD_NAMESPACE is %q, but must be the name of a namespace", pod.Namespace)
+	case f.interval <= 0:
+		return fmt.Errorf("--interval is %s, but must be positive", f.interval)
+	}
+	log, _, err := startLogging(logs, f.logFormat)
+	if err != nil {
+		return err
+	}
+	serving, err := processConfig{}.serving(f.certDir)
+	if err != nil {
+		return err
+	}
+	c, err := newPodClient(f.kubeconfig)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", f.listen)
+	if err != nil {
+		return fmt.Errorf("--listen %s: %w", f.listen, err)
+	}
+	log.Info("starting", "version", readBuildInfo().Version, "pod", pod.String(), "listen", listener.Addr().String())
+
+	registry := prometheus.NewRegistry()
+	serving.Client, serving.Log, serving.Metrics = c, log, metricsHandler(registry)
+	serving.Ready = func() error { return nil } // its metrics matter most while the API is out of reach
+	ctx, stop := context.WithCancel(ctx)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return serve.Run(ctx, listener, serving) })
+	checker.Run(ctx, checker.Options{Client: c, Pod: pod, Interval: f.interval, Metrics: registry, Log: log})
+	stop()
+	return group.Wait()
+}
