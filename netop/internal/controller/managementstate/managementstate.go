@@ -39,9 +39,18 @@ func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
 		}
 	}
 	fields := kube.Fields{Status: struct {
-		Conditions []operv1.OperatorCondition `json:"conditions"`
-	}{[]operv1.OperatorCondition{wanted}}}
+		Conditions []appliedCondition `json:"conditions"`
+	}{[]appliedCondition{{wanted, wanted.Reason, wanted.Message}}}}
 	return 0, kube.ApplyStatus(ctx, env.Guest, names.Operator+"-ManagementState", network, fields)
+}
+
+// appliedCondition sends an empty reason and message too. Left out, the old ones
+// would stay, since the status manager owns a copy of every condition.
+type appliedCondition struct {
+	operv1.OperatorCondition
+
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
 }
 
 func verbosity(level operv1.LogLevel) int {
