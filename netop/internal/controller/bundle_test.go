@@ -89,7 +89,8 @@ var _ = Describe("Trusted CA bundle", func() {
 		Entry("without a final newline", strings.TrimSpace),
 		Entry("with blank lines and a comment", func(text string) string { return "# ours\n\n" + text + "\n\n" }),
 		Entry("with CRLF", func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }),
-		Entry("with a byte order mark", func(text string) string { return "\ufeff" + text }))
+		Entry("with a byte order mark", func(text string) string { return "\ufeff" + text }),
+		Entry("joined from files, of which a later one has that mark", func(text string) string { return "# ours\n\ufeff" + text }))
 
 	DescribeTable("keeps the old bundle and status for a bad trustedCA", func(ctx SpecContext, patch string) {
 		source := trust(ctx, "users", users)

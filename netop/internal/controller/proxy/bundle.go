@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,26 +33,31 @@ func trustedBundle(ctx context.Context, env *control.Env, trustedCA string) (str
 	if err := env.Guest.Get(ctx, key, &users); err != nil {
 		return "", control.Transient(invalidConfig, fmt.Errorf("spec.trustedCA of Proxy/cluster names ConfigMap %s: %w", key, err))
 	}
-	if _, err := cert.ParseCertsPEM([]byte(users.Data[output.BundleKey])); err != nil {
+	own := withoutBOM(users.Data[output.BundleKey])
+	if _, err := cert.ParseCertsPEM([]byte(own)); err != nil {
 		return "", control.Transient(invalidConfig,
 			fmt.Errorf("spec.trustedCA of Proxy/cluster names ConfigMap %s, whose key %s must hold PEM certificates: %w", key, output.BundleKey, err))
 	}
 	system, err := systemBundle(env)
-	return users.Data[output.BundleKey] + "\n" + system, control.Fault("ProxyCAMergeFailure", err)
+	return own + "\n" + system, control.Fault("ProxyCAMergeFailure", err)
 }
+
+// withoutBOM suits files that were joined, too. A PEM reader silently skips the certificate behind each mark.
+func withoutBOM(bundle string) string { return strings.ReplaceAll(bundle, "\ufeff", "") }
 
 func systemBundle(env *control.Env) (string, error) {
 	if env.SystemTrustBundle == nil {
 		return "", errors.New("the operator was given no system trust bundle to add spec.trustedCA of Proxy/cluster to")
 	}
-	bundle, err := env.SystemTrustBundle()
+	content, err := env.SystemTrustBundle()
+	bundle := withoutBOM(string(content))
 	if err == nil {
-		_, err = cert.ParseCertsPEM(bundle)
+		_, err = cert.ParseCertsPEM([]byte(bundle))
 	}
 	if err != nil {
 		return "", fmt.Errorf("the system trust bundle: %w", err)
 	}
-	return string(bundle), nil
+	return bundle, nil
 }
 
 // publish writes a bundle that is missing even if it may not replace one: many operands cannot start without.
