@@ -34,8 +34,8 @@ var _ = Describe("Infrastructure", func() {
 	}
 	BeforeEach(func() { op = newOperator(netop.ControllerInfrastructure) })
 
-	DescribeTable("fills the lists from the single fields, and then follows the spec", func(ctx SpecContext, platform, key string) {
-		setInfrastructure(ctx, `{type: `+platform+`}`, fmt.Sprintf(`{type: %s, %s: {%s}}`, platform, key, single))
+	DescribeTable("fills the lists from the single fields, and then follows the spec", func(ctx SpecContext, platform, key, spec string) {
+		setInfrastructure(ctx, `{type: `+platform+spec+`}`, fmt.Sprintf(`{type: %s, %s: {%s}}`, platform, key, single))
 		op.succeed(ctx)
 		Expect(op.writesTo("infrastructures")).To(Equal([]string{"patch infrastructures cluster", "patch infrastructures/status cluster"}))
 		Expect(block(ctx, "spec", "platformSpec", key)).To(be(lists + `, machineNetworks: []`))
@@ -45,25 +45,25 @@ var _ = Describe("Infrastructure", func() {
 		edit(ctx, stored(), fmt.Sprintf(`{spec: {platformSpec: {%s: {%s}}}}`, key, dual))
 		Eventually(ctx, block).WithArguments("status", "platformStatus", key).Should(be(single + ", " + dual))
 		op.expectIdle(ctx)
-	}, Entry(nil, "BareMetal", "baremetal"), Entry(nil, "VSphere", "vsphere"), Entry(nil, "OpenStack", "openstack"))
+	}, Entry(nil, "BareMetal", "baremetal", ""), Entry(nil, "VSphere", "vsphere", ", vsphere: {}"), Entry(nil, "OpenStack", "openstack", ""))
 
 	DescribeTable("only aligns the status where the spec has no addresses", func(ctx SpecContext, platform, key string) {
 		setInfrastructure(ctx, `{type: `+platform+`}`,
 			fmt.Sprintf(`{type: %s, %s: {apiServerInternalIP: 10.0.0.5, ingressIP: 10.0.0.9, ingressIPs: [10.0.0.7]}}`, platform, key))
 		Expect(op.succeed(ctx).writesTo("infrastructures")).To(ConsistOf("patch infrastructures/status cluster"))
-		Expect(block(ctx, "status", "platformStatus", key)).To(be(single + ", " + lists))
-	}, Entry(nil, "Ovirt", "ovirt"), Entry(nil, "Nutanix", "nutanix"))
+		Expect(block(ctx, "status", "platformStatus", key)).To(Or(be(single+", "+lists), be(single+", "+lists+", machineNetworks: []")))
+	}, Entry(nil, "oVirt", "ovirt"), Entry("vSphere, whose block needs a vCenter", "VSphere", "vsphere"), Entry(nil, "Nutanix", "nutanix"))
 
 	DescribeTable("does nothing without a platform status block", func(ctx SpecContext, status string) {
 		setInfrastructure(ctx, `{}`, status)
 		Expect(op.succeed(ctx).writesTo("infrastructures")).To(BeEmpty())
 	}, Entry(nil, `null`), Entry(nil, `{type: BareMetal}`), Entry(nil, `{type: VSphere}`), Entry(nil, `{type: OpenStack}`),
-		Entry(nil, `{type: Ovirt}`), Entry(nil, `{type: Nutanix}`), Entry(nil, `{type: AWS, aws: {region: us-east-1}}`))
+		Entry(nil, `{type: oVirt}`), Entry(nil, `{type: Nutanix}`), Entry(nil, `{type: AWS, aws: {region: us-east-1}}`))
 
 	It("writes empty lists for a cluster without VIPs", func(ctx SpecContext) {
-		setInfrastructure(ctx, `{type: VSphere}`, `{type: VSphere, vsphere: {}}`)
+		setInfrastructure(ctx, `{type: BareMetal}`, `{type: BareMetal, baremetal: {}}`)
 		op.succeed(ctx)
-		Expect(block(ctx, "spec", "platformSpec", "vsphere")).To(be(`apiServerInternalIPs: [], ingressIPs: [], machineNetworks: []`))
+		Expect(block(ctx, "spec", "platformSpec", "baremetal")).To(be(`apiServerInternalIPs: [], ingressIPs: [], machineNetworks: []`))
 	})
 
 	It("gives a status without VIPs those of the spec", func(ctx SpecContext) {

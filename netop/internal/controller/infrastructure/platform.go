@@ -10,7 +10,7 @@ import (
 // platform is what the on-premises platforms' blocks have in common.
 type platform struct {
 	key         string // of the block, in JSON
-	hasSpec     bool   // whether the platform's spec has these fields at all
+	hasSpec     bool   // whether the platform's spec can take these fields
 	userManaged bool   // the load balancer
 
 	spec   *addresses // nil while the block is missing
@@ -60,7 +60,8 @@ func platformOf(infrastructure *configv1.Infrastructure) *platform {
 		}
 	case kind == configv1.VSpherePlatformType && status.VSphere != nil:
 		s := status.VSphere
-		p = &platform{key: "vsphere", hasSpec: true, userManaged: s.LoadBalancer != nil && s.LoadBalancer.Type == userManaged}
+		// The API server refuses a new block without a vCenter, which only an administrator can name.
+		p = &platform{key: "vsphere", hasSpec: spec.VSphere != nil, userManaged: s.LoadBalancer != nil && s.LoadBalancer.Type == userManaged}
 		p.status = statusAddresses{*listed(s.APIServerInternalIPs, s.IngressIPs, s.MachineNetworks), s.APIServerInternalIP, s.IngressIP}
 		if s := spec.VSphere; s != nil {
 			p.spec = listed(s.APIServerInternalIPs, s.IngressIPs, s.MachineNetworks)
