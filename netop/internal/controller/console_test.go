@@ -2,12 +2,16 @@ package controller_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"os/exec"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/netop"
+	"example.com/netop/internal/testing/standin"
 )
 
 func statsDashboard() *corev1.ConfigMap {
@@ -42,8 +46,9 @@ var _ = Describe("Dashboards", func() {
 		op.expectIdle(ctx)
 	})
 
-	It("fills every row with panels that the console can draw", func(ctx SpecContext) {
+	It("fills every row with panels that the console can draw, and queries that Prometheus accepts", func(ctx SpecContext) {
 		newOperator(netop.ControllerDashboards).succeed(ctx)
+		rules := "groups:\n- name: panels\n  rules:\n"
 		for _, dashboard := range []*corev1.ConfigMap{statsDashboard(), ovnDashboard()} {
 			var board struct {
 				Title string
@@ -64,10 +69,21 @@ var _ = Describe("Dashboards", func() {
 					Expect(panel).To(And(HaveField("Type", BeElementOf("graph", "singlestat")), HaveField("Targets", HaveEach(HaveField("Expr", Not(BeEmpty()))))))
 					Expect(ids).NotTo(ContainElement(panel.ID))
 					ids, width = append(ids, panel.ID), width+panel.Span
+					for _, target := range panel.Targets {
+						rules += fmt.Sprintf("  - {record: panel%d, expr: %q}\n", len(rules), target.Expr)
+					}
 				}
 				Expect(width).To(BeElementOf(12, 24))
 			}
 		}
+		if _, err := exec.LookPath("promtool"); err != nil {
+			standin.Missing(GinkgoTB(), "promtool")
+		}
+		promtool := exec.CommandContext(ctx, "promtool", "check", "rules", "/dev/stdin")
+		promtool.Stdin = strings.NewReader(rules)
+		verdict, err := promtool.CombinedOutput()
+		Expect(err).NotTo(HaveOccurred(), "%s", verdict)
+		Expect(string(verdict)).To(MatchRegexp(`SUCCESS: [1-9]\d+ rules`))
 	})
 })
 

@@ -12,7 +12,7 @@ import (
 )
 
 var _ = Describe("Egress router", func() {
-	const address = `addresses: [{ip: 192.0.2.10/24, gateway: 192.0.2.1}]`
+	const address = `addresses: [{ip: 192.0.2.10/24, gateway: 192.0.2.1}], redirect: {}`
 	var op *operator
 	deployment := func(namespace string) *appsv1.Deployment {
 		return &appsv1.Deployment{ObjectMeta: named(namespace, "egress-router-cni-deployment")}
@@ -57,8 +57,8 @@ var _ = Describe("Egress router", func() {
 		op.expectIdle(ctx)
 	})
 
-	It("has no destinations without a redirect", func(ctx SpecContext) {
-		router(ctx, "red", "out", `addresses: [{ip: "2001:db8::a/64", gateway: "2001:db8::1"}]`)
+	It("has no destinations without redirect rules", func(ctx SpecContext) {
+		router(ctx, "red", "out", `addresses: [{ip: "2001:db8::a/64", gateway: "2001:db8::1"}], redirect: {}`)
 		op.succeed(ctx)
 		Expect(config(ctx)).To(ContainSubstring(`"ip":{"addresses":["2001:db8::a/64"],"destinations":[],"gateway":"2001:db8::1"}`))
 	})

@@ -2,6 +2,8 @@ package controller_test
 
 import (
 	"context"
+	"net/http"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -20,7 +22,8 @@ var _ = Describe("Ingress", func() {
 		"network.openshift.io/policy-group":         "ingress",
 	})
 	onHostNetwork := func(ctx context.Context, name string) *unstructured.Unstructured {
-		routers := create(ctx, fromYAML(`{apiVersion: operator.openshift.io/v1, kind: IngressController, metadata: {namespace: openshift-ingress-operator, name: `+name+`}}`))
+		routers := create(ctx, fromYAML(`{apiVersion: operator.openshift.io/v1, kind: IngressController,
+			metadata: {namespace: openshift-ingress-operator, name: `+name+`}, spec: {}}`))
 		editStatus(ctx, routers, `{endpointPublishingStrategy: {type: HostNetwork}}`)
 		return routers
 	}
@@ -48,6 +51,19 @@ var _ = Describe("Ingress", func() {
 		remove(ctx, routers)
 		op.succeed(ctx)
 		Expect(get(ctx, namespace)).To(labelled)
+	})
+
+	It("takes a missing namespace for no error", func(ctx SpecContext) {
+		onHostNetwork(ctx, "default")
+		op := newOperator(netop.ControllerIngress, func(o *netop.Options) {
+			// A namespace cannot go away here, so the request asks for one that never was.
+			intercept(o, func(next http.RoundTripper, request *http.Request) (*http.Response, error) {
+				request = request.Clone(request.Context())
+				request.URL.Path = strings.Replace(request.URL.Path, namespace.Name, "absent", 1)
+				return next.RoundTrip(request)
+			})
+		})
+		Expect(op.succeed(ctx).writesTo("namespaces")).To(BeEmpty())
 	})
 
 	It("is idle without the API, and notices its arrival", func(ctx SpecContext) {

@@ -125,7 +125,7 @@ var _ = Describe("Operator PKI", func() {
 	It("renews a worn-out certificate even under a brand-new CA, after the bundle", func(ctx SpecContext) {
 		op.succeed(ctx)
 		remove(ctx, ca)
-		Expect(writesAfter(ctx, 147*day)).To(Equal([]string{"create secrets red", "patch configmaps red/web-ca", newLeaf}))
+		Expect(writesAfter(ctx, 147*day)).To(Equal([]string{"create secrets red/web-ca", "patch configmaps red/web-ca", newLeaf}))
 		Expect(connect(ctx, get(ctx, leaf), get(ctx, leaf))).To(Succeed())
 	})
 
