@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/envtest/internal/simulator"
 )
 
 func widget(namespace, name string) *unstructured.Unstructured {
@@ -118,6 +119,12 @@ var _ = Describe("a cluster", func() {
 			Expect(lookUp(c, object)(ctx)).To(beNotFound())
 		}
 		Eventually(ctx, countsOf(c, create(ctx, daemonSet("leftover")))).Should(Equal(counts{3, 3, 3}))
+	})
+
+	It("finds nothing to sweep of a kind whose CRD has just gone", func(ctx SpecContext) {
+		var gone simulator.Resource
+		gone.Group, gone.Version, gone.Kind = "gone.example.test", "v1", "Gone"
+		Expect(gone.List(ctx, cluster.Client)).To(BeEmpty())
 	})
 
 	It("keeps its data, address and simulator across a restart of the API server", func(ctx SpecContext) {

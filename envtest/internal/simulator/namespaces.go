@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -61,6 +62,9 @@ func (r Resource) List(ctx context.Context, c client.Client, options ...client.L
 	err := c.List(ctx, list, options...)
 	for i := range list.Items {
 		list.Items[i].SetGroupVersionKind(r.GroupVersionKind)
+	}
+	if meta.IsNoMatchError(err) { // its CRD has gone since discovery listed it
+		return nil, nil
 	}
 	return list.Items, client.IgnoreNotFound(err)
 }
