@@ -13,7 +13,9 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/connrotation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -22,7 +24,8 @@ import (
 type Connection struct {
 	client.WithWatch
 
-	dialer *connrotation.Dialer
+	transport http.RoundTripper
+	dialer    *connrotation.Dialer
 }
 
 // Connect makes no request. Unless config sets a rate limit there is none:
@@ -50,6 +53,10 @@ func Connect(config *rest.Config) (*Connection, error) {
 	if config.Proxy == nil && config.Transport == nil {
 		config.Proxy = http.ProxyFromEnvironment
 	}
+	var own http.RoundTripper // from beneath the caller's wrappers, which may hide it
+	if config.Transport == nil {
+		config.WrapTransport = transport.Wrappers(func(base http.RoundTripper) http.RoundTripper { own = base; return base }, config.WrapTransport)
+	}
 
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
@@ -67,11 +74,14 @@ func Connect(config *rest.Config) (*Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	return &Connection{WithWatch: live, dialer: dialer}, nil
+	return &Connection{WithWatch: live, transport: own, dialer: dialer}, nil
 }
 
 // Disconnect closes the network connections. The next request opens a new one.
-func (c *Connection) Disconnect() { c.dialer.CloseAll() }
+func (c *Connection) Disconnect() {
+	utilnet.CloseIdleConnectionsFor(c.transport) // a dial outlives the request that it was for, unless this ends it
+	c.dialer.CloseAll()
+}
 
 type warningLogger struct{}
 
