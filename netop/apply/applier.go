@@ -45,7 +45,8 @@ type Cluster struct {
 	Live client.Reader
 	// Namespace, if set, confines every request to it. Prune then deletes only
 	// objects there that show that this applier's field manager sent them, so an
-	// inventory from an untrusted source can do no harm.
+	// inventory from an untrusted source can do no harm, and keeps those that it
+	// is forbidden to delete. A copy made there takes only its source's data.
 	Namespace string
 }
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
 )
 
 // item is one object on its way through a run.
@@ -133,9 +134,17 @@ func (a *Applier) compose(ctx context.Context, i *item) error {
 		if err != nil {
 			return err
 		}
+		if i.cluster.Namespace != "" {
+			source = withDataOf(source, i.given)
+		}
 		content, annotations = source, map[string]string{}
 		maps.Copy(annotations, source.GetAnnotations())
 		maps.Copy(annotations, i.annotations)
+	}
+	version, conditional := annotations[names.IfVersionAnnotation]
+	if conditional {
+		annotations = maps.Clone(annotations)
+		delete(annotations, names.IfVersionAnnotation)
 	}
 	labels := map[string]string{}
 	maps.Copy(labels, i.given.GetLabels())
@@ -153,7 +162,20 @@ func (a *Applier) compose(ctx context.Context, i *item) error {
 	i.body.SetFinalizers(i.given.GetFinalizers())
 	var err error
 	i.sum, err = sumBody(i)
+	i.body.SetResourceVersion(version)
 	return err
+}
+
+// withDataOf takes nothing else from source: a Secret's type, or an annotation,
+// could make the controllers of the destination fill the copy with their own secrets.
+func withDataOf(source, given *unstructured.Unstructured) *unstructured.Unstructured {
+	content := maps.Clone(given.Object)
+	for _, field := range []string{"data", "binaryData"} {
+		if value, ok := source.Object[field]; ok {
+			content[field] = value
+		}
+	}
+	return &unstructured.Unstructured{Object: content}
 }
 
 func (a *Applier) copySource(ctx context.Context, i *item) (*unstructured.Unstructured, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -53,7 +54,9 @@ func (a *Applier) Prune(ctx context.Context, previous, current []Ref, options Pr
 		pending[n] = &changes[n]
 	}
 	forEach(a.options.Concurrency, pending, func(change *Change) {
-		if err := guarded(func() error { return a.prune(ctx, change, options) }); err != nil {
+		if err := guarded(func() error { return a.prune(ctx, change, options) }); apierrors.IsForbidden(err) && a.clusters[change.Cluster].Namespace != "" {
+			change.Action, change.Reason = Kept, "the role in that cluster does not allow its deletion"
+		} else if err != nil {
 			change.fail(err)
 		} else if !options.DryRun && change.Action != Kept {
 			a.prints.forget(change.Ref)

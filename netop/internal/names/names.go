@@ -3,6 +3,8 @@
 // handed over in either direction.
 package names
 
+import "k8s.io/apimachinery/pkg/util/validation"
+
 // Namespaces.
 const (
 	OperatorNamespace      = "openshift-network-operator"
@@ -44,6 +46,12 @@ const (
 	MachineConfigRoleLabel = "machineconfiguration.openshift.io/role"
 )
 
+// IsHostedStatusValue tells whether a guest's infrastructure name can be the value of [StatusLabel].
+// The empty value tracks nothing, and the management cluster's own operator claims [Standalone].
+func IsHostedStatusValue(name string) bool {
+	return name != "" && name != Standalone && len(validation.IsValidLabelValue(name)) == 0
+}
+
 // Annotations that tell the applier how to treat an object.
 const (
 	CreateOnlyAnnotation   = "networkoperator.openshift.io/create-only"
@@ -51,6 +59,9 @@ const (
 	IgnoreErrorsAnnotation = "networkoperator.openshift.io/ignore-errors"
 	ClusterNameAnnotation  = "network.operator.openshift.io/cluster-name"
 	CopyFromAnnotation     = "network.operator.openshift.io/copy-from"
+	// IfVersionAnnotation is the resourceVersion that an object was rendered
+	// from. It is not sent, and the apply is a conflict if the object has changed since.
+	IfVersionAnnotation = "networkoperator.openshift.io/if-resource-version"
 )
 
 // Cluster names, as annotations and the inventory spell them.

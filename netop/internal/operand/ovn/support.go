@@ -49,7 +49,7 @@ func (n *network) certificates() []any {
 		}
 	}
 	return append(objects,
-		core.Secret("ovn-cert", n.Hosted.Namespace).WithAnnotations(copied("ovn-cert")),
+		core.Secret("ovn-cert", n.Hosted.Namespace).WithType(corev1.SecretTypeTLS).WithAnnotations(copied("ovn-cert")),
 		core.ConfigMap("ovn-ca", n.Hosted.Namespace).WithAnnotations(copied("ovn-ca")))
 }
 
