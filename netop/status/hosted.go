@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
+	"maps"
+	"slices"
+	"strings"
 
-	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,6 +23,9 @@ const (
 	hostedPrefix = "network.operator.openshift.io/"
 	// hostedNoConfig is present only while there are no conditions to mirror.
 	hostedNoConfig = "NetworkOperatorAvailable"
+	// maxForeign bounds the mirrored conditions of other writers. Anyone in the
+	// guest could otherwise fill the list that HyperShift's own conditions share.
+	maxForeign = 10
 )
 
 type hostedStatus struct {
@@ -44,51 +48,93 @@ func (r *run) mirror(ctx context.Context, key client.ObjectKey) error {
 	plane := &unstructured.Unstructured{}
 	plane.SetAPIVersion("hypershift.openshift.io/v1beta1")
 	plane.SetKind("HostedControlPlane")
-	if err := r.clusters.Management.Get(ctx, key, plane, statusOnly()); err != nil {
+	if err := r.clusters.Management.Get(ctx, key, plane, conditionsOnly(), ownConditionsChange()); err != nil {
 		return err
 	}
-	var current struct {
-		Status hostedStatus `json:"status"`
-	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(plane.Object, &current); err != nil {
+	current, err := statusOf(plane)
+	if err != nil {
 		return err
 	}
-	list := &current.Status.Conditions
+	list := &current.Conditions
 	var changed bool
 	if r.config == nil {
 		changed = meta.SetStatusCondition(list, metav1.Condition{
 			Type: hostedNoConfig, Status: metav1.ConditionUnknown, LastTransitionTime: metav1.NewTime(r.now),
-			Reason: "NoNetworkOperConfig", Message: "The hosted cluster's Network.operator.openshift.io/cluster cannot be read",
+			Reason: "NoNetworkOperConfig", Message: clean("The hosted cluster's " + r.configProblem),
 		})
 	} else {
-		changed = meta.RemoveStatusCondition(list, hostedNoConfig)
-		for _, c := range r.conditions {
-			// Anyone in the guest can write a condition; a malformed one must not block the rest.
-			if mirrored, ok := mirrorOf(c, r.now); ok {
-				changed = meta.SetStatusCondition(list, mirrored) || changed
-			}
+		mirrored, count := r.mirrored(), len(*list)
+		*list = slices.DeleteFunc(*list, func(c metav1.Condition) bool {
+			return isOwn(c.Type) && meta.FindStatusCondition(mirrored, c.Type) == nil
+		})
+		changed = len(*list) != count
+		for _, c := range mirrored {
+			changed = meta.SetStatusCondition(list, c) || changed
 		}
 	}
 	if !changed {
 		return nil
 	}
 	// The patch replaces the whole list, so it must be of the version that was read.
-	return patchStatus(ctx, r.clusters.Management, plane, plane.GetResourceVersion(), current.Status)
+	return patchStatus(ctx, r.clusters.Management, plane, plane.GetResourceVersion(), current)
 }
 
-func mirrorOf(c operv1.OperatorCondition, now time.Time) (metav1.Condition, bool) {
-	mirrored := metav1.Condition{
-		Type: hostedPrefix + c.Type, Status: metav1.ConditionStatus(c.Status), LastTransitionTime: metav1.NewTime(now),
-		Reason: cmp.Or(c.Reason, "AsExpected"), Message: clean(c.Message),
+// mirrored leaves out malformed conditions, which anyone in the guest can write, so that they do not block the rest.
+func (r *run) mirrored() (list []metav1.Condition) {
+	foreign := 0
+	for _, c := range r.conditions {
+		mirrored := metav1.Condition{
+			Type: hostedPrefix + c.Type, Status: metav1.ConditionStatus(c.Status), LastTransitionTime: metav1.NewTime(r.now),
+			Reason: cmp.Or(c.Reason, "AsExpected"), Message: clean(c.Message),
+		}
+		if len(validation.ValidateCondition(mirrored, nil)) > 0 {
+			continue
+		}
+		if !slices.Contains([]string{available, progressing, degraded, upgradeable, "ManagementStateDegraded"}, c.Type) {
+			if foreign++; foreign > maxForeign {
+				continue
+			}
+		}
+		list = append(list, mirrored)
 	}
-	return mirrored, len(validation.ValidateCondition(mirrored, nil)) == 0
+	return list
 }
 
-func statusOnly() watchcache.View {
-	return watchcache.View{Name: "status", Trim: func(object client.Object) {
+func isOwn(condition string) bool {
+	return condition == hostedNoConfig || strings.HasPrefix(condition, hostedPrefix)
+}
+
+func conditionsOnly() watchcache.View {
+	return watchcache.View{Name: "conditions", Trim: func(object client.Object) {
 		if plane, ok := object.(*unstructured.Unstructured); ok {
+			status, _ := plane.Object["status"].(map[string]any)
+			maps.DeleteFunc(status, func(field string, _ any) bool { return field != "conditions" })
 			delete(plane.Object, "spec")
 			plane.SetAnnotations(nil)
 		}
 	}}
+}
+
+// ownConditionsChange ignores HyperShift's conditions. It ignores messages too:
+// a network error reads differently each time, so each write would cause the next.
+func ownConditionsChange() watchcache.WakeWhen {
+	own := func(object client.Object) (found []metav1.Condition) {
+		plane, _ := object.(*unstructured.Unstructured)
+		status, _ := statusOf(plane)
+		for _, c := range status.Conditions {
+			if isOwn(c.Type) {
+				found = append(found, metav1.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason})
+			}
+		}
+		return found
+	}
+	return func(before, after client.Object) bool { return !slices.Equal(own(before), own(after)) }
+}
+
+func statusOf(plane *unstructured.Unstructured) (hostedStatus, error) {
+	var typed struct {
+		Status hostedStatus `json:"status"`
+	}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(plane.Object, &typed)
+	return typed.Status, err
 }

@@ -116,7 +116,9 @@ var _ = Describe("A hosted cluster", func() {
 
 		By("the whole guest being out of reach")
 		clusters.Guest = failing[any](errOutage)
-		Expect(manager.Sync(ctx, clusters)).Error().To(MatchError(errOutage))
+		again, err := manager.Sync(ctx, clusters)
+		Expect(err).To(MatchError(errOutage))
+		Expect(again).To(Equal(2*time.Minute), "when it will count as Degraded")
 		Expect(mirrored(ctx)).To(HaveKey("NetworkOperatorAvailable"))
 	})
 

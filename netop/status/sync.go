@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -66,6 +67,7 @@ type run struct {
 	pools      poolSurvey
 
 	noOperatorAPI bool
+	configProblem string // why config is nil
 }
 
 func (r *run) sync(ctx context.Context) error {
@@ -77,6 +79,10 @@ func (r *run) sync(ctx context.Context) error {
 		if r.config != nil {
 			return operatorErr
 		}
+		// The cluster is out of reach, which the embedder and the metrics can still be told.
+		r.conditions = r.Conditions()
+		r.decideDegraded()
+		r.keepConditions()
 		return errors.Join(configErr, operatorErr, r.publishHosted(ctx))
 	}
 	r.inherit()
@@ -97,13 +103,17 @@ func (r *run) sync(ctx context.Context) error {
 	if isRace(publishErr) {
 		return publishErr
 	}
-	r.mu.Lock()
-	r.Manager.conditions = r.conditions
-	r.mu.Unlock()
+	r.keepConditions()
 	if operatorErr == nil {
 		operatorErr = r.publishOperator(ctx)
 	}
 	return errors.Join(configErr, surveyErr, storeErr, publishErr, operatorErr, r.publishHosted(ctx))
+}
+
+func (r *run) keepConditions() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Manager.conditions = r.conditions
 }
 
 func (r *run) readConfig(ctx context.Context) (err error) {
@@ -119,6 +129,7 @@ func (r *run) readConfig(ctx context.Context) (err error) {
 			}
 		}
 	}
+	r.configProblem = strings.Join(lines, "\n")
 	r.record(sourceOperatorConfig, failureOf("NoOperConfig", true, lines))
 	return err
 }

@@ -151,8 +151,8 @@ func listTracked(ctx context.Context, clusters Clusters, hosted *Hosted) ([]live
 	value := names.Standalone
 	if hosted != nil {
 		infrastructure, err := kube.Find[configv1.Infrastructure](ctx, clusters.Guest, "", names.Singleton)
-		if infrastructure == nil || infrastructure.Status.InfrastructureName == "" {
-			return nil, err // the empty value marks workloads that are not tracked
+		if infrastructure == nil || !names.IsHostedStatusValue(infrastructure.Status.InfrastructureName) {
+			return nil, err
 		}
 		value = infrastructure.Status.InfrastructureName
 	}
