@@ -79,8 +79,9 @@ func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
 	if err := errors.Join(infrastructureErr, proxyErr, gatesErr); err != nil {
 		return render.Input{}, err
 	}
-	if r.Env.Hosted && infrastructure.Status.InfrastructureName == "" {
-		return render.Input{}, &control.Waiting{For: "Infrastructure/cluster to have a status.infrastructureName"}
+	if name := infrastructure.Status.InfrastructureName; r.Env.Hosted && !names.IsHostedStatusValue(name) {
+		return render.Input{}, &control.Waiting{For: fmt.Sprintf("Infrastructure/cluster to have a status.infrastructureName "+
+			"that is a label value other than %s; it is %.80q", names.Standalone, name)}
 	}
 	return render.Input{
 		Release: r.Release,

@@ -3,10 +3,12 @@ package facts
 import (
 	"context"
 	"fmt"
-	"reflect"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
+	netopv1 "github.com/openshift/api/networkoperator/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,6 +18,7 @@ import (
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
+	"example.com/netop/internal/pkiapi"
 	"example.com/netop/internal/watchcache"
 	"example.com/netop/render"
 )
@@ -45,42 +48,81 @@ func (r *Reader) hosted(ctx context.Context, in *render.Input) error {
 	}
 	controlPlane, err := read(ctx)
 	if err != nil {
-		return err
+		return inManagement(fmt.Errorf("reading HostedControlPlane %s/%s: %w", options.Namespace, options.Name, err))
 	}
 	settings := options.Settings.WithDefaults()
 	ca, err := configMapData(ctx, r.Management, options.Namespace, settings.CAConfigMap)
 	if err != nil {
-		return fmt.Errorf("in the management cluster: %w", err)
+		return inManagement(err)
 	}
 	in.Hosted = &render.Hosted{
 		Namespace: options.Namespace, APIServer: options.APIServer, CA: ca[settings.CAConfigMapKey], ControlPlane: controlPlane, Settings: settings,
 	}
-	if hasMultus(in) {
-		in.Live.AdmissionController, err = r.controlPlaneDeployment(ctx, "", names.AdmissionController)
+	if !hasMultus(in) {
+		return nil
 	}
+	if missing := MissingCA(in); missing != nil {
+		return control.Transient("RenderError", missing)
+	}
+	in.Live.AdmissionController, err = r.controlPlaneDeployment(ctx, "", names.AdmissionController)
 	return err
+}
+
+func inManagement(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("in the management cluster: %w", err)
+}
+
+// MissingCA is nil unless a hosted cluster has a webhook, and no CA for it.
+func MissingCA(in *render.Input) *control.Waiting {
+	if in.Hosted == nil || in.Hosted.CA != "" || !hasMultus(in) && in.Overrides.DisableNodeIdentity {
+		return nil
+	}
+	settings := in.Hosted.Settings
+	return &control.Waiting{For: fmt.Sprintf("ConfigMap %s/%s of the management cluster to have a CA under the key %s",
+		in.Hosted.Namespace, settings.CAConfigMap, settings.CAConfigMapKey)}
+}
+
+// RequireGuestAPIs names those of the operator's own APIs that the guest's version operator has yet to install.
+func RequireGuestAPIs(ctx context.Context, guest client.Reader) error {
+	for _, api := range []struct {
+		kind string
+		list client.ObjectList
+	}{{"OperatorPKI", &pkiapi.OperatorPKIList{}}, {"EgressRouter", &netopv1.EgressRouterList{}}} {
+		if err := guest.List(ctx, api.list, client.Limit(1), watchcache.Existence()); kube.IsMissing(err) {
+			return &control.Waiting{For: "the API " + api.kind + "." + netopv1.GroupName}
+		} else if err != nil {
+			return fmt.Errorf("listing %ss: %w", api.kind, err)
+		}
+	}
+	return nil
 }
 
 func (r *Reader) controlPlane(ctx context.Context) (render.ControlPlane, error) {
 	key := client.ObjectKey{Namespace: r.Options.Hosted.Namespace, Name: r.Options.Hosted.Name}
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(ControlPlaneKind())
-	err := r.Management.Get(ctx, key, object, watchcache.WakeWhen(func(before, after client.Object) bool {
-		was, wasErr := controlPlaneValues(before)
-		is, isErr := controlPlaneValues(after)
-		return wasErr != nil || isErr != nil || !reflect.DeepEqual(was, is)
-	}))
-	if kube.IsMissing(err) {
-		return render.ControlPlane{}, &control.Waiting{For: "HostedControlPlane " + key.String() + " in the management cluster"}
+	switch err := r.Management.Get(ctx, key, object, settingsOnly()); {
+	case kube.IsMissing(err):
+		return render.ControlPlane{}, &control.Waiting{For: "HostedControlPlane " + key.String()}
+	case err != nil:
+		return render.ControlPlane{}, err
 	}
-	var values render.ControlPlane
-	if err == nil {
-		values, err = controlPlaneValues(object)
-	}
-	if err != nil {
-		return values, fmt.Errorf("reading HostedControlPlane %s: %w", key, err)
-	}
-	return values, nil
+	return controlPlaneValues(object)
+}
+
+// settingsOnly keeps a shared cache small, and HyperShift's status writes from starting passes.
+func settingsOnly() watchcache.View {
+	used := []string{"clusterID", "controllerAvailabilityPolicy", "nodeSelector", "labels", "tolerations", "networking"}
+	return watchcache.View{Name: "settings", Trim: func(object client.Object) {
+		if plane, ok := object.(*unstructured.Unstructured); ok {
+			spec, _ := plane.Object["spec"].(map[string]any)
+			maps.DeleteFunc(spec, func(field string, _ any) bool { return !slices.Contains(used, field) })
+			delete(plane.Object, "status")
+		}
+	}}
 }
 
 // hostedControlPlane is the part of HyperShift's type that matters here.
@@ -103,10 +145,9 @@ type hostedControlPlane struct {
 	} `json:"spec"`
 }
 
-func controlPlaneValues(object client.Object) (render.ControlPlane, error) {
+func controlPlaneValues(object *unstructured.Unstructured) (render.ControlPlane, error) {
 	var hcp hostedControlPlane
-	content := object.(*unstructured.Unstructured).Object //nolint:forcetypeassert // as it was read
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, &hcp); err != nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &hcp); err != nil {
 		return render.ControlPlane{}, err
 	}
 	spec, annotations := hcp.Spec, object.GetAnnotations()

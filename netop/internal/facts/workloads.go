@@ -43,7 +43,8 @@ func workload[T any, P kube.Pointer[T]](ctx context.Context, cluster control.Clu
 // controlPlaneDeployment is in the management cluster when hosted.
 func (r *Reader) controlPlaneDeployment(ctx context.Context, namespace, name string) (*appsv1.Deployment, error) {
 	if hosted := r.Options.Hosted; hosted != nil {
-		return workload[appsv1.Deployment](ctx, r.Management, hosted.Namespace, name)
+		deployment, err := workload[appsv1.Deployment](ctx, r.Management, hosted.Namespace, name)
+		return deployment, inManagement(err)
 	}
 	return workload[appsv1.Deployment](ctx, r.Guest, namespace, name)
 }

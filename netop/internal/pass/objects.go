@@ -19,6 +19,7 @@ import (
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/facts"
 	"example.com/netop/internal/inventory"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
@@ -149,7 +150,11 @@ func (p *pass) remember(ctx context.Context) error {
 }
 
 func (p *pass) apply(ctx context.Context) error {
+	p.guardRequests()
 	changes, err := p.applier.Apply(ctx, p.output.Objects)
+	if err != nil && ctx.Err() == nil && p.awaitsFirstCertificates(changes) {
+		err, p.again = nil, control.Sooner(p.again, time.Second)
+	}
 	p.report(ctx, changes)
 	p.Status.SetPass(p.summary())
 	return control.Transient(applyFailed, err)
@@ -178,6 +183,9 @@ const ignoredRetry = 5 * time.Second
 // summary is what the status manager needs to know of the rendered objects.
 func (p *pass) summary() status.Pass {
 	summary := status.Pass{Steps: p.output.Steps}
+	if missing := facts.MissingCA(&p.input); missing != nil {
+		summary.Steps = append(slices.Clone(summary.Steps), missing.Error())
+	}
 	for _, object := range p.output.Objects {
 		switch kind := object.GetKind(); kind {
 		case "DaemonSet", "Deployment", "StatefulSet":

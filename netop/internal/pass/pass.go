@@ -92,6 +92,7 @@ func (r *reconciler) sync(ctx context.Context) (time.Duration, error) {
 		p.apply,         // only what differs
 		p.prune,         // only once everything else landed
 		p.publish,       // the status of Network.config
+		p.requireCA,     // hosted: without it, a webhook was held back
 	)
 	if waiting, ok := errors.AsType[*control.Waiting](err); ok {
 		p.stopped = &status.Pass{Waiting: waiting.Error()}

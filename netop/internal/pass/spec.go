@@ -50,7 +50,9 @@ func (p *pass) observeCluster(ctx context.Context) (err error) {
 	if p.environment, err = facts.Environment(ctx, p.env); err != nil {
 		return err
 	}
-	p.input, err = p.facts.Basics(ctx)
+	if p.input, err = p.facts.Basics(ctx); err == nil && p.env.Hosted && p.record.spec == nil {
+		err = facts.RequireGuestAPIs(ctx, p.env.Guest)
+	}
 	return err
 }
 
