@@ -17,7 +17,7 @@ import (
 
 // Management is one connection to a management cluster, and one cache of it,
 // for all the operators that name it in [Hosted.Shared]. Its watches span all
-// namespaces, so their number does not grow with that of the hosted clusters.
+// namespaces, except those of Secrets and Pods, which stay within one.
 // It holds nothing open while no operator is running.
 type Management struct {
 	connection *kube.Connection
@@ -30,7 +30,7 @@ type Management struct {
 
 // NewManagement makes no request. config needs the rights of a hosted
 // cluster's network operator in every control plane's namespace, and list and
-// watch on the same resources in all namespaces.
+// watch on the same resources, Secrets and Pods aside, in all namespaces.
 func NewManagement(config *rest.Config) (*Management, error) {
 	management, err := newManagement(config, widenManagement)
 	if err != nil {
@@ -45,14 +45,15 @@ func newManagement(config *rest.Config, widen func(watchcache.Scope) watchcache.
 }
 
 // acquire and release do nothing for a standalone cluster's nil.
-func (m *Management) acquire(ctx context.Context) *watchcache.Cache {
+func (m *Management) acquire() *watchcache.Cache {
 	if m == nil {
 		return nil
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.users++; m.users == 1 {
-		m.cache = watchcache.New(context.WithoutCancel(ctx), m.connection, watchcache.Options{Widen: m.widen})
+		// No one operator's context will do: its logger would keep that operator in memory.
+		m.cache = watchcache.New(context.Background(), m.connection, watchcache.Options{Widen: m.widen})
 	}
 	return m.cache
 }
@@ -74,6 +75,8 @@ func (m *Management) release() {
 func widenManagement(scope watchcache.Scope) watchcache.Scope {
 	wide := watchcache.Scope{Kind: scope.Kind}
 	switch {
+	case scope.Kind.Kind == "Secret": // or the process would need the right to read every Secret of the cluster
+		return scope
 	case scope.Kind == facts.ControlPlaneKind():
 	case strings.HasPrefix(scope.Labels, apply.SetLabel+"="):
 		wide.Labels = scope.Labels // every hosted cluster has the same set

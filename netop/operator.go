@@ -111,7 +111,7 @@ func (o *Operator) Start(ctx context.Context) error {
 
 	o.mu.Lock()
 	guestCache := watchcache.New(ctx, o.guest, watchcache.Options{WatchCRDs: true})
-	runners := o.newRunners(guestCache, o.management.acquire(ctx))
+	runners := o.newRunners(guestCache, o.management.acquire())
 	o.runners = runners
 	o.statusLoop.Store(runners[len(runners)-1])
 	o.mu.Unlock()
@@ -149,7 +149,7 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 	runners := o.runners
 	if runners == nil {
 		runners = o.loneRunners
-		defer o.connect(ctx)()
+		defer o.connect()()
 	}
 	next := o.options.Resync
 	var errs []error
@@ -172,8 +172,8 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 }
 
 // connect is for a call without Start, which must leave nothing open. It needs o.mu.
-func (o *Operator) connect(ctx context.Context) (disconnect func()) {
-	o.management.acquire(ctx)
+func (o *Operator) connect() (disconnect func()) {
+	o.management.acquire()
 	return func() {
 		o.management.release()
 		if o.runners == nil {

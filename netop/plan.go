@@ -61,7 +61,7 @@ func (o *Operator) Plan(ctx context.Context, proposal Proposal) (Plan, error) {
 	ctx = o.withLogger(ctx)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	defer o.connect(ctx)()
+	defer o.connect()()
 	forecast, err := pass.Predict(ctx, o.liveEnv(), o.passOptions(), proposal.Operator, proposal.Cluster)
 	if refusal, ok := errors.AsType[*config.Error](err); ok {
 		return Plan{}, refusal // without the advice for a change that was already made
