@@ -43,7 +43,7 @@ func (r *replica) divide(ctx context.Context, self string) {
 		next, err := d.sync(ctx)
 		if err != nil && ctx.Err() == nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "could not divide the clusters")
-			pause(ctx)
+			pause(ctx, retryPause)
 			continue
 		}
 		due, stop := control.Alarm(r.Clock, next)
@@ -82,14 +82,19 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 	dead, next, err := d.findDead(ctx, replicas)
 	errs := []error{err}
 
-	count := len(inUse)
+	count, unowned := len(inUse), 0
 	for _, name := range wanted {
-		if lease := clusters[name]; (lease == nil || dead.Has(holder(lease))) && (d.MaxClusters == 0 || count < d.MaxClusters) {
+		switch lease := clusters[name]; {
+		case lease != nil && !dead.Has(holder(lease)):
+		case d.MaxClusters != 0 && count >= d.MaxClusters:
+			unowned++
+		default:
 			errs = append(errs, d.take(ctx, name, lease))
 			count++ // even after an error, which may hide a success
 			delete(clusters, name)
 		}
 	}
+	d.unowned.Set(float64(unowned))
 	for name, lease := range clusters {
 		if ours.Has(name) && !inUse.Has(name) || dead.Has(holder(lease)) {
 			errs = append(errs, d.remove(ctx, lease))

@@ -12,13 +12,18 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
 
 	"example.com/netop"
 )
+
+const restartPause = 30 * time.Second
 
 // Options configure a [Fleet]. The zero value runs every cluster in this process.
 type Options struct {
@@ -27,7 +32,8 @@ type Options struct {
 	// Logger is that of the context when zero. Each cluster's lines have its name.
 	Logger logr.Logger
 	// Metrics gets the metrics of each running cluster, labelled cluster=<name>,
-	// unless the cluster's own options name a registry. Nil: none.
+	// unless the cluster's own options name a registry. With Leases it also gets
+	// the number of clusters that no replica runs. Nil: none.
 	Metrics prometheus.Registerer
 }
 
@@ -46,11 +52,11 @@ type Fleet struct {
 	started bool
 }
 
-// member is a cluster as it was last set.
+// member is a cluster as it was last set. It has an operator only while it runs
+// here: most run on other replicas, and what an earlier run knew is stale.
 type member struct {
 	revision string
-	operator *netop.Operator
-	failed   bool // its Start returned an error, which a retry would not mend
+	options  netop.Options
 }
 
 // run is an operator from its start until it has stopped.
@@ -58,6 +64,7 @@ type run struct {
 	member *member
 	stop   context.CancelFunc
 	done   chan struct{}
+	status atomic.Pointer[netop.StatusManager]
 }
 
 // New makes no request.
@@ -83,20 +90,32 @@ func (f *Fleet) Set(name, revision string, options netop.Options) error {
 		return errors.New("fleet: a cluster needs a name")
 	}
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	if known := f.members[name]; known != nil && known.revision == revision {
+	known := f.members[name]
+	f.mu.Unlock()
+	if known != nil && known.revision == revision {
 		return nil
 	}
 	if options.Metrics == nil && f.options.Metrics != nil {
 		options.Metrics = prometheus.WrapRegistererWith(prometheus.Labels{"cluster": name}, f.options.Metrics)
 	}
-	operator, err := netop.New(options)
-	if err != nil {
+	if _, err := netop.New(options); err != nil {
 		return fmt.Errorf("fleet: cluster %s: %w", name, err)
 	}
-	f.members[name] = &member{revision: revision, operator: operator}
-	f.converge()
+	f.change(func() { f.members[name] = &member{revision: revision, options: detach(options)} })
 	return nil
+}
+
+// detach copies what a caller is likely to reuse for its next cluster.
+func detach(options netop.Options) netop.Options {
+	options.Config = rest.CopyConfig(options.Config)
+	options.Controllers, options.Components = slices.Clone(options.Controllers), slices.Clone(options.Components)
+	if options.Hosted != nil {
+		options.Hosted = new(*options.Hosted)
+		if config := options.Hosted.Config; config != nil {
+			options.Hosted.Config = rest.CopyConfig(config)
+		}
+	}
+	return options
 }
 
 // Remove stops a cluster's operator and frees all that it held. The cluster's
@@ -130,7 +149,7 @@ func (f *Fleet) StatusManager(name string) *netop.StatusManager {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if running := f.runs[name]; running != nil {
-		return running.member.operator.StatusManager()
+		return running.status.Load()
 	}
 	return nil
 }
@@ -148,6 +167,13 @@ func (f *Fleet) Start(ctx context.Context) error {
 	if f.started {
 		f.mu.Unlock()
 		return errors.New("fleet: it is running already")
+	}
+	if f.replica != nil && f.options.Metrics != nil {
+		if err := f.options.Metrics.Register(f.replica.unowned); err != nil {
+			f.mu.Unlock()
+			return fmt.Errorf("fleet: registering metrics: %w", err)
+		}
+		defer f.options.Metrics.Unregister(f.replica.unowned)
 	}
 	f.started, f.launch = true, func(name string, m *member) *run { return f.start(ctx, name, m) }
 	f.converge()
@@ -170,12 +196,13 @@ func (f *Fleet) start(ctx context.Context, name string, m *member) *run {
 	go func() {
 		defer close(r.done)
 		defer stop()
-		err := m.operator.Start(running)
-		if err != nil {
-			log.Error(err, "could not start the operator")
+		for running.Err() == nil {
+			if err := r.operate(running); err != nil { // such as a certificate file that has gone
+				log.Error(err, "could not start the operator")
+				pause(running, restartPause)
+			}
 		}
 		f.change(func() {
-			m.failed = err != nil
 			delete(f.runs, name)
 			if ctx.Err() != nil {
 				f.launch = nil
@@ -183,6 +210,15 @@ func (f *Fleet) start(ctx context.Context, name string, m *member) *run {
 		})
 	}()
 	return r
+}
+
+func (r *run) operate(ctx context.Context) error {
+	operator, err := netop.New(r.member.options)
+	if err != nil {
+		return err
+	}
+	r.status.Store(operator.StatusManager())
+	return operator.Start(ctx)
 }
 
 func (f *Fleet) change(edit func()) {
@@ -201,7 +237,7 @@ func (f *Fleet) converge() {
 		}
 	}
 	for name, m := range f.members {
-		if f.runs[name] == nil && allowed(name) && !m.failed {
+		if f.runs[name] == nil && allowed(name) {
 			f.runs[name] = f.launch(name, m)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,6 +37,7 @@ type replica struct {
 	fleet      *Fleet
 	connection *kube.Connection
 	woken      chan struct{}
+	unowned    prometheus.Gauge
 }
 
 func newReplica(f *Fleet, leases Leases) (*replica, error) {
@@ -47,7 +49,11 @@ func newReplica(f *Fleet, leases Leases) (*replica, error) {
 	if err != nil {
 		return nil, fmt.Errorf("fleet: Leases.Config: %w", err)
 	}
-	return &replica{Leases: leases, fleet: f, connection: connection, woken: make(chan struct{}, 1)}, nil
+	unowned := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "openshift_network_operator_fleet_unowned_clusters", Help: "Clusters that no replica runs, and that this one has no room for.",
+		ConstLabels: prometheus.Labels{"fleet": leases.Fleet},
+	})
+	return &replica{Leases: leases, fleet: f, connection: connection, woken: make(chan struct{}, 1), unowned: unowned}, nil
 }
 
 func (r *replica) wake() {
@@ -64,7 +70,7 @@ func (r *replica) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		if err := r.live(ctx); ctx.Err() == nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "running no cluster until this replica has a Lease")
-			pause(ctx)
+			pause(ctx, retryPause)
 		}
 	}
 }
@@ -115,7 +121,7 @@ func (r *replica) renew(ctx context.Context, name string, renewed time.Time) err
 		for {
 			renewed = r.Clock.Now() // others count from when they see the write, which is later
 			err = r.patch(inTime, name, fmt.Sprintf(`{"spec":{"renewTime":%q}}`, renewed.UTC().Format(metav1.RFC3339Micro)))
-			if err == nil || apierrors.IsNotFound(err) || !pause(inTime) {
+			if err == nil || apierrors.IsNotFound(err) || !pause(inTime, retryPause) {
 				break
 			}
 		}
@@ -149,9 +155,9 @@ func (r *replica) until(ctx context.Context, moment time.Time) bool {
 	return ctx.Err() == nil
 }
 
-func pause(ctx context.Context) bool {
+func pause(ctx context.Context, length time.Duration) bool {
 	select {
-	case <-time.After(retryPause):
+	case <-time.After(length):
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
