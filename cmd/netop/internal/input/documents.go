@@ -100,7 +100,7 @@ const maxListDepth = 4
 func (s source) decodeObject(document []byte, implied typeMeta, depth int) (used bool, err error) {
 	o := object{typeMeta: implied, source: s, document: document}
 	if json.Unmarshal(document, &o.fields) != nil {
-		return false, s.unrelated("holds text or an array where an object is expected: give Kubernetes objects, as YAML or JSON")
+		return false, s.unrelated("holds text or an array where an object is expected: give Kubernetes objects, as YAML or as JSON without comments")
 	}
 	if len(o.fields) == 0 {
 		return false, nil

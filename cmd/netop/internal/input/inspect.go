@@ -58,7 +58,9 @@ func parse(document []byte) (*yaml.Node, error) {
 	case err == nil:
 		return nil, fmt.Errorf("line %d: a second document starts here: put --- on a line of its own before it", rest.Line)
 	}
-	return nil, fmt.Errorf("is not valid YAML or JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+	// The line is not quoted, since it may hold a pull secret.
+	return nil, fmt.Errorf("is not valid YAML or JSON: %s (check the indentation, and look for tabs, no-break spaces and ``` fences)",
+		strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 // measure returns about how many bytes the node has with its aliases expanded, and notes repeated keys on the way.

@@ -18,7 +18,7 @@ import (
 type Installation struct {
 	Name, BaseDomain string
 	Platform         configv1.PlatformType
-	Region           string
+	Cloud            Cloud
 	// ControlPlaneNodes and Workers are the numbers of machines.
 	ControlPlaneNodes, Workers int
 	// FeatureGates are settings for [ParseFeatureGates].
@@ -33,20 +33,24 @@ type installConfig struct {
 	Metadata struct {
 		Name string `json:"name"`
 	} `json:"metadata"`
-	BaseDomain   string                      `json:"baseDomain"`
-	Networking   installNetworking           `json:"networking"`
-	Platform     map[string]*installPlatform `json:"platform"`
-	ControlPlane machinePool                 `json:"controlPlane"`
-	Compute      []machinePool               `json:"compute"`
-	Proxy        *struct{}                   `json:"proxy"`
-	FeatureSet   string                      `json:"featureSet"`
-	FeatureGates []string                    `json:"featureGates"`
+	BaseDomain   string            `json:"baseDomain"`
+	Networking   installNetworking `json:"networking"`
+	Platform     map[string]Cloud  `json:"platform"`
+	ControlPlane machinePool       `json:"controlPlane"`
+	Compute      []machinePool     `json:"compute"`
+	Proxy        *struct{}         `json:"proxy"`
+	FeatureSet   string            `json:"featureSet"`
+	FeatureGates []string          `json:"featureGates"`
 	// Unknown are the top-level fields that no installer known here has.
 	Unknown []string `json:"-"`
 }
 
-type installPlatform struct {
+// Cloud holds the settings of an install-config's platform that the operands need.
+type Cloud struct {
 	Region string `json:"region"`
+	// CloudName and ARMEndpoint are Azure's.
+	CloudName   configv1.AzureCloudEnvironment `json:"cloudName"`
+	ARMEndpoint string                         `json:"armEndpoint"`
 }
 
 type machinePool struct {
@@ -216,7 +220,7 @@ func (c *installConfig) installation() (Installation, error) {
 			name = "openstack"
 		}
 		installation.Platform, err = ParsePlatform(name)
-		installation.Region = ptr.Deref(settings, installPlatform{}).Region
+		installation.Cloud = settings
 	}
 	return installation, within(`"platform"`, err)
 }
