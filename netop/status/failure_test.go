@@ -41,6 +41,29 @@ var _ = Describe("Degraded", func() {
 		Expect(condition(ctx, "Degraded")).To(And(HaveField("Status", BeEquivalentTo("False")), HaveField("Reason", ""), HaveField("Message", "")))
 	})
 
+	It("tells other programs of every source that shows", func(ctx SpecContext) {
+		published := func() (lines []string) {
+			sync(ctx)
+			for _, failure := range status.Published(fetch(ctx, clusterOperator())) {
+				lines = append(lines, fmt.Sprint(failure.Source, " ", failure.Error))
+			}
+			return lines
+		}
+		manager.Report(status.SourcePKI, fault("PKIError"))
+		manager.Report(status.SourceDashboards, transient("DashboardError"))
+		Expect(published()).To(HaveExactElements(" PKIError: EOF"))
+
+		manager.Report("Addon", errors.New("http://me:hunter2@example.test "+strings.Repeat("é", 5000)))
+		Expect(published()).To(HaveExactElements("PKI PKIError: EOF",
+			And(HavePrefix("Addon InternalError: http://me:***@example.test é"), HaveSuffix("é [cut short]"))))
+		Expect(writesOfSync(ctx)).To(BeEmpty())
+
+		manager.Report(status.SourcePKI, nil)
+		manager.Report("Addon", nil)
+		Expect(published()).To(BeEmpty())
+		Expect(fetch(ctx, clusterOperator()).Annotations).NotTo(HaveKey(HaveSuffix("/degraded-sources")))
+	})
+
 	It("hides a transient failure for two minutes, whatever else happens", func(ctx SpecContext) {
 		began := clock.Now()
 		manager.Report(status.SourceMainPass, transient("BootstrapError"))

@@ -79,6 +79,15 @@ func (r *run) storeState(ctx context.Context) error {
 	if r.pools.toStore != nil {
 		changes[machineConfigsAnnotation] = r.pools.toStore
 	}
+	switch failures, err := r.failuresToStore(); {
+	case err != nil:
+		return err
+	case failures == annotationOf(r.operator, failuresAnnotation):
+	case failures == "":
+		changes[failuresAnnotation] = nil
+	default:
+		changes[failuresAnnotation] = &failures
+	}
 	if len(changes) == 0 {
 		return nil
 	}
