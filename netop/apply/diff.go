@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -47,6 +48,8 @@ func (a *Applier) dryRun(ctx context.Context, i *item) error {
 		for _, field := range []string{"managedFields", "resourceVersion", "generation"} {
 			unstructured.RemoveNestedField(object.Object, "metadata", field)
 		}
+		// The server counts a DaemonSet's pod templates there.
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", appsv1.DeprecatedTemplateGeneration)
 	}
 	d := differ{secret: i.isSecret()}
 	d.compare("", before.Object, after.Object)
