@@ -29,13 +29,18 @@ type configurationFlags struct {
 
 func (f *configurationFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "`FILE` or folder with Network objects or an install-config.yaml; - is standard input; repeatable")
+	addFilesFlag(cmd, &f.files, "Network objects or an install-config.yaml")
 	flags.StringVar(&f.previous, "previous", "", "`FILE` with the configuration now applied: the applied-cluster ConfigMap, or a Network object")
 	flags.StringVar(&f.platform, "platform", "", "platform `TYPE`, such as AWS or BareMetal (default: the install-config's, or None)")
 	flags.BoolVar(&f.hosted, "hosted", false, "the control plane is hosted in another cluster")
 	flags.IntVar(&f.hostMTU, "host-mtu", 0, "the nodes' `MTU` (default: 1500, where it is needed)")
 	flags.StringSliceVar(&f.featureGates, "feature-gates", nil, "feature `GATES` that are on, such as NoOverlayMode,AWSDualStackInstall=true")
 	completeWith(cmd, "platform", input.Platforms()...)
+}
+
+func addFilesFlag(cmd *cobra.Command, files *[]string, content string) {
+	cmd.Flags().StringArrayVarP(files, "filename", "f", nil, "`FILE` or folder with "+content+"; - is standard input; repeatable")
+	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
 }
 
 func completeWith(cmd *cobra.Command, flag string, choices ...string) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -56,6 +57,19 @@ func (f *outputFlag) encode(w io.Writer, value any) error {
 		_, err = w.Write(text)
 	}
 	return err
+}
+
+// printable keeps text from a cluster or a file on its line, and from driving the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
 }
 
 // palette colours text, if true.

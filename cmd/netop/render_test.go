@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/cmd/netop/internal/environ"
@@ -159,7 +161,12 @@ var _ = Describe("render", func() {
 	})
 
 	It("splits a hosted cluster's objects between the two clusters", func() {
-		guest, management := rendering(clusterYAML, hostedFlags), rendering(clusterYAML, hostedFlags+" --cluster management")
+		ca, key, err := cert.GenerateSelfSignedCertKey("ca.example.test", nil, nil)
+		Expect(err).NotTo(HaveOccurred())
+		flags := hostedFlags + " --hosted-ca " + fileWith("ca.pem", string(key)+string(ca))
+		guest, management := rendering(clusterYAML, flags), rendering(clusterYAML, flags+" --cluster management")
+		Expect(byName(objectsIn(guest.Stdout))["ValidatingWebhookConfiguration multus.openshift.io"]).
+			To(ContainSubstring(`"caBundle":"%s"`, base64.StdEncoding.EncodeToString(ca)))
 		Expect(guest.Stderr).To(ContainSubstring("--cluster management"))
 		Expect(byName(objectsIn(guest.Stdout))["DaemonSet ovnkube-node"]).NotTo(BeEmpty())
 		Expect(byName(objectsIn(guest.Stdout))["Deployment ovnkube-control-plane"]).To(BeEmpty())
@@ -195,6 +202,8 @@ var _ = Describe("render", func() {
 		Entry("with plain HTTP", "--api-server http://api.example.test", "--api-server: not an address"),
 		Entry("with a port out of range", "--api-server api.example.test:70000", "--api-server: not an address"),
 		Entry("hosted nowhere", "--hosted", "--hosted-namespace"),
+		Entry("hosted without a CA", hostedFlags, "--hosted-ca"),
+		Entry("with a CA that is none", hostedFlags+" --hosted-ca "+os.DevNull, "certificates"),
 		Entry("with hosted flags alone", "--cluster-name lab", "need --hosted"),
 		Entry("for a standalone cluster's management cluster", "--cluster management", "--hosted"),
 		Entry("with fewer than no nodes", "--control-plane-nodes -1", "control-plane nodes"),

@@ -110,10 +110,10 @@ func (v judgement) print(w io.Writer) error {
 func (v judgement) remarks(colours palette) string {
 	var text strings.Builder
 	for _, problem := range v.Errors {
-		fmt.Fprintf(&text, "%s: %s\n", colours.red("error"), problem)
+		fmt.Fprintf(&text, "%s: %s\n", colours.red("error"), printable(problem.String()))
 	}
 	for _, problem := range v.Warnings {
-		fmt.Fprintf(&text, "%s: %s\n", colours.yellow("warning"), problem)
+		fmt.Fprintf(&text, "%s: %s\n", colours.yellow("warning"), printable(problem.String()))
 	}
 	for _, note := range v.Notes {
 		fmt.Fprintf(&text, "note: %s\n", note)

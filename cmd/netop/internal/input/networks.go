@@ -94,14 +94,15 @@ type collector struct {
 	operator found[operv1.NetworkSpec]
 	cluster  found[configv1.NetworkSpec]
 	install  found[installConfig]
+	edits    Edits
 }
 
 func (c *collector) visit(o object) (used bool, err error) {
 	switch {
 	case o.typeMeta == typeMeta{operv1.GroupVersion.String(), networkKind}:
-		return true, collectSpec(&c.operator, o, operatorNetwork)
+		return true, collectSpec(&c.operator, &c.edits.Operator, o, operatorNetwork)
 	case o.typeMeta == typeMeta{configv1.GroupVersion.String(), networkKind}:
-		return true, collectSpec(&c.cluster, o, clusterNetwork)
+		return true, collectSpec(&c.cluster, &c.edits.Cluster, o, clusterNetwork)
 	case isInstallConfig(o):
 		install, err := decodeInstallConfig(o)
 		if err != nil {
@@ -117,7 +118,7 @@ func (c *collector) visit(o object) (used bool, err error) {
 	return false, nil
 }
 
-func collectSpec[T any](into *found[T], o object, what string) error {
+func collectSpec[T any](into *found[T], edit **Edit, o object, what string) error {
 	var network struct {
 		APIVersion string            `json:"apiVersion"`
 		Kind       string            `json:"kind"`
@@ -130,6 +131,12 @@ func collectSpec[T any](into *found[T], o object, what string) error {
 	}
 	if o.name != "" && o.name != singleton {
 		return fmt.Errorf(`"metadata.name": the operator would ignore a Network named %.80q: name it %s`, o.name, singleton)
+	}
+	if metadata := network.Metadata; *edit == nil {
+		*edit = &Edit{File: o.source.name, Spec: json.RawMessage("{}"), Replaces: metadata.ResourceVersion != "" || metadata.UID != "", Generation: metadata.Generation}
+		if o.has("spec") && string(o.fields["spec"]) != "null" {
+			(*edit).Spec = o.fields["spec"]
+		}
 	}
 	return into.set(&network.Spec, o, what, "spec")
 }

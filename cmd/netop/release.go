@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	utilnet "k8s.io/utils/net"
+
+	"example.com/cmd/netop/internal/environ"
+	"example.com/cmd/netop/internal/input"
+	"example.com/netop/render"
+)
+
+const apiServerPort = "6443"
+
+// releaseFlags override what an operator's environment says of its release and of the API server.
+type releaseFlags struct {
+	imageReferences, version, releaseImage, apiServer string
+}
+
+// addTo takes words for the defaults, which differ from command to command.
+func (f *releaseFlags) addTo(cmd *cobra.Command, release, apiServer string) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.imageReferences, "image-references", "", "a release's image-references `FILE`, for its images and version")
+	flags.StringVar(&f.version, "release-version", "", "`VERSION` of the release (default: that of --image-references, or "+release+")")
+	flags.StringVar(&f.releaseImage, "release-image", "", "the release's `IMAGE`, noted on hosted control-plane pods (default: "+release+")")
+	flags.StringVar(&f.apiServer, "api-server", "", "`HOST[:PORT]` or https URL at which nodes reach the API (default: "+apiServer+")")
+}
+
+// release lets flags outrank the image-references file, and the file outrank the environment.
+func (f *releaseFlags) release(reader *input.Reader, release render.Release) (render.Release, error) {
+	if f.imageReferences != "" {
+		references, err := reader.ImageReferences(f.imageReferences)
+		if err != nil {
+			return release, err
+		}
+		release.Version = cmp.Or(references.Version, release.Version)
+		for image, tag := range imageTags(&release.Images) {
+			*image = cmp.Or(references.Images[tag], *image)
+		}
+	}
+	release.Image = cmp.Or(f.releaseImage, release.Image)
+	var errs []error
+	if release.Version = cmp.Or(f.version, release.Version); release.Version == "" {
+		errs = append(errs, errors.New("the release's version is unknown: give --release-version"))
+	}
+	if release.Images == (render.Images{}) {
+		errs = append(errs, errors.New("no images are known: give --image-references, or set OVN_IMAGE and the other variables"))
+	}
+	return release, errors.Join(errs...)
+}
+
+// imageTags maps each field of images to its tag in a release's image-references.
+func imageTags(images *render.Images) map[*string]string {
+	return map[*string]string{
+		&images.BondCNI:                      "network-interface-bond-cni",
+		&images.CheckSource:                  "cluster-network-operator",
+		&images.CheckTarget:                  "cluster-network-operator",
+		&images.CLI:                          "cli",
+		&images.CloudNetworkConfigController: "cloud-network-config-controller",
+		&images.CNIPlugins:                   "container-networking-plugins",
+		&images.ConsolePlugin:                "networking-console-plugin",
+		&images.EgressRouterCNI:              "egress-router-cni",
+		&images.FRR:                          "metallb-frr",
+		&images.KubeProxy:                    "kube-proxy",
+		&images.KubeRBACProxy:                "kube-rbac-proxy",
+		&images.MetricsDaemon:                "network-metrics-daemon",
+		&images.Multus:                       "multus-cni",
+		&images.MultusAdmissionController:    "multus-admission-controller",
+		&images.MultusNetworkPolicy:          "multus-networkpolicy",
+		&images.OVN:                          "ovn-kubernetes",
+		&images.OVNControlPlane:              "ovn-kubernetes",
+		&images.RouteOverrideCNI:             "multus-route-override-cni",
+		&images.Socks5Proxy:                  "hypershift",
+		&images.TokenMinter:                  "hypershift",
+		&images.Whereabouts:                  "multus-whereabouts-ipam-cni",
+	}
+}
+
+// unsetImages tells where the images that a failed rendering may have lacked would come from.
+func unsetImages(images render.Images) error {
+	variables, tags := environ.ImageVariables(&images), imageTags(&images)
+	var unset []string
+	for _, variable := range slices.Sorted(maps.Keys(variables)) {
+		if image := variables[variable]; *image == "" && tags[image] != "" {
+			unset = append(unset, fmt.Sprintf("%s (tag %s)", variable, tags[image]))
+		}
+	}
+	if len(unset) == 0 {
+		return nil
+	}
+	return fmt.Errorf("in neither the environment nor --image-references: %s", strings.Join(unset, ", "))
+}
+
+func parseEndpoint(origin, text string) (render.Endpoint, error) {
+	address, isURL := strings.CutPrefix(text, "https://")
+	address = strings.TrimSuffix(address, "/")
+	defaultPort := apiServerPort
+	if isURL {
+		defaultPort = "443"
+	}
+	if utilnet.IsIPv6String(address) {
+		return render.Endpoint{Host: address, Port: defaultPort}, nil
+	}
+	if parsed, err := url.Parse("https://" + address); err == nil && parsed.Host == address {
+		host := strings.ToLower(parsed.Hostname())
+		port, err := utilnet.ParsePort(cmp.Or(parsed.Port(), defaultPort), false)
+		if err == nil && (utilnet.IsIPv6String(host) || len(validation.IsDNS1123Subdomain(host)) == 0) {
+			return render.Endpoint{Host: host, Port: strconv.Itoa(port)}, nil
+		}
+	}
+	return render.Endpoint{}, fmt.Errorf("%s: not an address: write HOST, HOST:PORT or https://HOST:PORT", origin)
+}
