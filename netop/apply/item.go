@@ -152,14 +152,17 @@ func (a *Applier) compose(ctx context.Context, i *item) error {
 
 	i.body = &unstructured.Unstructured{Object: maps.Clone(content.Object)}
 	delete(i.body.Object, "status")
-	delete(i.body.Object, "metadata")
-	i.body.SetGroupVersionKind(i.kind)
+	metadata := map[string]any{}
+	for _, field := range []string{"ownerReferences", "finalizers"} {
+		if value, _, _ := unstructured.NestedFieldNoCopy(i.given.Object, "metadata", field); value != nil {
+			metadata[field] = value
+		}
+	}
+	i.body.Object["metadata"] = metadata
 	i.body.SetNamespace(i.Namespace)
 	i.body.SetName(i.Name)
 	i.body.SetLabels(labels)
 	i.body.SetAnnotations(annotations)
-	i.body.SetOwnerReferences(i.given.GetOwnerReferences())
-	i.body.SetFinalizers(i.given.GetFinalizers())
 	var err error
 	i.sum, err = sumBody(i)
 	i.body.SetResourceVersion(version)

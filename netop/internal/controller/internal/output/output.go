@@ -4,6 +4,7 @@ package output
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -29,7 +30,8 @@ const (
 func Save(ctx context.Context, c client.Client, manager string, object client.Object, edit func()) error {
 	before := object.DeepCopyObject().(client.Object) //nolint:forcetypeassert // a copy has the same type
 	edit()
-	if object.GetResourceVersion() != "" && equality.Semantic.DeepEqual(before, object) {
+	// The semantic comparison reflects on each byte of a Secret, so the plain one goes first.
+	if object.GetResourceVersion() != "" && (reflect.DeepEqual(before, object) || equality.Semantic.DeepEqual(before, object)) {
 		return nil
 	}
 	kind, err := c.GroupVersionKindFor(object)
