@@ -1,0 +1,197 @@
+package fleet_test
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/goleak"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/client-go/rest"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/envtest"
+	"example.com/netop"
+	"example.com/netop/fleet"
+	"example.com/netop/internal/testing/rendertest"
+)
+
+const leaseDuration = time.Minute
+
+// replica is one process of a fleet. Each has a clock of its own, as machines do.
+type replica struct {
+	*fleet.Fleet
+
+	leases   *envtest.Connection
+	clock    *clocktesting.FakeClock
+	registry *prometheus.Registry
+	stop     func()
+}
+
+func startReplica(name string, maxClusters int) *replica {
+	GinkgoHelper()
+	r := &replica{leases: management.ConnectAs(fleetAccount, fleetAccount), clock: clocktesting.NewFakeClock(time.Now()), registry: prometheus.NewRegistry()}
+	r.Fleet, r.stop = run(fleet.Options{Metrics: r.registry, Leases: &fleet.Leases{
+		Config: r.leases.Config, Namespace: fleetAccount, Replica: name, MaxClusters: maxClusters, Duration: leaseDuration, Clock: r.clock,
+	}})
+	return r
+}
+
+// setIdle adds clusters whose operators only publish status, for specs about the division alone.
+func (r *replica) setIdle(names ...string) *replica {
+	GinkgoHelper()
+	for _, name := range names {
+		connection := management.Connect()
+		connection.Inject(envtest.Fault{Effects: []envtest.Effect{{Delay: time.Hour}}})
+		Expect(r.Set(name, "1", netop.Options{Config: connection.Config, Release: rendertest.Release("4.22.0"), Controllers: []netop.Controller{}})).To(Succeed())
+	}
+	return r
+}
+
+// live lets time pass for the replica, a renewal at a time.
+func (r *replica) live(ctx context.Context, length time.Duration) {
+	GinkgoHelper()
+	renewals := func() int {
+		return len(slices.DeleteFunc(r.leases.Writes(), func(w envtest.Request) bool { return w.Verb != "patch" || w.Status != http.StatusOK }))
+	}
+	Eventually(ctx, r.leases.Requests).Should(ContainElement(HaveField("Verb", "watch")))
+	for range length / (leaseDuration / 3) {
+		before := renewals()
+		r.clock.Step(leaseDuration / 3)
+		Eventually(ctx, renewals).Should(BeNumerically(">", before))
+	}
+}
+
+func (r *replica) unowned() int { return gather(r.registry, "unowned_clusters", "fleet")["netop"] }
+
+func leases(ctx context.Context) ([]coordinationv1.Lease, error) {
+	var list coordinationv1.LeaseList
+	err := management.Client.List(ctx, &list, client.InNamespace(fleetAccount))
+	return list.Items, err
+}
+
+var _ = Describe("Replicas of a fleet", func() {
+	BeforeEach(func(ctx SpecContext) {
+		Expect(management.Client.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(fleetAccount))).To(Succeed())
+	})
+
+	It("take over the clusters of one that dies, and not before it has stopped writing", func(ctx SpecContext) {
+		guests := []*guest{aws, calico}
+		join := func(name string) (*replica, []*envtest.Connection) {
+			r := startReplica(name, 0)
+			shared, _ := share()
+			var connections []*envtest.Connection
+			for n, g := range guests {
+				connections = append(connections, g.Connect())
+				Expect(r.Set(g.Name, "1", g.member(connections[n], shared))).To(Succeed())
+			}
+			return r, connections
+		}
+		first, firstConnections := join("first")
+		Eventually(ctx, first.Running).Should(ConsistOf("aws", "calico"))
+		second, secondConnections := join("second")
+		for range 6 {
+			first.live(ctx, leaseDuration/3)
+			second.live(ctx, leaseDuration/3)
+		}
+		aws.settle(ctx)
+		calico.settle(ctx)
+
+		By("the first losing the management cluster, with its requests hanging")
+		heal := first.leases.Inject(envtest.Fault{Effects: []envtest.Effect{{Delay: time.Hour}}})
+		first.clock.Step(leaseDuration * 2 / 3)
+		Eventually(ctx, first.Running).Should(BeEmpty())
+		second.live(ctx, leaseDuration/3)
+		Expect(second.Running()).To(BeEmpty())
+		for n := range guests {
+			Expect(secondConnections[n].Requests()).To(BeEmpty())
+			firstConnections[n].Reset()
+		}
+
+		By("the second waiting out the Lease")
+		Eventually(ctx, func() []string { second.live(ctx, leaseDuration/3); return second.Running() }).Should(ConsistOf("aws", "calico"))
+		heal()
+		for n, g := range guests {
+			g.expectRepair(ctx)
+			Expect(firstConnections[n].Requests()).To(BeEmpty())
+		}
+		Expect(second.leases.Requests()).NotTo(ContainElement(HaveField("Status", http.StatusForbidden)))
+	})
+
+	It("divide the clusters within their caps, count those left over, and hand over at once when stopped", func(ctx SpecContext) {
+		before := goleak.IgnoreCurrent()
+		names := []string{"a", "b", "clusters-c/c", "d", "e"}
+		first, second := startReplica("first", 2).setIdle(names...), startReplica("second", 2).setIdle(names...)
+		Eventually(ctx, func() [][]string { return [][]string{first.Running(), second.Running()} }).Should(HaveEach(HaveLen(2)))
+		Expect(first.Running()).NotTo(ContainElement(BeElementOf(second.Running())))
+		Eventually(ctx, first.unowned).Should(Equal(1))
+
+		By("a third joining")
+		third := startReplica("third", 0).setIdle(names...)
+		Eventually(ctx, third.Running).Should(HaveLen(1))
+		Eventually(ctx, first.unowned).Should(BeZero())
+
+		By("the first stopping, with no time passing")
+		first.stop()
+		Eventually(ctx, third.Running).Should(HaveLen(3))
+		Expect(slices.Concat(second.Running(), third.Running())).To(ConsistOf(names))
+
+		By("only renewing their own Leases when idle")
+		Eventually(ctx, leases).Should(HaveLen(len(names) + 2))
+		Eventually(ctx, func() []envtest.Request {
+			third.leases.Reset()
+			for range 2 {
+				before := len(third.leases.Writes())
+				second.clock.Step(leaseDuration / 3)
+				third.clock.Step(leaseDuration / 3)
+				Eventually(ctx, func(g Gomega) {
+					g.Expect(third.leases.Writes()).To(HaveLen(before + 1))
+					all, err := leases(ctx)
+					g.Expect(err).NotTo(HaveOccurred())
+					for _, r := range []*replica{second, third} {
+						g.Expect(all).To(ContainElement(HaveField("Spec.RenewTime", And(Not(BeNil()), HaveField("Time", BeTemporally("~", r.clock.Now(), time.Microsecond))))))
+					}
+				}).Should(Succeed())
+			}
+			return third.leases.Requests()
+		}).Should(HaveEach(HaveField("Verb", "patch")))
+
+		By("giving up the Leases of removed clusters")
+		for _, name := range names {
+			Expect(second.Remove(ctx, name)).To(Succeed())
+			Expect(third.Remove(ctx, name)).To(Succeed())
+		}
+		Eventually(ctx, leases).Should(HaveLen(2))
+		second.stop()
+		third.stop()
+		Expect(third.registry.Gather()).To(BeEmpty())
+		Eventually(ctx, func() error { return goleak.Find(before) }).Should(Succeed())
+	})
+
+	It("start again under a new Lease when theirs is deleted", func(ctx SpecContext) {
+		only := startReplica("only", 0).setIdle("a")
+		Eventually(ctx, func() *netop.StatusManager { return only.StatusManager("a") }).ShouldNot(BeNil())
+		earlier := only.StatusManager("a")
+		Expect(management.Client.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(fleetAccount))).To(Succeed())
+		Eventually(ctx, func(g Gomega) {
+			only.clock.Step(leaseDuration / 12)
+			g.Expect(leases(ctx)).To(HaveLen(2))
+			g.Expect(only.StatusManager("a")).To(And(Not(BeNil()), Not(BeIdenticalTo(earlier))))
+		}).Should(Succeed())
+	})
+
+	DescribeTable("are refused with the field that is wrong", func(leases fleet.Leases, phrase string) {
+		Expect(fleet.New(fleet.Options{Leases: &leases})).Error().To(MatchError(ContainSubstring(phrase)))
+	},
+		Entry("no config", fleet.Leases{Namespace: "a"}, "Leases.Config"),
+		Entry("no namespace", fleet.Leases{Config: &rest.Config{}}, "Leases.Namespace"),
+		Entry("a name that no Lease could have", fleet.Leases{Config: &rest.Config{}, Namespace: "a", Fleet: "A/B"}, "Leases.Fleet"),
+		Entry("a negative cap", fleet.Leases{Config: &rest.Config{}, Namespace: "a", MaxClusters: -1}, "Leases.MaxClusters"),
+		Entry("seconds given as nanoseconds", fleet.Leases{Config: &rest.Config{}, Namespace: "a", Duration: 60}, "Leases.Duration"),
+	)
+})
