@@ -1,0 +1,173 @@
+// Command hypershift runs the networks of hosted clusters from one
+// controller-runtime manager. controller.go is the part to copy; this file
+// starts real API servers and plays HyperShift.
+package main
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/yaml"
+
+	"example.com/envtest"
+	"example.com/examples/internal/demo"
+	"example.com/netop/fleet"
+	"example.com/netop/render"
+)
+
+//go:embed rbac.yaml
+var rbac string
+
+func main() {
+	verbose := flag.Bool("v", false, "log what the operators do")
+	flag.Parse()
+	handler := slog.DiscardHandler
+	if *verbose {
+		handler = slog.NewTextHandler(os.Stderr, nil)
+	}
+	log.SetLogger(logr.FromSlogHandler(handler))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Stdout)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "hypershift:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, out io.Writer) (err error) {
+	fmt.Fprintln(out, "Starting a management cluster")
+	var options envtest.Options
+	for document := range strings.SplitSeq(rbac, "\n---\n") {
+		object := &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(document), object); err != nil {
+			return fmt.Errorf("rbac.yaml: %w", err)
+		}
+		options.Objects = append(options.Objects, object)
+	}
+	management, err := envtest.StartManagement(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, management.Stop()) }()
+
+	mgr, clusters, err := newManager(management.ConnectAs(ownNamespace, "netop").Config, releaseOf)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { stop(mgr.Start(ctx)) })
+	defer running.Wait()
+	defer stop(nil)
+
+	t := &tour{out: out, management: management, fleet: clusters}
+	for _, step := range []func(context.Context) error{t.create, t.upgrade, t.remove} {
+		if err := step(ctx); err != nil {
+			return errors.Join(err, context.Cause(ctx))
+		}
+	}
+	return nil
+}
+
+// releaseOf goes by the tag. HyperShift would read the release's payload.
+func releaseOf(image string) (render.Release, error) {
+	_, version, found := strings.Cut(image, ":")
+	if !found {
+		return render.Release{}, fmt.Errorf("release image %q has no tag", image)
+	}
+	return demo.Release(version), nil
+}
+
+type tour struct {
+	out        io.Writer
+	management *envtest.Management
+	fleet      *fleet.Fleet
+	red, blue  *envtest.Guest
+}
+
+func (t *tour) create(ctx context.Context) (err error) {
+	fmt.Fprintln(t.out, "\n1. Creating two hosted clusters")
+	if t.red, err = t.host(ctx, "red", envtest.Options{Platform: configv1.AWSPlatformType}); err != nil {
+		return err
+	}
+	if t.blue, err = t.host(ctx, "blue", envtest.Options{Platform: configv1.KubevirtPlatformType, Versions: []string{"4.22.2"}}); err != nil {
+		return err
+	}
+	return errors.Join(t.await(ctx, t.red, "4.22.0"), t.await(ctx, t.blue, "4.22.2"))
+}
+
+// host starts a guest, and lets the manager into its control plane's namespace.
+func (t *tour) host(ctx context.Context, name string, options envtest.Options) (*envtest.Guest, error) {
+	guest, err := t.management.StartGuest(ctx, name, options)
+	if err != nil {
+		return nil, err
+	}
+	return guest, t.management.Client.Create(ctx, &rbacv1.RoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: guest.Namespace, Name: "netop"},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: ownNamespace, Name: "netop"}},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "netop-control-plane"},
+	})
+}
+
+func (t *tour) upgrade(ctx context.Context) error {
+	fmt.Fprintln(t.out, "\n2. Giving red's HostedControlPlane a new release image")
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"releaseImage": "example.invalid/release:4.22.1"}}`))
+	if err := t.management.Client.Patch(ctx, t.red.HostedControlPlane(), patch); err != nil {
+		return err
+	}
+	return t.await(ctx, t.red, "4.22.1")
+}
+
+func (t *tour) remove(ctx context.Context) error {
+	fmt.Fprintln(t.out, "\n3. Deleting blue's HostedControlPlane")
+	if err := t.management.Client.Delete(ctx, t.blue.HostedControlPlane()); err != nil {
+		return err
+	}
+	if err := demo.Await(ctx, func() bool { return len(t.fleet.Running()) == 1 }); err != nil {
+		return err
+	}
+	fmt.Fprintln(t.out, "   Still running:", t.fleet.Running())
+	return nil
+}
+
+// await waits until the guest's network is healthy at a version, and shows its part of the control plane.
+func (t *tour) await(ctx context.Context, guest *envtest.Guest, version string) error {
+	var network configv1.ClusterOperator
+	if err := demo.Await(ctx, func() bool {
+		return guest.Client.Get(ctx, client.ObjectKey{Name: "network"}, &network) == nil &&
+			slices.Contains(network.Status.Versions, configv1.OperandVersion{Name: "operator", Version: version}) &&
+			demo.Settled(t.fleet.StatusManager(guest.Namespace+"/"+guest.Name))
+	}); err != nil {
+		return fmt.Errorf("%s: %w; the conditions are %+v", guest.Name, err, network.Status.Conditions)
+	}
+	var deployments appsv1.DeploymentList
+	if err := t.management.Client.List(ctx, &deployments, client.InNamespace(guest.Namespace)); err != nil {
+		return err
+	}
+	fmt.Fprintf(t.out, "   %s is available at %s, with these Deployments in %s:\n", guest.Name, version, guest.Namespace)
+	for _, deployment := range deployments.Items {
+		fmt.Fprintln(t.out, "     ", deployment.Name)
+	}
+	return nil
+}
