@@ -9,6 +9,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,6 +29,7 @@ func (b blueprint) openShiftObjects() []client.Object {
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "bootstrap"},
 			Data:       map[string]string{"status": "complete"},
 		},
+		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "openshift-user-critical"}, Value: 1_000_000_000},
 		&configv1.Network{ObjectMeta: singleton, Spec: *b.Network},
 		&configv1.Proxy{ObjectMeta: singleton},
 		&operv1.Console{ObjectMeta: singleton, Spec: operv1.ConsoleSpec{OperatorSpec: operv1.OperatorSpec{ManagementState: operv1.Managed}}},
