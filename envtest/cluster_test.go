@@ -39,7 +39,7 @@ func expectStartingState(ctx context.Context) {
 	GinkgoHelper()
 	c, singleton := cluster.Client, named("", "cluster")
 	Expect(read(ctx, c, &configv1.Infrastructure{ObjectMeta: singleton}).Status).To(And(
-		HaveField("PlatformStatus.AWS.Region", "us-east-1"), HaveField("ControlPlaneTopology", configv1.SingleReplicaTopologyMode)))
+		HaveField("Platform", configv1.AWSPlatformType), HaveField("PlatformStatus.AWS.Region", "us-east-1"), HaveField("ControlPlaneTopology", configv1.SingleReplicaTopologyMode)))
 	Expect(read(ctx, c, &configv1.Network{ObjectMeta: singleton}).Spec.ServiceNetwork).To(Equal([]string{"fd02::/112", "172.30.0.0/16"}))
 	Expect(read(ctx, c, &configv1.FeatureGate{ObjectMeta: singleton}).Status.FeatureGates).To(HaveEach(HaveField("Enabled", HaveLen(1))))
 	Expect(read(ctx, c, &configv1.Proxy{ObjectMeta: singleton}).Spec.NoProxy).To(Equal("example.test"))
