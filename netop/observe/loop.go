@@ -1,0 +1,164 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/control"
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/redact"
+	"example.com/netop/internal/watchcache"
+)
+
+const (
+	resync       = time.Minute
+	fieldManager = client.FieldOwner("netop-observe")
+	// messageLimit is that of a metav1.Condition.
+	messageLimit = 32768
+)
+
+// Target is the cluster and the operator object that a [Controller] or a [Syncer] works for.
+type Target struct {
+	// Config reaches the cluster. Required.
+	Config *rest.Config
+	// Operator names the embedder's operator object, as a typed or an
+	// unstructured object. It needs a status subresource with conditions. Required.
+	Operator client.Object
+	// AddToScheme adds Go types to those of core/v1, apps/v1 and OpenShift's
+	// config and operator groups, which are always known.
+	AddToScheme func(*runtime.Scheme) error
+	// Clock is the wall clock when nil.
+	Clock clock.Clock
+}
+
+// loop runs a job for the operator object, and reports the outcome in one of its conditions.
+type loop struct {
+	condition  string
+	job        func(ctx context.Context, cluster control.Cluster, operator *unstructured.Unstructured) error
+	connection *kube.Connection
+	kind       schema.GroupVersionKind
+	key        client.ObjectKey
+	clock      clock.Clock
+
+	running atomic.Bool
+	runner  atomic.Pointer[control.Runner]
+}
+
+func (l *loop) connect(target Target) (err error) {
+	if target.Config == nil || target.Operator == nil || target.Operator.GetName() == "" {
+		return errors.New("observe: Target.Config, and Target.Operator with its name, are required")
+	}
+	if l.connection, err = kube.Connect(target.Config); err != nil {
+		return fmt.Errorf("observe: Target.Config: %w", err)
+	}
+	if target.AddToScheme != nil {
+		if err := target.AddToScheme(l.connection.Scheme()); err != nil {
+			return fmt.Errorf("observe: Target.AddToScheme: %w", err)
+		}
+	}
+	if l.kind, err = l.connection.GroupVersionKindFor(target.Operator); err != nil {
+		return fmt.Errorf("observe: Target.Operator is of no known kind; set Target.AddToScheme: %w", err)
+	}
+	l.key, l.clock = client.ObjectKeyFromObject(target.Operator), target.Clock
+	if l.clock == nil {
+		l.clock = clock.RealClock{}
+	}
+	return nil
+}
+
+func (l *loop) start(ctx context.Context) error {
+	if !l.running.CompareAndSwap(false, true) {
+		return errors.New("observe: it is running already")
+	}
+	defer l.running.Store(false)
+	defer l.connection.Disconnect()
+	cache := watchcache.New(ctx, l.connection, watchcache.Options{})
+	defer cache.Close()
+	runner := control.NewRunner(
+		control.Controller{Name: strings.TrimSuffix(l.condition, "Degraded"), New: control.Stateless(l.run)},
+		control.Settings{Clock: l.clock},
+		control.Access{Live: control.Cluster{Client: l.connection, Live: l.connection}, Cache: cache}, control.Access{},
+		&control.Reporter{}, // never asked: run recovers by itself
+	)
+	defer runner.Close()
+	l.runner.Store(runner)
+	runner.Loop(ctx)
+	return nil
+}
+
+func (l *loop) wake() {
+	if runner := l.runner.Load(); runner != nil {
+		runner.Wake()
+	}
+}
+
+func (l *loop) run(ctx context.Context, env *control.Env) (time.Duration, error) {
+	return resync, recovering(ctx, func() error {
+		operator := &unstructured.Unstructured{}
+		operator.SetGroupVersionKind(l.kind)
+		if err := env.Guest.Get(ctx, l.key, operator, watchcache.SpecChanges()); err != nil {
+			return fmt.Errorf("reading %s %s: %w", l.kind.Kind, kube.Key(l.key.Namespace, l.key.Name), err)
+		}
+		err := recovering(ctx, func() error { return l.job(ctx, env.Guest, operator) })
+		if control.IsConflict(err) || ctx.Err() != nil {
+			return err
+		}
+		return errors.Join(err, l.report(ctx, env.Guest, operator, err))
+	})
+}
+
+// recovering keeps a panic in the embedder's function from ending its process.
+func recovering(ctx context.Context, f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = redact.Error(fmt.Errorf("panic: %v", cause))
+			logr.FromContextOrDiscard(ctx).Error(err, "recovered", "stack", string(debug.Stack()))
+		}
+	}()
+	return f()
+}
+
+// report keeps the other conditions as they are, whatever their schema.
+func (l *loop) report(ctx context.Context, c client.Client, operator *unstructured.Unstructured, failure error) error {
+	status, reason, message := "False", "AsExpected", ""
+	if failure != nil {
+		status, reason, message = "True", "Error", redact.Text(failure.Error())
+		message = strings.ToValidUTF8(message[:min(len(message), messageLimit)], "")
+	}
+	before := operator.DeepCopy()
+	conditions, _, _ := unstructured.NestedSlice(operator.Object, "status", "conditions")
+	var ours map[string]any
+	if !slices.ContainsFunc(conditions, func(condition any) bool {
+		ours, _ = condition.(map[string]any)
+		return ours["type"] == l.condition
+	}) {
+		ours = map[string]any{"type": l.condition}
+		conditions = append(conditions, ours)
+	}
+	if said, _ := ours["message"].(string); ours["status"] == status && said == message {
+		return nil
+	}
+	if ours["status"] != status {
+		ours["lastTransitionTime"] = l.clock.Now().UTC().Format(time.RFC3339)
+	}
+	ours["status"], ours["reason"], ours["message"] = status, reason, message
+	setAt(operator.Object, []string{"status", "conditions"}, conditions)
+	if err := c.Status().Patch(ctx, operator, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), fieldManager); err != nil {
+		return fmt.Errorf("writing the condition %s: %w", l.condition, err)
+	}
+	return nil
+}
