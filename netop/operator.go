@@ -211,7 +211,7 @@ func (o *Operator) liveEnv() *control.Env {
 		Settings: control.Settings{
 			Release: o.options.Release, Hosted: o.options.Hosted != nil, Clock: o.options.Clock,
 			SystemTrustBundle: o.options.SystemTrustBundle, ProbeDialer: o.options.ProbeDialer,
-			ProxyInternalAPI: o.options.ProxyInternalAPI, SetVerbosity: o.verbosity.Set,
+			PluginRules: rulesOf(o.options.Plugin), ProxyInternalAPI: o.options.ProxyInternalAPI, SetVerbosity: o.verbosity.Set,
 		},
 		Guest: control.Cluster{Client: o.guest, Live: o.guest},
 	}
@@ -225,6 +225,7 @@ func (o *Operator) passOptions() pass.Options {
 	options := pass.Options{
 		Facts:      facts.Options{APIServer: o.options.APIServer},
 		Components: append(operand.All(), o.options.Components...),
+		Plugin:     o.options.Plugin,
 		Adjust:     o.options.Adjust,
 		Resync:     o.options.Resync,
 		Status:     o.status,

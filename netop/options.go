@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
+	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
 
@@ -42,6 +43,9 @@ type Options struct {
 	// Components are rendered after the built-in operands, and are applied,
 	// tracked and pruned like them.
 	Components []render.Component
+	// Plugin is a default network that the operator runs where the spec names
+	// it, such as sdn.Plugin. Nil: all but OVN-Kubernetes are left to others.
+	Plugin *plugin.Plugin
 	// Adjust may change each object of the main pass before it is applied. It
 	// is called in every pass, and must always make the same change.
 	Adjust func(*unstructured.Unstructured) error
@@ -101,6 +105,7 @@ func (o *Options) check() error {
 	for n, component := range o.Components {
 		require(component.Render != nil, fmt.Sprintf("Options.Components[%d].Render is required", n))
 	}
+	errs = append(errs, checkPlugin(o.Plugin))
 	if hosted := o.Hosted; hosted != nil {
 		require((hosted.Config == nil) != (hosted.Shared == nil), "set either Options.Hosted.Config or Options.Hosted.Shared")
 		require(hosted.Namespace != "" && hosted.Name != "", "Options.Hosted.Namespace and Name are required")

@@ -10,6 +10,7 @@ import (
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/pass"
+	"example.com/netop/plugin"
 )
 
 // Proposal is a change to try. Each spec takes the place of the cluster's
@@ -33,6 +34,8 @@ type Plan struct {
 	Rollouts []Rollout `json:"rollouts,omitempty"`
 	// Reboots says why the machine config operator would reboot the nodes. Empty: it would not.
 	Reboots []string `json:"reboots,omitempty"`
+	// Conversions are what a plugin migration would make of the users' objects, from its first step on.
+	Conversions []plugin.Conversion `json:"conversions,omitempty"`
 }
 
 // Rollout is one workload's pods being started or replaced.
@@ -66,7 +69,7 @@ func (o *Operator) Plan(ctx context.Context, proposal Proposal) (Plan, error) {
 	if refusal, ok := errors.AsType[*config.Error](err); ok {
 		return Plan{}, refusal // without the advice for a change that was already made
 	}
-	plan := Plan{Warnings: forecast.Warnings, Changes: forecast.Changes, Reboots: forecast.Reboots}
+	plan := Plan{Warnings: forecast.Warnings, Changes: forecast.Changes, Reboots: forecast.Reboots, Conversions: forecast.Conversions}
 	for _, rollout := range forecast.Rollouts {
 		plan.Rollouts = append(plan.Rollouts, Rollout(rollout))
 	}

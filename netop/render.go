@@ -11,6 +11,7 @@ import (
 	"example.com/netop/config"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/pass"
+	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
 
@@ -18,14 +19,23 @@ import (
 // It needs no cluster. The spec is validated and defaulted first, so it may be
 // as short as an administrator's; if it is refused, the error is a [*config.Error].
 func Render(in render.Input, extra ...render.Component) (render.Output, error) {
+	return RenderWith(nil, in, extra...)
+}
+
+// RenderWith is [Render] for an operator whose [Options.Plugin] is own.
+func RenderWith(own *plugin.Plugin, in render.Input, extra ...render.Component) (render.Output, error) {
+	if err := checkPlugin(own); err != nil {
+		return render.Output{}, err
+	}
 	resolved, err := config.Resolve(config.Input{Spec: &in.Spec, Environment: config.Environment{
 		Platform: in.Cluster.Platform.Type, Hosted: in.Hosted != nil, FeatureGates: in.Cluster.FeatureGates, HostMTU: cmp.Or(in.Cluster.HostMTU, 1500),
+		Plugin: rulesOf(own),
 	}})
 	if err != nil {
 		return render.Output{}, err
 	}
 	in.Spec = *resolved.Spec
-	return render.Render(in, append(operand.All(), extra...)...)
+	return pass.Render(in, own, append(operand.All(), extra...))
 }
 
 // Apply applies objects to a standalone cluster under the operator's field

@@ -10,11 +10,11 @@ import (
 // checkChange compares a valid spec with the previous one, which may be anything. Both are defaulted.
 func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
 	samePlugin := spec.DefaultNetwork.Type == previous.DefaultNetwork.Type
-	if samePlugin {
-		pluginOf(spec).checkChange(r, spec, previous, env)
-	} else {
-		r.refuse("spec.defaultNetwork.type", "the network plugin of a running cluster cannot change: set it back to %.80q",
-			previous.DefaultNetwork.Type)
+	checkMigrationChange(r, spec, previous, env)
+	// The target of a migration may be adjusted until that ends, since the nodes have yet to reboot into it.
+	established := samePlugin && !(env.migrates(spec.DefaultNetwork.Type) && migrationTarget(previous) == spec.DefaultNetwork.Type)
+	if established {
+		env.rulesOf(spec).checkChange(r, spec, previous, env)
 	}
 	if *spec.DisableMultiNetwork != *previous.DisableMultiNetwork {
 		r.refuse("spec.disableMultiNetwork", "cannot change after installation: set it back to %t", *previous.DisableMultiNetwork)
@@ -28,8 +28,8 @@ func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment)
 		r.refuse(fieldServices, "cannot change, except to add or drop a second IP family: set it back to %s",
 			asJSON(previous.ServiceNetwork))
 	}
-	if samePlugin {
-		pluginOf(spec).checkPodChange(r, spec.ClusterNetwork, previous.ClusterNetwork)
+	if established {
+		env.rulesOf(spec).checkPodChange(r, spec.ClusterNetwork, previous.ClusterNetwork)
 	}
 }
 

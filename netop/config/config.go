@@ -35,16 +35,16 @@ func Resolve(in Input) (Result, error) {
 	if in.Cluster != nil {
 		validateCluster(&r, in.Cluster, env)
 	}
-	spec := canonical(Merge(in.Spec, in.Cluster))
+	spec := canonical(Merge(in.Spec, in.Cluster), env)
 	validate(&r, spec, env)
 
 	var previous *operv1.NetworkSpec
 	if in.Previous != nil {
-		previous = canonical(in.Previous)
+		previous = canonical(in.Previous, env)
 		fillDefaults(&report{}, previous, nil, env) // it is running, so its faults do not count
 	}
 	fillDefaults(&r, spec, previous, env)
-	pluginOf(spec).validateDefaulted(&r, spec, previous, env)
+	env.rulesOf(spec).validateDefaulted(&r, spec, previous, env)
 
 	err := r.err(Invalid)
 	if err == nil && previous != nil {
@@ -69,7 +69,7 @@ func validateCluster(r *report, cluster *configv1.NetworkSpec, env Environment) 
 	if cluster.NetworkType == "" {
 		r.refuse("spec.networkType", "is required: name the network plugin, such as OVNKubernetes")
 	}
-	pools := validatePools(r, canonical(Merge(nil, cluster)))
+	pools := validatePools(r, canonical(Merge(nil, cluster), env), env)
 	if supported := env.dualStackPlatforms(); pools.dualStack() && !slices.Contains(supported, env.platform()) {
 		r.refuse(fieldServices, "platform %.80q does not support dual stack, which needs %s: keep the ranges of one IP family",
 			env.platform(), oneOf(supported))
@@ -97,28 +97,16 @@ func Merge(spec *operv1.NetworkSpec, cluster *configv1.NetworkSpec) *operv1.Netw
 // refused before a node is probed. [Resolve] repeats these checks.
 func Validate(spec *operv1.NetworkSpec, env Environment) error {
 	var r report
-	validate(&r, canonical(spec), env)
+	validate(&r, canonical(spec, env), env)
 	return r.err(Invalid)
 }
 
 func validate(r *report, spec *operv1.NetworkSpec, env Environment) {
-	pools := validatePools(r, spec)
-	pluginOf(spec).validate(r, spec, pools, env)
-	validateKubeProxy(r, spec)
+	pools := validatePools(r, spec, env)
+	env.rulesOf(spec).validate(r, spec, pools, env)
+	validateKubeProxy(r, spec, env)
 	validateAdditionalNetworks(r, spec)
-	validateMigration(r, spec.Migration)
-}
-
-func validateMigration(r *report, migration *operv1.NetworkMigration) {
-	if migration == nil {
-		return
-	}
-	if migration.NetworkType != "" {
-		r.refuse("spec.migration.networkType", "migrating to another network plugin is not supported: remove this field")
-	}
-	if migration.Features != nil {
-		r.refuse("spec.migration.features", "migrating features between network plugins is not supported: remove this field")
-	}
+	validateMigration(r, spec, env)
 }
 
 // NeedsHostMTU reports whether [Resolve] needs [Environment.HostMTU] for this merged spec: to derive the pod MTU, or
@@ -128,8 +116,8 @@ func NeedsHostMTU(spec, previous *operv1.NetworkSpec, env Environment) bool {
 		return false
 	}
 	if previous != nil {
-		previous = canonical(previous)
+		previous = canonical(previous, env)
 	}
-	spec = canonical(spec)
-	return pluginOf(spec).needsHostMTU(spec, previous, env)
+	spec = canonical(spec, env)
+	return env.rulesOf(spec).needsHostMTU(spec, previous, env)
 }

@@ -11,10 +11,16 @@ func clone(spec *operv1.NetworkSpec) *operv1.NetworkSpec {
 	return cmp.Or(spec.DeepCopy(), &operv1.NetworkSpec{})
 }
 
-// canonical returns a copy with the letter case of known names corrected.
-func canonical(spec *operv1.NetworkSpec) *operv1.NetworkSpec {
+// canonical returns a copy with the letter case of known names corrected, and the defaults of an embedder's plugin.
+func canonical(spec *operv1.NetworkSpec, env Environment) *operv1.NetworkSpec {
 	spec = clone(spec)
-	fold(&spec.DefaultNetwork.Type, operv1.NetworkTypeOVNKubernetes)
+	fold(&spec.DefaultNetwork.Type, env.ownPlugins()...)
+	if spec.Migration != nil {
+		fold((*operv1.NetworkType)(&spec.Migration.NetworkType), env.ownPlugins()...) //nolint:staticcheck // the API has no successor
+	}
+	if env.runsPlugin(spec) && env.Plugin.Default != nil {
+		env.Plugin.Default(spec)
+	}
 	for i := range spec.AdditionalNetworks {
 		network := &spec.AdditionalNetworks[i]
 		fold(&network.Type, operv1.NetworkTypeRaw, operv1.NetworkTypeSimpleMacvlan)
@@ -43,8 +49,9 @@ func fillDefaults(r *report, spec, previous *operv1.NetworkSpec, env Environment
 	setDefault(&spec.DisableMultiNetwork, false)
 	setDefault(&spec.UseMultiNetworkPolicy, false)
 	spec.LogLevel = cmp.Or(spec.LogLevel, operv1.Normal)
-	pluginOf(spec).fillDefaults(r, spec, previous, env)
-	fillKubeProxyDefaults(spec)
+	env.rulesOf(spec).fillDefaults(r, spec, previous, env)
+	fillKubeProxyDefaults(spec, env)
+	dropOtherPluginsConfig(spec, env)
 }
 
 func setDefault[T any](field **T, value T) {

@@ -24,12 +24,12 @@ const (
 	anyIPv6 = "::"
 )
 
-func deploysKubeProxy(spec *operv1.NetworkSpec) bool {
-	return ptr.Deref(spec.DeployKubeProxy, pluginOf(spec).usesKubeProxy())
+func deploysKubeProxy(spec *operv1.NetworkSpec, env Environment) bool {
+	return ptr.Deref(spec.DeployKubeProxy, env.rulesOf(spec).usesKubeProxy())
 }
 
-func fillKubeProxyDefaults(spec *operv1.NetworkSpec) {
-	setDefault(&spec.DeployKubeProxy, deploysKubeProxy(spec))
+func fillKubeProxyDefaults(spec *operv1.NetworkSpec, env Environment) {
+	setDefault(&spec.DeployKubeProxy, deploysKubeProxy(spec, env))
 	if !*spec.DeployKubeProxy {
 		return
 	}
@@ -42,19 +42,19 @@ func fillKubeProxyDefaults(spec *operv1.NetworkSpec) {
 	}
 }
 
-func validateKubeProxy(r *report, spec *operv1.NetworkSpec) {
+func validateKubeProxy(r *report, spec *operv1.NetworkSpec, env Environment) {
 	proxy := spec.KubeProxyConfig
 	if proxy == nil {
 		return
 	}
-	if !pluginOf(spec).usesKubeProxy() {
+	if !env.rulesOf(spec).usesKubeProxy() {
 		refuseProxySettings(r, proxy, spec.DefaultNetwork.Type)
 		return
 	}
 	durationSyntax().check(r, fieldProxyPeriod, proxy.IptablesSyncPeriod)
 	ipSyntax().check(r, fieldProxyBind, proxy.BindAddress)
 	for _, name := range slices.Sorted(maps.Keys(proxy.ProxyArguments)) {
-		validateProxyArgument(r, name, proxy.ProxyArguments[name], deploysKubeProxy(spec))
+		validateProxyArgument(r, name, proxy.ProxyArguments[name], deploysKubeProxy(spec, env) || env.runsPlugin(spec))
 	}
 }
 

@@ -49,7 +49,7 @@ func hasFamily(blocks []block, f family) bool {
 	return slices.ContainsFunc(blocks, func(b block) bool { return b.family() == f })
 }
 
-func validatePools(r *report, spec *operv1.NetworkSpec) pools {
+func validatePools(r *report, spec *operv1.NetworkSpec, env Environment) pools {
 	var p pools
 	if len(spec.ClusterNetwork) == 0 {
 		r.refuse(fieldPods, "is empty: add a range for pods, such as cidr 10.128.0.0/14 with hostPrefix 23")
@@ -60,7 +60,7 @@ func validatePools(r *report, spec *operv1.NetworkSpec) pools {
 			continue
 		}
 		p.pods = append(p.pods, pods)
-		if entry.HostPrefix == 0 && !pluginOf(spec).usesHostPrefix() {
+		if entry.HostPrefix == 0 && !env.rulesOf(spec).usesHostPrefix() {
 			continue
 		}
 		if field := index(fieldPods, i) + ".hostPrefix"; validateHostPrefix(r, field, pods, entry.HostPrefix) {

@@ -17,8 +17,18 @@ type Input struct {
 	// Hosted is nil when the control plane runs in the cluster itself.
 	Hosted    *Hosted
 	Overrides Overrides
+	// Plugin describes the default network if a [Component] provides it.
+	Plugin Plugin
 	// Live is what already runs. Zero: a first install.
 	Live Live
+}
+
+// Plugin is what the built-in operands need to know of a default network other than OVN-Kubernetes.
+type Plugin struct {
+	// CNIConfigFile is the name of the file that it writes once it can serve pods. Multus waits for it. Empty: Multus does not wait.
+	CNIConfigFile string
+	// CloudEgressIPs runs, on the clouds that have one, the controller of CloudPrivateIPConfigs.
+	CloudEgressIPs bool
 }
 
 // Cluster describes the cluster that the network is for.

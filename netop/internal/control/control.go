@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop/config"
 	"example.com/netop/render"
 	"example.com/netop/status"
 )
@@ -68,6 +69,8 @@ type Settings struct {
 	Release render.Release
 	Hosted  bool
 	Clock   clock.Clock
+	// PluginRules are those of the embedder's plugin, if it has one.
+	PluginRules *config.Plugin
 	// SystemTrustBundle returns PEM certificates. Nil: the instance has none.
 	SystemTrustBundle func() ([]byte, error)
 	// ProbeDialer reaches the cluster's proxy for readiness probes.

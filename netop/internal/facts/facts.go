@@ -61,7 +61,7 @@ func Environment(ctx context.Context, env *control.Env) (config.Environment, err
 	if err := errors.Join(infrastructureErr, gatesErr); err != nil {
 		return config.Environment{}, err
 	}
-	return config.Environment{Platform: platform(infrastructure).Type, Hosted: env.Hosted, FeatureGates: gates}, nil
+	return config.Environment{Platform: platform(infrastructure).Type, Hosted: env.Hosted, FeatureGates: gates, Plugin: env.PluginRules}, nil
 }
 
 func platform(infrastructure *configv1.Infrastructure) configv1.PlatformStatus {
@@ -103,6 +103,8 @@ func (r *Reader) Complete(ctx context.Context, in *render.Input) error {
 	steps := []func(context.Context, *render.Input) error{r.overrides, r.console, r.systemNamespaces, r.nodeIdentity, r.hosted}
 	if in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
 		steps = append(steps, r.ovnOverrides, r.gateway, r.controlPlaneNodes, r.cloudConfig, r.offload, r.ovnWorkloads, r.ipsecMachines)
+	} else if in.Plugin.CloudEgressIPs {
+		steps = append(steps, r.cloudConfig)
 	}
 	for _, step := range steps {
 		if err := step(ctx, in); err != nil {

@@ -20,16 +20,18 @@ import (
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
+	"example.com/netop/plugin"
 )
 
 const assumedHostMTU = 1500
 
 // Forecast is what passes would do, until there was nothing left.
 type Forecast struct {
-	Warnings []config.Problem
-	Changes  []apply.Change
-	Rollouts []Rollout
-	Reboots  []string
+	Warnings    []config.Problem
+	Changes     []apply.Change
+	Rollouts    []Rollout
+	Reboots     []string
+	Conversions []plugin.Conversion
 }
 
 // forecast is a pass that writes nothing.
@@ -48,7 +50,7 @@ type forecast struct {
 func Predict(ctx context.Context, env *control.Env, options Options, operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec) (Forecast, error) {
 	f := &forecast{pass: &pass{reconciler: newReconciler(env, options)}}
 	f.proposed.operator, f.proposed.cluster = operator, cluster
-	err := f.run(ctx, f.observe, f.propose, f.assumeMTU, f.resolve, f.gather, f.tryDefaults, f.playOut, f.compare)
+	err := f.run(ctx, f.observe, f.propose, f.assumeMTU, f.resolve, f.gather, f.tryDefaults, f.playOut, f.survey, f.compare)
 	f.result.Warnings = append(f.result.Warnings, f.warned...)
 	return f.result, err
 }
@@ -135,7 +137,7 @@ func (f *forecast) tryDefaults(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("trying the spec on Network.operator/cluster: %w", err)
 	}
-	f.input.Spec = trial.Spec
+	f.input.Spec = f.ours(trial.Spec)
 	return nil
 }
 
@@ -156,7 +158,7 @@ func (f *forecast) compare(ctx context.Context) error {
 	if !f.env.Hosted {
 		f.result.Reboots = f.reboots()
 	}
-	return errors.Join(applyErr, pruneErr)
+	return errors.Join(applyErr, pruneErr, f.foreseeConversions())
 }
 
 // reboots lists what the machine config operator would react to.
@@ -170,7 +172,7 @@ func (f *forecast) reboots() (causes []string) {
 	if f.cluster == nil || f.record.spec == nil {
 		return causes
 	}
-	was, will := f.cluster.Status, networkStatus(&f.output.Spec, f.cluster.Status)
+	was, will := f.cluster.Status, f.networkStatus(f.cluster.Status)
 	if !equality.Semantic.DeepEqual(was.Migration, will.Migration) {
 		causes = append(causes, "status.migration of Network.config changes")
 	}

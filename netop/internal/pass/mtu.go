@@ -55,7 +55,7 @@ func (p *pass) findMTU(ctx context.Context) error {
 		return control.Transient(probeFailed, err)
 	case left <= 0:
 		return control.Transient(probeFailed, &control.Waiting{For: fmt.Sprintf("%s, which has not found the nodes' MTU in %s. "+
-			"See whether a node can run its pod, or set spec.defaultNetwork.ovnKubernetesConfig.mtu", proberJob, probeLimit)})
+			"See whether a node can run its pod, or set the plugin's mtu in spec.defaultNetwork", proberJob, probeLimit)})
 	default:
 		p.stopped = &status.Pass{Waiting: "waiting for " + proberJob + " to find the nodes' MTU"}
 		p.again = control.Sooner(p.again, left)

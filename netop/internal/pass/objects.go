@@ -23,7 +23,6 @@ import (
 	"example.com/netop/internal/inventory"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/render"
 	"example.com/netop/status"
 )
 
@@ -44,7 +43,7 @@ func ApplyOptions() apply.Options {
 }
 
 func (p *pass) render(context.Context) (err error) {
-	if p.output, err = render.Render(p.input, p.Components...); err == nil {
+	if p.output, err = Render(p.input, p.Plugin, p.Components); err == nil {
 		err = p.finish(p.output.Objects)
 	}
 	return control.Transient("RenderError", err)

@@ -15,6 +15,7 @@ import (
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
 	"example.com/netop/internal/metrics"
+	"example.com/netop/plugin"
 	"example.com/netop/render"
 	"example.com/netop/status"
 )
@@ -26,6 +27,7 @@ const Name = "network"
 type Options struct {
 	Facts      facts.Options
 	Components []render.Component
+	Plugin     *plugin.Plugin
 	Adjust     func(*unstructured.Unstructured) error
 	Resync     time.Duration
 	Status     *status.Manager
@@ -66,10 +68,11 @@ type pass struct {
 	spec        *operv1.NetworkSpec // merged, but not defaulted
 	record      record
 
-	input     render.Input
-	output    render.Output
-	applier   *apply.Applier
-	inventory struct{ stored, wanted []apply.Ref }
+	input       render.Input
+	output      render.Output
+	applier     *apply.Applier
+	inventory   struct{ stored, wanted []apply.Ref }
+	conversions []*conversion
 
 	// stopped ends a pass early, without a failure.
 	stopped *status.Pass
@@ -89,11 +92,14 @@ func (r *reconciler) sync(ctx context.Context) (time.Duration, error) {
 		p.render,        // pure: input to objects
 		p.list,          // what is wanted, and what was
 		p.remember,      // the record and the inventory, before anything else
+		p.survey,        // what a plugin migration has to convert
 		p.apply,         // only what differs
 		p.prune,         // only once everything else landed
 		p.publish,       // the status of Network.config
 		p.requireCA,     // hosted: without it, a webhook was held back
 	)
+	// Whatever else failed: the new plugin may be running, and must not do so without the users' rules.
+	err = errors.Join(err, p.convert(ctx))
 	if waiting, ok := errors.AsType[*control.Waiting](err); ok {
 		p.stopped = &status.Pass{Waiting: waiting.Error()}
 	}

@@ -48,6 +48,9 @@ func (p *pass) prune(ctx context.Context) error {
 // itself keeps a CRD that has custom resources.
 func (p *pass) pruning(levelReached func() (bool, error)) func(context.Context, apply.Ref) (apply.Action, string, error) {
 	return func(ctx context.Context, ref apply.Ref) (apply.Action, string, error) {
+		if reason := p.leftToMigration(ref); reason != "" {
+			return apply.Forgotten, reason, nil
+		}
 		switch {
 		case ref.Group == operv1.GroupName && ref.Resource == "networks":
 			return apply.Forgotten, "it is the operator's configuration", nil

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
-	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,7 +22,7 @@ func (p *pass) publish(ctx context.Context) error {
 	if p.cluster == nil {
 		return nil
 	}
-	wanted := networkStatus(&p.output.Spec, p.cluster.Status)
+	wanted := p.networkStatus(p.cluster.Status)
 	if equality.Semantic.DeepEqual(wanted, p.cluster.Status) {
 		return nil
 	}
@@ -33,10 +32,13 @@ func (p *pass) publish(ctx context.Context) error {
 	return nil
 }
 
-func networkStatus(spec *operv1.NetworkSpec, live configv1.NetworkStatus) configv1.NetworkStatus {
-	status := live
-	if spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
-		status = configv1.NetworkStatus{Conditions: live.Conditions, ClusterNetworkMTU: int(*spec.DefaultNetwork.OVNKubernetesConfig.MTU)}
+func (p *pass) networkStatus(live configv1.NetworkStatus) configv1.NetworkStatus {
+	spec, status := &p.output.Spec, live
+	if mtu, ours := ownMTU(p.Plugin, spec); ours {
+		status = configv1.NetworkStatus{Conditions: live.Conditions, ClusterNetworkMTU: live.ClusterNetworkMTU}
+		if mtu != nil {
+			status.ClusterNetworkMTU = int(*mtu)
+		}
 	}
 	// A third-party plugin may have filled these in itself.
 	if status.NetworkType == "" {

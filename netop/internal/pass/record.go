@@ -45,6 +45,10 @@ func readRecord(ctx context.Context, cluster control.Cluster) (record, error) {
 	return record{spec: spec, stored: stored}, nil
 }
 
+func (r record) sameType(spec *operv1.NetworkSpec) bool {
+	return r.spec != nil && r.spec.DefaultNetwork.Type == spec.DefaultNetwork.Type
+}
+
 // write leaves the record without an owner, so that it outlives Network.operator.
 func (r record) write(ctx context.Context, c client.Client, encoded []byte) error {
 	wanted := core.ConfigMap(recordName, names.OperatorNamespace).WithData(map[string]string{recordKey: string(encoded)})

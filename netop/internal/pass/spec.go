@@ -94,6 +94,7 @@ func (p *pass) gather(ctx context.Context) error {
 	if p.cluster != nil {
 		p.input.Cluster.Diagnostics = p.cluster.Spec.NetworkDiagnostics
 	}
+	p.input.Plugin = traits(p.Plugin, &p.input.Spec)
 	return p.facts.Complete(ctx, &p.input)
 }
 
@@ -101,7 +102,8 @@ func (p *pass) gather(ctx context.Context) error {
 // and a field left out would be deleted. migration is the administrator's alone.
 func (p *pass) writeDefaults(ctx context.Context) error {
 	p.Metrics.IPsec(&p.input.Spec)
-	if equality.Semantic.DeepEqual(p.input.Spec, p.operator.Spec) {
+	if equality.Semantic.DeepEqual(p.input.Spec, p.ours(p.operator.Spec)) && p.record.sameType(&p.input.Spec) ||
+		equality.Semantic.DeepEqual(p.input.Spec, p.operator.Spec) {
 		return nil
 	}
 	spec := p.input.Spec
@@ -111,7 +113,20 @@ func (p *pass) writeDefaults(ctx context.Context) error {
 		return control.Transient("UpdateOperatorConfig", fmt.Errorf("writing defaults to Network.operator/cluster: %w", err))
 	}
 	// The CRD adds defaults of its own. Rendering without them would restart pods in the next pass.
-	stored.Spec.Migration = p.input.Spec.Migration
-	p.operator, p.input.Spec = stored, stored.Spec
+	p.operator, p.input.Spec = stored, p.ours(stored.Spec)
 	return nil
+}
+
+// ours is a stored spec without what is not this pass's to change: the
+// migration, and what an administrator has set for a plugin that is not in use.
+func (p *pass) ours(stored operv1.NetworkSpec) operv1.NetworkSpec {
+	resolved := &p.input.Spec
+	stored.Migration = resolved.Migration
+	if resolved.DefaultNetwork.OVNKubernetesConfig == nil {
+		stored.DefaultNetwork.OVNKubernetesConfig = nil
+	}
+	if resolved.DefaultNetwork.OpenShiftSDNConfig == nil {
+		stored.DefaultNetwork.OpenShiftSDNConfig = nil
+	}
+	return stored
 }

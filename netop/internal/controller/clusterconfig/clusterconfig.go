@@ -77,6 +77,8 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 	// The main pass writes the plugin's name back in its proper case; do not undo that.
 	if strings.EqualFold(string(merged.DefaultNetwork.Type), string(operv1.NetworkTypeOVNKubernetes)) {
 		merged.DefaultNetwork.Type = operv1.NetworkTypeOVNKubernetes
+	} else if own := env.PluginRules; own != nil && strings.EqualFold(string(merged.DefaultNetwork.Type), string(own.Type)) {
+		merged.DefaultNetwork.Type = own.Type
 	}
 	if equality.Semantic.DeepEqual(owned(merged), owned(&operator.Spec)) {
 		return nil

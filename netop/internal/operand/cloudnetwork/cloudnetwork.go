@@ -29,10 +29,10 @@ const (
 	cloudTokenDir  = "/var/run/secrets/openshift/serviceaccount" //nolint:gosec // a path
 )
 
-// Render adds the controller to a cluster with OVN-Kubernetes on a cloud that it supports.
+// Render adds the controller to a cluster whose plugin has egress IPs, on a cloud that it supports.
 func Render(in *render.Input, out *render.Builder) error {
 	clouds := []configv1.PlatformType{configv1.AWSPlatformType, configv1.AzurePlatformType, configv1.GCPPlatformType, configv1.OpenStackPlatformType}
-	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes || !slices.Contains(clouds, in.Cluster.Platform.Type) {
+	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes && !in.Plugin.CloudEgressIPs || !slices.Contains(clouds, in.Cluster.Platform.Type) {
 		return nil
 	}
 	if err := crd.CloudNetwork(in, out); err != nil {

@@ -73,6 +73,8 @@ func daemonConfig(in *render.Input) *core.ConfigMapApplyConfiguration {
 	}
 	if in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
 		settings.ReadinessIndicatorFile = defaultNetMount + "/10-ovn-kubernetes.conf"
+	} else if file := in.Plugin.CNIConfigFile; file != "" {
+		settings.ReadinessIndicatorFile = defaultNetMount + "/" + file
 	}
 	return core.ConfigMap("multus-daemon-config", namespace).
 		WithLabels(build.Labels{"app": "multus", "tier": "node"}).

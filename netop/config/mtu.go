@@ -21,12 +21,14 @@ const (
 )
 
 func noOverlay(spec *operv1.NetworkSpec, env Environment) bool {
-	return env.gate(gateNoOverlay) && ovnConfig(spec).Transport == operv1.TransportOptionNoOverlay
+	return !env.runsPlugin(spec) && env.gate(gateNoOverlay) && ovnConfig(spec).Transport == operv1.TransportOptionNoOverlay
 }
 
 // overhead is what a pod's packet grows by on its way to another node.
 func overhead(spec *operv1.NetworkSpec, env Environment) int64 {
 	switch ipsec := ovnConfig(spec).IPsecConfig; {
+	case env.runsPlugin(spec):
+		return int64(env.Plugin.MTU.Overhead)
 	case noOverlay(spec, env):
 		return 0
 	case ipsec != nil && cmp.Or(ipsec.Mode, operv1.IPsecModeFull) == operv1.IPsecModeFull:
@@ -35,12 +37,28 @@ func overhead(spec *operv1.NetworkSpec, env Environment) int64 {
 	return geneveOverhead
 }
 
-// mtuOf is zero unless the spec is there, is OVN's and has an MTU.
-func mtuOf(spec *operv1.NetworkSpec) uint32 {
-	if spec == nil || spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
-		return 0
+// mtuField is asked, like the rest of this file, only about a plugin that has an MTU.
+func mtuField(spec *operv1.NetworkSpec, env Environment) string {
+	if env.runsPlugin(spec) {
+		return env.Plugin.MTU.Field
+	}
+	return fieldMTU
+}
+
+// mtuOf is zero if the spec has none.
+func mtuOf(spec *operv1.NetworkSpec, env Environment) uint32 {
+	if env.runsPlugin(spec) {
+		return ptr.Deref(*env.Plugin.MTU.In(spec), 0)
 	}
 	return ptr.Deref(ovnConfig(spec).MTU, 0)
+}
+
+// appliedMTU is zero unless previous is there, is of the same plugin and has an MTU.
+func appliedMTU(spec, previous *operv1.NetworkSpec, env Environment) uint32 {
+	if previous == nil || previous.DefaultNetwork.Type != spec.DefaultNetwork.Type {
+		return 0
+	}
+	return mtuOf(previous, env)
 }
 
 func minMTU(spec *operv1.NetworkSpec) int64 {
@@ -60,14 +78,14 @@ func validateMTU(note note, field string, mtu uint32, spec *operv1.NetworkSpec) 
 
 func (ovn) needsHostMTU(spec, previous *operv1.NetworkSpec, env Environment) bool {
 	// A hosted cluster that states its MTU must not have to wait for its first node.
-	return mtuOf(previous) == 0 && (mtuOf(spec) == 0 || noOverlay(spec, env) && !env.Hosted)
+	return appliedMTU(spec, previous, env) == 0 && (mtuOf(spec, env) == 0 || noOverlay(spec, env) && !env.Hosted)
 }
 
 // defaultMTU inherits or derives the MTU. It returns nil, and reports why, if there is no usable one.
 func defaultMTU(r *report, spec, previous *operv1.NetworkSpec, env Environment) *uint32 {
-	if applied := mtuOf(previous); applied != 0 {
+	if applied := appliedMTU(spec, previous, env); applied != 0 {
 		if !usableMTU(int64(applied), spec) {
-			r.refuse(fieldMTU, "the cluster runs with %d, but these IP families need %d to %d: migrate the MTU first, with %s",
+			r.refuse(mtuField(spec, env), "the cluster runs with %d, but these IP families need %d to %d: migrate the MTU first, with %s",
 				applied, minMTU(spec), maxMTU, fieldMTUMigration)
 			return nil
 		}
@@ -77,9 +95,9 @@ func defaultMTU(r *report, spec, previous *operv1.NetworkSpec, env Environment) 
 	derived := host - overhead(spec, env)
 	switch {
 	case host == 0:
-		r.refuse(fieldMTU, "is unset, and the host MTU to derive it from is unknown: set one of them")
+		r.refuse(mtuField(spec, env), "is unset, and the host MTU to derive it from is unknown: set one of them")
 	case !usableMTU(derived, spec):
-		r.refuse(fieldMTU, "the host MTU of %d less %d bytes of overhead is %d, but these IP families need %d to %d: "+
+		r.refuse(mtuField(spec, env), "the host MTU of %d less %d bytes of overhead is %d, but these IP families need %d to %d: "+
 			"change the nodes' MTU, or set this field", host, overhead(spec, env), derived, minMTU(spec), maxMTU)
 	default:
 		return new(uint32(derived)) //nolint:gosec // in range, as just checked
@@ -93,18 +111,18 @@ func (ovn) validateDefaulted(r *report, spec, previous *operv1.NetworkSpec, env 
 		checkMigrationTargets(r.warn, spec, env)
 	}
 
-	mtu, extra, host := int64(mtuOf(spec)), overhead(spec, env), int64(env.hostMTU())
+	mtu, extra, host := int64(mtuOf(spec, env)), overhead(spec, env), int64(env.hostMTU())
 	switch {
 	case mtu == 0:
 	// Once an MTU is applied, a measurement may be older than the last MTU migration, and proves nothing.
-	case noOverlay(spec, env) && mtuOf(previous) == 0 && env.HostMTU != 0 && mtu > host:
-		r.refuse(fieldMTU, "%d is above the host MTU, and there is no overlay: use %d at most, or remove the field", mtu, host)
+	case noOverlay(spec, env) && appliedMTU(spec, previous, env) == 0 && env.HostMTU != 0 && mtu > host:
+		r.refuse(mtuField(spec, env), "%d is above the host MTU, and there is no overlay: use %d at most, or remove the field", mtu, host)
 	case mtuMigration(spec) != nil:
 	case host != 0 && mtu+extra > host:
-		r.warn(fieldMTU, "%d plus %d bytes of overhead is above the host MTU of %d, so large packets may be lost: "+
+		r.warn(mtuField(spec, env), "%d plus %d bytes of overhead is above the host MTU of %d, so large packets may be lost: "+
 			"use %d at most (on a running cluster, through %s)", mtu, extra, host, host-extra, fieldMTUMigration)
-	case host == 0 && mtuOf(previous) != 0 && extra > overhead(previous, env):
-		r.warn(fieldMTU, "the overhead grows from %d to %d bytes: unless the host MTU is at least %d, lower this one first, through %s",
+	case host == 0 && appliedMTU(spec, previous, env) != 0 && extra > overhead(previous, env):
+		r.warn(mtuField(spec, env), "the overhead grows from %d to %d bytes: unless the host MTU is at least %d, lower this one first, through %s",
 			overhead(previous, env), extra, mtu+extra, fieldMTUMigration)
 	}
 }
@@ -151,11 +169,11 @@ func checkMigrationTargets(note note, spec *operv1.NetworkSpec, env Environment)
 }
 
 func checkMTUChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
-	applied := mtuOf(previous)
+	applied := appliedMTU(spec, previous, env)
 	migration := mtuMigration(spec)
 	if migration == nil {
-		if applied != 0 && mtuOf(spec) != applied {
-			r.refuse(fieldMTU, "cannot change except through %s: set it back to %d", fieldMTUMigration, applied)
+		if applied != 0 && mtuOf(spec, env) != applied {
+			r.refuse(mtuField(spec, env), "cannot change except through %s: set it back to %d", fieldMTUMigration, applied)
 		}
 		return
 	}

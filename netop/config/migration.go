@@ -1,0 +1,95 @@
+//nolint:staticcheck // the API has deprecated the fields of a plugin migration, and has no others
+package config
+
+import (
+	"slices"
+
+	operv1 "github.com/openshift/api/operator/v1"
+)
+
+const (
+	fieldType   = "spec.defaultNetwork.type"
+	fieldTarget = "spec.migration.networkType"
+
+	offlineProcedure = "migrate offline: set " + fieldTarget + " in Network.operator and wait for the machine config pools, " +
+		"then change spec.networkType in Network.config and reboot the nodes, then remove spec.migration"
+)
+
+// migrationTarget is empty unless the spec is part of a plugin migration.
+func migrationTarget(spec *operv1.NetworkSpec) operv1.NetworkType {
+	if spec.Migration == nil {
+		return ""
+	}
+	return operv1.NetworkType(spec.Migration.NetworkType)
+}
+
+func (e Environment) migrates(plugin operv1.NetworkType) bool {
+	return e.Plugin != nil && e.Plugin.Migrates && slices.Contains(e.ownPlugins(), plugin)
+}
+
+func validateMigration(r *report, spec *operv1.NetworkSpec, env Environment) {
+	migration, target := spec.Migration, migrationTarget(spec)
+	if migration == nil {
+		return
+	}
+	if !env.migrates(spec.DefaultNetwork.Type) {
+		if target != "" {
+			r.refuse(fieldTarget, "migrating to another network plugin is not supported: remove this field")
+		}
+		if migration.Features != nil {
+			r.refuse("spec.migration.features", "migrating features between network plugins is not supported: remove this field")
+		}
+		return
+	}
+	switch {
+	case migration.Mode == operv1.LiveNetworkMigrationMode:
+		r.refuse("spec.migration.mode", "live migration is not supported: remove this field, and "+offlineProcedure)
+	case target == "":
+	case !env.migrates(target):
+		r.refuse(fieldTarget, "%.80q is no plugin to migrate to: use %s", target, oneOf(env.ownPlugins()))
+	case migration.MTU != nil:
+		r.refuse(fieldMTUMigration, "cannot be set together with %s: finish one migration before the other", fieldTarget)
+	case target != spec.DefaultNetwork.Type:
+		foresee(r, spec, target, env)
+	}
+}
+
+// foresee warns, while there is time to put it right, of what the target will refuse.
+func foresee(r *report, spec *operv1.NetworkSpec, target operv1.NetworkType, env Environment) {
+	switched := clone(spec)
+	switched.DefaultNetwork.Type = target
+	var later report
+	validate(&later, canonical(switched, env), env)
+	for _, problem := range later.errors {
+		r.warn(problem.Field, "before the plugin can be changed to %s: %s", target, problem.Message)
+	}
+}
+
+// dropOtherPluginsConfig keeps a plugin that was left from bringing back stale settings, such as its MTU.
+func dropOtherPluginsConfig(spec *operv1.NetworkSpec, env Environment) {
+	switch network := &spec.DefaultNetwork; {
+	case !env.migrates(network.Type):
+	case network.Type == operv1.NetworkTypeOVNKubernetes:
+		network.OpenShiftSDNConfig = nil
+	default:
+		network.OVNKubernetesConfig = nil
+	}
+}
+
+func checkMigrationChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+	now, before := spec.DefaultNetwork.Type, previous.DefaultNetwork.Type
+	target, begun := migrationTarget(spec), migrationTarget(previous)
+	if target != "" && begun != "" && target != begun {
+		r.refuse(fieldTarget, "cannot change during a migration: set it back to %.80q, or remove spec.migration first", begun)
+	}
+	switch {
+	case now == before:
+	case !env.migrates(now) || !env.migrates(before):
+		r.refuse(fieldType, "the network plugin of a running cluster cannot change: set it back to %.80q", before)
+	case begun != now:
+		r.refuse(fieldType, "the network plugin changes only in a migration that has begun, and live migration is not supported: "+
+			"set it back to %q, and "+offlineProcedure, before)
+	case target == "":
+		r.refuse(fieldTarget, "must stay until the plugin has changed, or nothing would be converted: set it back to %q", begun)
+	}
+}

@@ -1,0 +1,31 @@
+package netop
+
+import (
+	"errors"
+	"strings"
+
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"example.com/netop/config"
+	"example.com/netop/plugin"
+)
+
+func checkPlugin(own *plugin.Plugin) error {
+	switch {
+	case own == nil:
+	case own.Rules.Type == "" || own.Render == nil:
+		return errors.New("netop: Plugin.Rules.Type and Plugin.Render are required")
+	case strings.EqualFold(string(own.Rules.Type), string(operv1.NetworkTypeOVNKubernetes)):
+		return errors.New("netop: Plugin.Rules.Type is that of the built-in plugin; to change its objects, use Options.Adjust")
+	case own.Rules.MTU != nil && own.Rules.MTU.In == nil:
+		return errors.New("netop: Plugin.Rules.MTU.In is required")
+	}
+	return nil
+}
+
+func rulesOf(own *plugin.Plugin) *config.Plugin {
+	if own == nil {
+		return nil
+	}
+	return &own.Rules
+}

@@ -1,0 +1,85 @@
+// Package plugin is how a default network other than OVN-Kubernetes joins an
+// operator. Package sdn is a complete one.
+package plugin
+
+import (
+	"context"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/config"
+	"example.com/netop/render"
+)
+
+// Plugin is a default network. The operator runs it where the spec names it,
+// and reports its ranges and MTU in the status of Network.config.
+type Plugin struct {
+	// Rules hold its name, defaults and checks. Rules.Type is required.
+	Rules config.Plugin
+	// Render is that of a [render.Component]. It is called while the plugin is
+	// the default network, and on the other side of a migration, where it
+	// should add its CRDs only. Required.
+	Render func(*render.Input, *render.Builder) error
+	// Traits are told to the built-in operands.
+	Traits render.Plugin
+	// Converter carries users' settings over in a migration, which
+	// Rules.Migrates allows. Nil: there are none.
+	Converter Converter
+}
+
+// Converter translates between a plugin's objects and OVN-Kubernetes'.
+//
+// Its methods return only what is outstanding, so nothing once all is done.
+// They must be able to resume after any write, go on past an object that
+// fails, and name each such object in the error.
+type Converter interface {
+	// Group is the API group of the plugin's custom resources. The operator
+	// never prunes one of these, not even one that was rendered: Retire does.
+	Group() string
+	// Convert converts the features that are true. It is given a writer only
+	// from the change of plugin until spec.migration is removed.
+	Convert(ctx context.Context, run Run, features operv1.FeaturesMigration) ([]Conversion, error)
+	// Retire deletes the converted objects of a CRD that is no longer rendered,
+	// and names the others. It ignores a CRD that is not the former plugin's.
+	// The operator deletes the CRD once it is empty.
+	Retire(ctx context.Context, run Run, crd string) ([]Conversion, error)
+}
+
+// Run is one call of a [Converter].
+type Run struct {
+	// To is the plugin that the cluster is migrating to, or has.
+	To operv1.NetworkType
+	// Reader reads any kind as unstructured or as metadata. Whatever is read is
+	// watched. It does not cache when there is a writer.
+	Reader client.Reader
+	// Writer is nil when the caller only asks what would be done.
+	Writer client.Writer
+}
+
+// Conversion is what becomes of one of the users' objects.
+type Conversion struct {
+	// Object is the source, such as "EgressNetworkPolicy shop/default".
+	Object  string  `json:"object"`
+	Outcome Outcome `json:"outcome"`
+	// Detail says what is written, awaited or in the way. Its wording may change.
+	Detail string `json:"detail"`
+}
+
+// String returns the object and the detail on one line.
+func (c Conversion) String() string { return c.Object + ": " + c.Detail }
+
+// Outcome is the kind of a [Conversion].
+type Outcome string
+
+// The outcomes.
+const (
+	// Convertible is written now, or would be.
+	Convertible Outcome = "convertible"
+	// Waiting is written once the new plugin has made an object that it needs.
+	Waiting Outcome = "waiting"
+	// Inconvertible needs an administrator, and makes the operator Degraded.
+	Inconvertible Outcome = "inconvertible"
+	// Dropped is not carried over, by design. It shows in plans only.
+	Dropped Outcome = "dropped"
+)
