@@ -30,6 +30,7 @@ type Images struct {
 	MultusNetworkPolicy          string
 	OVN                          string
 	RouteOverrideCNI             string
+	SDN                          string // only for package sdn
 	Whereabouts                  string
 
 	// These run in the management cluster of a hosted cluster.

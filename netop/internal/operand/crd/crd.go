@@ -43,6 +43,11 @@ func OVN(in *render.Input, out *render.Builder) error {
 	return add(out, wanted...)
 }
 
+// SDN adds the APIs of OpenShiftSDN.
+func SDN(_ *render.Input, out *render.Builder) error {
+	return add(out, "clusternetworks", "hostsubnets", "netnamespaces", "egressnetworkpolicies")
+}
+
 // Multus adds NetworkAttachmentDefinition and the APIs of whereabouts.
 func Multus(_ *render.Input, out *render.Builder) error {
 	return add(out, "network-attachment-definitions", "ippools", "overlappingrangeipreservations", "nodeslicepools")

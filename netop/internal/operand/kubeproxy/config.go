@@ -80,8 +80,20 @@ type settings struct {
 	healthPort, metricsPort int32
 }
 
+// EmbeddedConfig is the configuration file of a plugin that has kube-proxy
+// built in. The spec's arguments take the place of defaults, but not of fixed ones.
+func EmbeddedConfig(spec *operv1.NetworkSpec, defaults, fixed map[string]string, metricsPort int32) (string, error) {
+	a := argumentsOf(spec, defaults)
+	maps.Copy(a.unread, fixed)
+	s, err := a.settings(metricsPort)
+	return s.file, err
+}
+
 func settingsOf(spec *operv1.NetworkSpec) (settings, error) {
-	a := argumentsOf(spec)
+	return argumentsOf(spec, nil).settings(ownMetricsPort)
+}
+
+func (a *arguments) settings(loopbackMetricsPort int32) (settings, error) {
 	s := settings{healthPort: ptr.Deref(a.number("healthz-port"), 10255), metricsPort: ptr.Deref(a.number("metrics-port"), 9102)}
 	s.file = build.JSON(configuration{
 		APIVersion:         "kubeproxy.config.k8s.io/v1alpha1",
@@ -89,7 +101,7 @@ func settingsOf(spec *operv1.NetworkSpec) (settings, error) {
 		Mode:               a.text("proxy-mode"),
 		BindAddress:        a.text("bind-address"),
 		HealthzBindAddress: a.listener("healthz-bind-address", s.healthPort),
-		MetricsBindAddress: a.listener("metrics-bind-address", ownMetricsPort),
+		MetricsBindAddress: a.listener("metrics-bind-address", loopbackMetricsPort),
 		ClusterCIDR:        a.text("cluster-cidr"),
 		NodePortAddresses:  a.list("node-port-addresses"),
 		PortRange:          a.text("proxy-port-range"),
@@ -134,12 +146,13 @@ type arguments struct {
 	errs   []error
 }
 
-func argumentsOf(spec *operv1.NetworkSpec) *arguments {
+func argumentsOf(spec *operv1.NetworkSpec, defaults map[string]string) *arguments {
 	proxy := cmp.Or(spec.KubeProxyConfig, &operv1.ProxyConfig{})
 	values := map[string]string{"proxy-mode": "iptables", "bind-address": proxy.BindAddress, "iptables-sync-period": proxy.IptablesSyncPeriod}
 	if len(spec.ClusterNetwork) == 1 {
 		values["cluster-cidr"] = spec.ClusterNetwork[0].CIDR
 	}
+	maps.Copy(values, defaults)
 	for name, given := range proxy.ProxyArguments {
 		if len(given) > 0 {
 			values[name] = given[len(given)-1]

@@ -42,7 +42,7 @@ func (n *network) controlPlaneObjects() []any {
 	deployment.Spec.WithStrategy(apps.DeploymentStrategy().
 		WithType(appsv1.RollingUpdateDeploymentStrategyType).
 		WithRollingUpdate(apps.RollingUpdateDeployment().WithMaxSurge(intstr.FromInt32(0)).WithMaxUnavailable(intstr.FromInt32(1))))
-	return []any{flowSchema(), deployment}
+	return []any{build.FlowSchema(names.OVNNamespace, controlPlaneAccount, nodeAccount), deployment}
 }
 
 func (n *network) controlPlaneDeployment(pod podSpec, mainContainer string) *apps.DeploymentApplyConfiguration {

@@ -36,9 +36,12 @@ type network struct {
 	nodeConfig, controlPlaneConfig configFile
 }
 
-// Render adds OVN-Kubernetes, if it is the default network.
+// Render adds OVN-Kubernetes, if it is the default network, and only its APIs on the other side of a migration.
 func Render(in *render.Input, out *render.Builder) error {
 	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
+		if migration := in.Spec.Migration; migration != nil && migration.NetworkType != "" { //nolint:staticcheck // the API has no successor
+			return crd.OVN(in, out)
+		}
 		return nil
 	}
 	n, err := newNetwork(in)
@@ -54,7 +57,7 @@ func Render(in *render.Input, out *render.Builder) error {
 	out.Add(n.userRoles()...)
 	out.Add(admissionPolicies()...)
 	out.Add(n.certificates()...)
-	out.Add(consoleFeatures(), n.scriptLibrary(), n.nodeConfig.configMap(names.OVNNamespace))
+	out.Add(build.ConsoleFeatures(), n.scriptLibrary(), n.nodeConfig.configMap(names.OVNNamespace))
 	out.Add(n.controlPlaneObjects()...)
 	out.Add(n.nodeObjects()...)
 	out.Add(n.ipsecObjects()...)

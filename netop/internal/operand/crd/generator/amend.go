@@ -22,7 +22,18 @@ func amend(definitions map[string]*definition) {
 	}
 
 	// Printer columns alone make controller-gen write an empty block.
-	definitions["egressips"].Spec.Versions[0].Subresources = nil
+	for _, plural := range []string{"egressips", "clusternetworks", "hostsubnets", "netnamespaces"} {
+		definitions[plural].Spec.Versions[0].Subresources = nil
+	}
+
+	// An administrator may create a HostSubnet and leave its subnet to the controller.
+	root(definitions["hostsubnets"]).Required = []string{"host", "hostIP"}
+	edit(root(definitions["egressnetworkpolicies"]), "spec", func(s *schema) {
+		rules := s.Properties["egress"]
+		rules.MaxItems = new(int64(1000))
+		edit(&rules, "to", func(s *schema) { s.MinProperties, s.MaxProperties = new(int64(1)), new(int64(1)) })
+		s.Properties["egress"] = rules
+	})
 
 	for _, plural := range []string{"adminnetworkpolicies", "baselineadminnetworkpolicies"} {
 		amendAdminPolicy(definitions[plural])

@@ -32,6 +32,7 @@ var sources = []string{
 	"github.com/k8snetworkplumbingwg/whereabouts/pkg/api/whereabouts.cni.cncf.io/v1alpha1",
 	"github.com/metallb/frr-k8s/api/v1beta1",
 	"github.com/openshift/api/cloudnetwork/v1",
+	"github.com/openshift/api/network/v1",
 	"github.com/openshift/api/operatorcontrolplane/v1alpha1",
 	"sigs.k8s.io/network-policy-api/apis/v1alpha1",
 }
