@@ -70,6 +70,9 @@ func podsPerNode(plugin operv1.NetworkType, bits, hostPrefix int) *big.Int {
 	if bits == 8*net.IPv4len {
 		reserved++ // broadcast
 	}
+	if plugin == operv1.NetworkTypeOpenShiftSDN {
+		reserved++ // the gateway
+	}
 	if plugin == operv1.NetworkTypeOVNKubernetes {
 		reserved += 2 // the router and the management port
 		if bits == 8*net.IPv6len {

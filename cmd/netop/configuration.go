@@ -12,6 +12,7 @@ import (
 
 	"example.com/cmd/netop/internal/input"
 	"example.com/netop/config"
+	"example.com/netop/sdn"
 )
 
 // assumedHostMTU is Ethernet's.
@@ -25,6 +26,7 @@ type configurationFlags struct {
 	hosted       bool
 	hostMTU      int
 	featureGates []string
+	sdn          bool
 }
 
 func (f *configurationFlags) addTo(cmd *cobra.Command) {
@@ -35,6 +37,7 @@ func (f *configurationFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.hosted, "hosted", false, "the control plane is hosted in another cluster")
 	flags.IntVar(&f.hostMTU, "host-mtu", 0, "the nodes' `MTU` (default: 1500, where it is needed)")
 	flags.StringSliceVar(&f.featureGates, "feature-gates", nil, "feature `GATES` that are on, such as NoOverlayMode,AWSDualStackInstall=true")
+	addSDNFlag(cmd, &f.sdn)
 	completeWith(cmd, "platform", input.Platforms()...)
 }
 
@@ -78,6 +81,11 @@ func (f *configurationFlags) load(reader *input.Reader, arguments []string) (con
 
 	env := &c.Environment
 	env.Hosted, env.HostMTU = f.hosted, f.hostMTU
+	if f.sdn {
+		env.Plugin = &sdn.Plugin().Rules
+	} else if strings.EqualFold(string(config.Merge(c.Spec, c.Cluster).DefaultNetwork.Type), string(operv1.NetworkTypeOpenShiftSDN)) {
+		c.notes = append(c.notes, "OpenShiftSDN is taken for a third party's plugin; --sdn makes it the operator's own.")
+	}
 	if env.Platform, err = input.ParsePlatform(cmp.Or(f.platform, string(installation.Platform), "None")); err != nil {
 		return configuration{}, fmt.Errorf("--platform: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/netop"
 	"example.com/netop/apply"
 	"example.com/netop/config"
+	"example.com/netop/plugin"
 )
 
 // exitDiffers is what "kubectl diff" ends with when there are differences.
@@ -23,6 +24,7 @@ type planCommand struct {
 	release releaseFlags
 	output  *outputFlag
 	summary bool
+	sdn     bool
 }
 
 func newPlanCommand() *cobra.Command {
@@ -55,6 +57,7 @@ Exit status: 0 nothing would change, 1 something would, 2 the change was refused
 	addFilesFlag(cmd, &p.files, "Network objects")
 	p.cluster.addTo(cmd)
 	p.release.addTo(cmd, "the operator's", "the operator's")
+	addSDNFlag(cmd, &p.sdn)
 	p.output = addOutputFlag(cmd, formatText, formatJSON, formatYAML)
 	cmd.Flags().BoolVar(&p.summary, "summary", false, "name the objects that change, without their fields")
 	return cmd
@@ -70,6 +73,8 @@ type forecast struct {
 	Changes  []plannedChange  `json:"changes"`
 	Rollouts []netop.Rollout  `json:"rollouts"`
 	Reboots  []string         `json:"reboots"`
+	// Conversions are those of a plugin migration.
+	Conversions []plugin.Conversion `json:"conversions,omitempty"`
 }
 
 type plannedChange struct {
@@ -121,6 +126,7 @@ func (p *planCommand) forecast(ctx context.Context, reader *input.Reader, edits 
 	if err != nil {
 		return forecast{}, err
 	}
+	options.Plugin = sdnIf(p.sdn || options.Plugin != nil)
 	operator, err := netop.New(options)
 	if err != nil {
 		return forecast{}, err
@@ -132,7 +138,7 @@ func (p *planCommand) forecast(ctx context.Context, reader *input.Reader, edits 
 	}
 
 	result := forecast{
-		Verdict: verdictOK, Release: options.Release.Version, Notes: notes,
+		Verdict: verdictOK, Release: options.Release.Version, Notes: notes, Conversions: plan.Conversions,
 		Errors: []config.Problem{}, Warnings: append(append([]config.Problem{}, warnings...), plan.Warnings...),
 		Changes: []plannedChange{}, Rollouts: append([]netop.Rollout{}, plan.Rollouts...), Reboots: append([]string{}, plan.Reboots...),
 	}
@@ -158,7 +164,7 @@ func (p *planCommand) forecast(ctx context.Context, reader *input.Reader, edits 
 }
 
 func (f forecast) differs() bool {
-	return len(f.Rollouts)+len(f.Reboots)+f.count(apply.Created, apply.Updated, apply.Repaired, apply.Deleted) > 0
+	return len(f.Conversions)+len(f.Rollouts)+len(f.Reboots)+f.count(apply.Created, apply.Updated, apply.Repaired, apply.Deleted) > 0
 }
 
 func (f forecast) count(actions ...apply.Action) (n int) {

@@ -37,6 +37,7 @@ func (c *liveCluster) operatorOptions(ctx context.Context, flags *releaseFlags, 
 		err = errors.New("HYPERSHIFT is true, but the cluster is not hosted")
 	}
 	options := netop.Options{Config: c.guest.config, AnyRelease: true, APIServer: env.APIServer, ProxyInternalAPI: env.ProxyInternalAPI}
+	options.Plugin = sdnIf(env.Release.Images.SDN != "")
 	if err == nil {
 		options.Release, err = flags.release(reader, env.Release)
 	}

@@ -47,6 +47,7 @@ func (f forecast) tally() string {
 }
 
 func (f forecast) printDisruption(text *strings.Builder, colours palette) {
+	printConversions(text, colours, f.Conversions)
 	if len(f.Rollouts) == 0 {
 		text.WriteString("No pods restart.\n")
 	}

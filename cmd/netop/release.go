@@ -79,6 +79,7 @@ func imageTags(images *render.Images) map[*string]string {
 		&images.OVN:                          "ovn-kubernetes",
 		&images.OVNControlPlane:              "ovn-kubernetes",
 		&images.RouteOverrideCNI:             "multus-route-override-cni",
+		&images.SDN:                          "sdn",
 		&images.Socks5Proxy:                  "hypershift",
 		&images.TokenMinter:                  "hypershift",
 		&images.Whereabouts:                  "multus-whereabouts-ipam-cni",

@@ -59,6 +59,7 @@ func (r *renderCommand) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	r.configuration.hosted = env.Hosted != nil
+	r.configuration.sdn = r.configuration.sdn || env.Release.Images.SDN != ""
 	if err := r.selection.check(r.configuration.hosted); err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (r *renderCommand) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	in.Spec = *verdict.Defaulted
-	out, err := netop.Render(in)
+	out, err := netop.RenderWith(sdnIf(r.configuration.sdn), in)
 	if err != nil {
 		return errors.Join(err, unsetImages(in.Release.Images))
 	}

@@ -126,6 +126,7 @@ func newOperator(env environ.Environment, clusters map[string]*rest.Config, log 
 	options := netop.Options{
 		Config:            clusters[guestClusterName],
 		Release:           env.Release,
+		Plugin:            sdnIf(env.Release.Images.SDN != ""),
 		AnyRelease:        true, // the command ships inside the release that it runs
 		APIServer:         env.APIServer,
 		SystemTrustBundle: func() ([]byte, error) { return os.ReadFile(env.TrustBundleFile) },

@@ -85,6 +85,7 @@ func ImageVariables(images *render.Images) map[string]*string {
 		"OVN_CONTROL_PLANE_IMAGE":               &images.OVNControlPlane,
 		"OVN_IMAGE":                             &images.OVN,
 		"ROUTE_OVERRRIDE_CNI_IMAGE":             &images.RouteOverrideCNI, // releases spell it with three Rs
+		"SDN_IMAGE":                             &images.SDN,
 		"SOCKS5_PROXY_IMAGE":                    &images.Socks5Proxy,
 		"TOKEN_MINTER_IMAGE":                    &images.TokenMinter,
 		"WHEREABOUTS_CNI_IMAGE":                 &images.Whereabouts,
