@@ -1,0 +1,92 @@
+package nspolicy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/control"
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/logging"
+)
+
+// Controller enforces the policies and the isolation of one cluster. It is a controller-runtime Runnable.
+type Controller struct {
+	options Options
+	live    *kube.Connection
+	resync  chan struct{}
+	running atomic.Bool
+}
+
+// New makes no request, so the cluster need not be reachable yet.
+func New(options Options) (*Controller, error) {
+	if err := options.complete(); err != nil {
+		return nil, fmt.Errorf("nspolicy: %w: %w", ErrInvalidOptions, err)
+	}
+	live, err := kube.Connect(options.Config)
+	if err != nil {
+		return nil, fmt.Errorf("nspolicy: %w: Options.Config: %w", ErrInvalidOptions, err)
+	}
+	return &Controller{options: options, live: live, resync: make(chan struct{}, 1)}, nil
+}
+
+// NeedLeaderElection tells a controller-runtime manager to start the controller
+// only as leader. Whoever calls Start must see to it that a cluster has one writer.
+func (*Controller) NeedLeaderElection() bool { return true }
+
+// Resync asks for a look at every policy and namespace, after a change that no
+// watch shows: to a workspace, or in a [Provider]'s back end. It never blocks.
+func (c *Controller) Resync() {
+	select {
+	case c.resync <- struct{}{}:
+	default:
+	}
+}
+
+// Start runs until ctx ends, and then returns nil. It may be called again.
+// Trouble with the cluster, such as a missing CRD, is logged and retried.
+func (c *Controller) Start(ctx context.Context) error {
+	if !c.running.CompareAndSwap(false, true) {
+		return errors.New("nspolicy: the controller is running already")
+	}
+	defer c.running.Store(false)
+	defer c.live.Disconnect()
+	log := c.options.Logger
+	if log.GetSink() == nil {
+		log = logr.FromContextOrDiscard(ctx)
+	}
+	ctx = logr.NewContext(ctx, new(logging.Verbosity).Limit(log).WithValues("controller", "nspolicy"))
+
+	r := newReconciler(&c.options, client.WithFieldOwner(c.live, controllerName), c.live)
+	var resyncs sync.WaitGroup
+	defer resyncs.Wait()
+	resyncs.Go(func() {
+		for c.awaitResync(ctx) {
+			r.loop.Add(r.all()...)
+		}
+	})
+	r.loop.Run(ctx, r.all, func(ctx context.Context, key client.ObjectKey) (time.Time, error) {
+		if key.Namespace == "" {
+			return time.Time{}, r.reconcileNamespace(ctx, key.Name)
+		}
+		return time.Time{}, r.reconcilePolicy(ctx, key)
+	})
+	return nil
+}
+
+func (c *Controller) awaitResync(ctx context.Context) bool {
+	due, stop := control.Alarm(c.options.Clock, c.options.Clock.Now().Add(c.options.Resync))
+	defer stop()
+	select {
+	case <-due:
+	case <-c.resync:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
