@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/utils/keymutex"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"example.com/netop/internal/keyed"
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/logging"
+)
+
+// Controller looks after the CatalogSources of one cluster. It is a
+// controller-runtime Runnable, and a Reconciler for a loop of the embedder's own.
+type Controller struct {
+	options Options
+	live    *kube.Connection
+	// Two passes of one source at once could each create a Pod.
+	passes  keymutex.KeyMutex
+	running atomic.Bool
+}
+
+// New makes no request, so the cluster need not be reachable yet.
+func New(options Options) (*Controller, error) {
+	if err := options.complete(); err != nil {
+		return nil, fmt.Errorf("catalog: %w: %w", ErrInvalidOptions, err)
+	}
+	live, err := kube.Connect(options.Config)
+	if err != nil {
+		return nil, fmt.Errorf("catalog: %w: Options.Config: %w", ErrInvalidOptions, err)
+	}
+	if err := errors.Join(rbacv1.AddToScheme(live.Scheme()), networkingv1.AddToScheme(live.Scheme())); err != nil {
+		return nil, fmt.Errorf("catalog: %w", err)
+	}
+	return &Controller{options: options, live: live, passes: keymutex.NewHashed(256)}, nil
+}
+
+// NeedLeaderElection tells a controller-runtime manager to start the controller
+// only as leader. Whoever calls Start must see to it that a cluster has one writer.
+func (*Controller) NeedLeaderElection() bool { return true }
+
+// Start runs until ctx ends. It then closes its connections and returns nil, and
+// may be called again. Trouble with the cluster, such as a missing CRD, is logged and retried.
+func (c *Controller) Start(ctx context.Context) error {
+	if !c.running.CompareAndSwap(false, true) {
+		return errors.New("catalog: the controller is running already")
+	}
+	defer c.running.Store(false)
+	defer c.live.Disconnect()
+	ctx = c.withLogger(ctx)
+	loop := keyed.New(c.live, c.options.Clock)
+	watched, connections := watch(loop, &c.options), newConnections(&c.options, loop.Add)
+	defer connections.closeAll()
+	loop.Run(ctx, watched.sources.Keys, func(ctx context.Context, key client.ObjectKey) (time.Time, error) {
+		// The watches can only say that there is nothing to do. They may lag, so every write follows live reads.
+		again, err := (&pass{options: &c.options, cluster: watched, connections: connections}).run(ctx, key)
+		if errors.Is(err, errWouldWrite) {
+			return c.ensure(ctx, key, connections)
+		}
+		return again, err
+	})
+	return nil
+}
+
+// Reconcile makes one source's server exist and fills in its status, from live reads.
+// It needs no [Controller.Start], and leaves status.connectionState to that.
+//
+// A failure that shows in the status is an [*Error]. One that only a change can
+// mend, such as an invalid spec, is a [reconcile.TerminalError] too.
+func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if err := c.covers(request.NamespacedName); err != nil {
+		return reconcile.Result{}, reconcile.TerminalError(err)
+	}
+	again, err := c.ensure(c.withLogger(ctx), request.NamespacedName, nil)
+	if err != nil || again.IsZero() {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: max(again.Sub(c.options.Clock.Now()), time.Millisecond)}, nil
+}
+
+// Check tells whether all of a source's objects exist, among them a Pod that is
+// current and not being evicted, ready or not. It is true of any valid address source.
+// It only reads. A source or ConfigMap that is missing is an error.
+func (c *Controller) Check(ctx context.Context, source client.ObjectKey) (bool, error) {
+	if err := c.covers(source); err != nil {
+		return false, err
+	}
+	return (&pass{options: &c.options, cluster: liveCluster{c.live}}).check(ctx, source)
+}
+
+func (c *Controller) ensure(ctx context.Context, key client.ObjectKey, connections *connections) (time.Time, error) {
+	c.passes.LockKey(key.String())
+	defer c.passes.UnlockKey(key.String()) //nolint:errcheck // always nil
+	live := liveCluster{client.WithFieldOwner(c.live, fieldManager)}
+	return (&pass{options: &c.options, cluster: live, connections: connections}).run(ctx, key)
+}
+
+func (c *Controller) covers(source client.ObjectKey) error {
+	if c.options.Namespace != "" && source.Namespace != c.options.Namespace {
+		return fmt.Errorf("catalog: %s is outside Options.Namespace", source)
+	}
+	return nil
+}
+
+func (c *Controller) withLogger(ctx context.Context) context.Context {
+	log := c.options.Logger
+	if log.GetSink() == nil {
+		log = logr.FromContextOrDiscard(ctx)
+	}
+	return logr.NewContext(ctx, new(logging.Verbosity).Limit(log).WithValues("controller", "catalog"))
+}

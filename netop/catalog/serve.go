@@ -1,0 +1,122 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// ensurePods returns the serving Pod, even if polling then fails. An address source has none.
+func (p *pass) ensurePods(ctx context.Context) (*corev1.Pod, error) {
+	if p.from == fromAddress {
+		return nil, p.deletePods(ctx)
+	}
+	wanted, err := Pod(p.source, p.input)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := p.cluster.pods(ctx, p.key(), sourceLabel)
+	if err != nil {
+		return nil, err
+	}
+	serving, err := p.keepOne(ctx, pods, func(pod *corev1.Pod) bool { return p.isCurrent(pod, wanted) && !isDead(pod) })
+	if err != nil {
+		return nil, err
+	}
+	if serving == nil {
+		serving = wanted.DeepCopy()
+		if err := p.create(ctx, serving); err != nil {
+			return nil, err
+		}
+	}
+	return p.poll(ctx, wanted, serving)
+}
+
+// deletePods deletes those left from when the source had a server of its own.
+func (p *pass) deletePods(ctx context.Context) error {
+	if len(validation.IsValidLabelValue(p.source.Name)) > 0 {
+		return nil // it never had
+	}
+	for _, label := range []string{sourceLabel, updateLabel} {
+		pods, err := p.cluster.pods(ctx, p.key(), label)
+		if err != nil {
+			return err
+		}
+		// A user's own server behind the address may well have the label.
+		pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !p.owns(pod) })
+		if _, err := p.keepOne(ctx, pods, func(*corev1.Pod) bool { return false }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepOne returns the best of the Pods that are fit, if any is, and deletes all others.
+func (p *pass) keepOne(ctx context.Context, pods []*corev1.Pod, fit func(*corev1.Pod) bool) (kept *corev1.Pod, err error) {
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
+		return cmp.Or(
+			trueFirst(isReady(a), isReady(b)),
+			b.CreationTimestamp.Compare(a.CreationTimestamp.Time),
+			trueFirst(wasPromoted(a), wasPromoted(b)),
+			cmp.Compare(a.Name, b.Name))
+	})
+	for _, pod := range pods {
+		if kept == nil && fit(pod) {
+			kept = pod
+		} else if err := p.deletePod(ctx, pod); err != nil {
+			return nil, err
+		}
+	}
+	return kept, nil
+}
+
+// deletePod gives a dead Pod no grace: its node may never confirm that it has stopped.
+func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod) error {
+	grace := int64(1)
+	if isDead(pod) {
+		grace = 0
+	}
+	if given := pod.DeletionGracePeriodSeconds; pod.DeletionTimestamp != nil && (grace > 0 || given == nil || *given == 0) {
+		return nil
+	}
+	return p.delete(ctx, pod.DeepCopy(), client.GracePeriodSeconds(grace))
+}
+
+// isCurrent compares labels, since the API server and admission change the spec.
+func (p *pass) isCurrent(pod, wanted *corev1.Pod) bool {
+	return p.owns(pod) && pod.DeletionTimestamp == nil &&
+		!slices.ContainsFunc([]string{podHashLabel, configMapVersionLabel, managedLabel}, func(label string) bool {
+			return pod.Labels[label] != wanted.Labels[label]
+		})
+}
+
+// isDead counts Succeeded, which is what a node's graceful shutdown leaves of a server.
+func isDead(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded || hasCondition(pod, corev1.DisruptionTarget)
+}
+
+func isReady(pod *corev1.Pod) bool { return hasCondition(pod, corev1.PodReady) }
+
+func wasPromoted(pod *corev1.Pod) bool {
+	_, labelled := pod.Labels[updateLabel]
+	return labelled
+}
+
+func hasCondition(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind && c.Status == corev1.ConditionTrue })
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	default:
+		return 1
+	}
+}
