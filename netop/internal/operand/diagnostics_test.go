@@ -31,7 +31,8 @@ func TestDiagnosticsGoByTheClusterConfigurationFirst(t *testing.T) {
 		{config: configv1.NetworkDiagnostics{Mode: configv1.NetworkDiagnosticsAll}, disable: true, on: true},
 		{config: configv1.NetworkDiagnostics{SourcePlacement: placed}, disable: true, on: true},
 	} {
-		NewWithT(t).Expect(len(renderDiagnostics(t, c.config, c.disable).Objects) > 0).To(Equal(c.on), "%+v", c)
+		on := len(renderDiagnostics(t, c.config, c.disable).Objects) > 0
+		NewWithT(t).Expect(on).To(Equal(c.on), "%+v", c)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 )
 
-// MasqueradeAnnotation, on the node DaemonSet, holds a cluster's [Masquerade] defaults.
+// MasqueradeAnnotation holds a cluster's [Masquerade] defaults, on the node DaemonSet.
 const MasqueradeAnnotation = "networkoperator.openshift.io/default-masquerade-network-cidrs"
 
 // Masquerade is the masquerade subnets of a spec that names none. Empty: those built into ovnkube.

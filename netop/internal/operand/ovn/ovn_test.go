@@ -45,7 +45,8 @@ func TestAnInstallHoldsNothingBack(t *testing.T) {
 		t.Run(variant.Name, func(t *testing.T) {
 			g := NewWithT(t)
 			out := rendertest.Render(t, variant.Input, component)
-			g.Expect(len(out.Objects) > 0).To(Equal(spec(&variant.Input) != nil))
+			installed := len(out.Objects) > 0
+			g.Expect(installed).To(Equal(spec(&variant.Input) != nil))
 			g.Expect(out.Steps).To(BeEmpty())
 			for _, object := range out.Objects {
 				g.Expect(object.GetAnnotations()).NotTo(HaveKey(ContainSubstring("/create-")), object.GetName())
