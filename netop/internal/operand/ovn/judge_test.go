@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -72,6 +73,11 @@ func TestRealOVNKubeAcceptsEveryFlagAndSetting(t *testing.T) {
 	badKey.Write(file, badKey.Read(file)+"no-such-key=1\n")
 	g.Expect(run(badFlag)).NotTo(accepted)
 	g.Expect(run(badKey)).NotTo(accepted)
+
+	// Rendering refuses this combination on the strength of ovnkube's verdict.
+	mixed := nodeContainer(t, rendered(t, "dual-stack"), node)
+	mixed.Write(file, mixed.Read(file)+"[hybridoverlay]\nenabled=true\ncluster-subnets=10.132.0.0/14\n")
+	g.Expect(run(mixed)).To(ContainSubstring("IPv4 hybrid overlay subnet"))
 }
 
 // isolate runs the calling test again in namespaces of its own, with an empty
@@ -93,6 +99,8 @@ func isolate(t *testing.T) bool {
 	t.Logf("%s", output)
 	return false
 }
+
+var fatalLine = regexp.MustCompile(`(?m)^F\d{4} `)
 
 func TestRealClusterManagerAllocatesNodeSubnets(t *testing.T) {
 	binary := realOVNKube(t)
@@ -120,6 +128,9 @@ func TestRealClusterManagerAllocatesNodeSubnets(t *testing.T) {
 			log := startManager(t, cluster, binary, managerContainer(t, out, false))
 
 			g.Eventually(func(g Gomega) {
+				if text := log(); fatalLine.MatchString(text) {
+					StopTrying("ovnkube has exited:\n" + text).Now()
+				}
 				var nodes corev1.NodeList
 				g.Expect(cluster.Client.List(t.Context(), &nodes)).To(Succeed())
 				subnets := map[string]bool{}
@@ -155,7 +166,7 @@ func startManager(t *testing.T, cluster *envtest.Cluster, binary string, c *stan
 	const config, secrets = "/run/ovnkube-config/ovnkube.conf", "/run/secrets/kubernetes.io/serviceaccount/"
 	files := map[string]string{config: c.Read(config), secrets + "token": token.Status.Token, secrets + "ca.crt": string(cluster.Config.CAData)}
 	// It looks for these, though a cluster manager has no use for any.
-	for tool := range strings.FieldsSeq("ip ovs-ofctl ovs-vsctl ovs-dpctl ovs-appctl ovn-appctl ovn-nbctl ovn-sbctl ovsdb-client ovsdb-tool") {
+	for tool := range strings.FieldsSeq("ip sysctl ovs-ofctl ovs-vsctl ovs-appctl ovn-appctl ovn-nbctl ovn-sbctl ovsdb-client ovsdb-tool") {
 		files["/run/tools/"+tool] = "#!/bin/sh\nexit 1\n"
 	}
 	for path, content := range files {

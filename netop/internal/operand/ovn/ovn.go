@@ -4,6 +4,7 @@ package ovn
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -80,7 +81,10 @@ func newNetwork(in *render.Input) (*network, error) {
 	if topology := n.ovn.BGPManagedConfig.BGPTopology; n.noOverlayAllowed() && topology != "" && topology != operv1.BGPTopologyFullMesh {
 		return nil, fmt.Errorf("bgpManagedConfig.bgpTopology is %q: only %s is supported", topology, operv1.BGPTopologyFullMesh)
 	}
-	var err error
+	err := n.checkHybridFamily()
+	if err != nil {
+		return nil, err
+	}
 	if n.masquerade, err = rollout.DefaultMasquerade(in.Live.Node); err != nil {
 		return nil, err
 	}
@@ -92,6 +96,21 @@ func newNetwork(in *render.Input) (*network, error) {
 		return nil, err
 	}
 	return n, n.controlPlaneConfig.check()
+}
+
+// checkHybridFamily refuses what would stop ovnkube on every node. It wants a
+// hybrid range for exactly the cluster's families, and is given only the first.
+func (n *network) checkHybridFamily() error {
+	hybrid := n.ovn.HybridOverlayConfig
+	if hybrid == nil || len(hybrid.HybridClusterNetwork) == 0 {
+		return nil
+	}
+	cidr := hybrid.HybridClusterNetwork[0].CIDR
+	if len(n.Spec.ServiceNetwork) == 1 && strings.Contains(cidr, ":") == build.ServicesAreIPv6(&n.Spec) {
+		return nil
+	}
+	return fmt.Errorf("hybridOverlayConfig.hybridClusterNetwork[0].cidr is %q, and serviceNetwork is %q: ovnkube starts with a hybrid network only in a single-stack cluster of the same IP family",
+		cidr, n.Spec.ServiceNetwork)
 }
 
 func (n *network) family() string {

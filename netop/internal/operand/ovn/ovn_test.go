@@ -89,6 +89,9 @@ func TestConfiguration(t *testing.T) {
 			rendered(t, "default", func(in *render.Input) { spec(in).HybridOverlayConfig = &operv1.HybridOverlayConfig{} }),
 			[]string{"kubernetes.no-hostsubnet-nodes=kubernetes.io/os=windows", "hybridoverlay.enabled=true"},
 		},
+		"hybrid overlay": {rendered(t, "hybrid-overlay"), []string{
+			"kubernetes.no-hostsubnet-nodes=kubernetes.io/os=windows", "hybridoverlay.enabled=true", "hybridoverlay.cluster-subnets=10.132.0.0/14",
+		}},
 		"no egress IP health check": {
 			rendered(t, "default", func(in *render.Input) { spec(in).EgressIPConfig.ReachabilityTotalTimeoutSeconds = new(uint32(0)) }),
 			[]string{"ovnkubernetesfeature.egressip-reachability-total-timeout=0"},
@@ -191,6 +194,26 @@ func TestHostedControlPlaneKeepsTunedRequests(t *testing.T) {
 func TestHostedControlPlaneReachesItsAPIDirectly(t *testing.T) {
 	out := rendered(t, "hosted", func(in *render.Input) { in.Hosted.APIServer.Host = "api.other.svc" })
 	NewWithT(t).Expect(rendertest.Container(t, out, plane, plane).Env).To(ContainElement(corev1.EnvVar{Name: "NO_PROXY", Value: "kube-apiserver,api.other.svc"}))
+}
+
+func TestAHybridNetworkMustHaveTheClustersOnlyFamily(t *testing.T) {
+	for _, row := range []struct {
+		variant, cidr string
+		refused       bool
+	}{
+		{"default", "10.132.0.0/14", false}, {"default", "fd03::/48", true},
+		{"ipv6", "10.132.0.0/14", true}, {"ipv6", "fd03::/48", false},
+		{"dual-stack", "10.132.0.0/14", true}, {"dual-stack", "fd03::/48", true},
+	} {
+		in := rendertest.Named(t, row.variant)
+		spec(&in).HybridOverlayConfig = &operv1.HybridOverlayConfig{HybridClusterNetwork: []operv1.ClusterNetworkEntry{{CIDR: row.cidr}}}
+		verdict := Succeed()
+		if row.refused {
+			verdict = MatchError(ContainSubstring("hybridClusterNetwork[0].cidr"))
+		}
+		_, err := render.Render(in, component)
+		NewWithT(t).Expect(err).To(verdict, "%+v", row)
+	}
 }
 
 func TestImpossibleInputIsRefused(t *testing.T) {

@@ -30,6 +30,9 @@ func Variants() []Variant {
 		vary("ipsec-rolled-out", Input, ipsec(operv1.IPsecModeFull), func(in *render.Input) { in.Live.IPsec.Ours, in.Live.IPsec.RolledOut = true, true }),
 		vary("ipsec-external", Input, ipsec(operv1.IPsecModeExternal)),
 		vary("ovn-options", Input, dualStack, ovnOptions),
+		vary("hybrid-overlay", Input, func(in *render.Input) {
+			ovn(in).HybridOverlayConfig = &operv1.HybridOverlayConfig{HybridClusterNetwork: []operv1.ClusterNetworkEntry{{CIDR: "10.132.0.0/14", HostPrefix: 23}}}
+		}),
 		vary("mtu-migration", Input, mtuMigration),
 		vary("overrides", Input, overrides),
 		vary("dpu", Input, offload),
@@ -132,10 +135,7 @@ func ovnOptions(in *render.Input) {
 		IPv4:           operv1.IPv4GatewayConfig{InternalMasqueradeSubnet: "169.254.64.0/18"},
 		IPv6:           operv1.IPv6GatewayConfig{InternalMasqueradeSubnet: "fd70::/112"},
 	}
-	config.HybridOverlayConfig = &operv1.HybridOverlayConfig{
-		HybridClusterNetwork:   []operv1.ClusterNetworkEntry{{CIDR: "10.132.0.0/14", HostPrefix: 23}},
-		HybridOverlayVXLANPort: new(uint32(9898)),
-	}
+	config.HybridOverlayConfig = &operv1.HybridOverlayConfig{HybridOverlayVXLANPort: new(uint32(9898))}
 	config.EgressIPConfig.ReachabilityTotalTimeoutSeconds = new(uint32(5))
 	config.PolicyAuditConfig.Destination = "udp:192.0.2.9:514"
 	in.Spec.ExportNetworkFlows = &operv1.ExportNetworkFlows{
