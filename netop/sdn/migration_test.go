@@ -152,6 +152,7 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 		EditOperator(ctx, cluster, `{"migration":null}`)
 		exists(ctx, crd("egressips.k8s.ovn.org")).Should(BeFalse())
 		exists(ctx, crd("egressfirewalls.k8s.ovn.org")).Should(BeFalse())
+		exists(ctx, crd("ipamclaims.k8s.cni.cncf.io")).Should(BeFalse(), "its group had no such version when the operator first looked")
 		operator.Settle(ctx)
 		published(ctx).Should(Equal("OpenShiftSDN 1450"))
 		enforced(ctx, sdnType).Should(Equal(sdntest.UsersSettings()))

@@ -2,12 +2,16 @@ package kube
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
@@ -20,14 +24,19 @@ const discoveryTimeout = 10 * time.Second
 type mapper struct {
 	meta.RESTMapper
 
-	known []knownKind
+	known  []knownKind
+	groups rest.Interface
 }
 
 func newMapper(config *rest.Config, httpClient *http.Client) (meta.RESTMapper, error) {
 	limited := *httpClient
 	limited.Timeout = cmp.Or(limited.Timeout, discoveryTimeout)
 	discovered, err := apiutil.NewDynamicRESTMapper(config, &limited)
-	return &mapper{RESTMapper: discovered, known: knownKinds()}, err
+	if err != nil {
+		return nil, err
+	}
+	groups, err := discovery.NewDiscoveryClientForConfigAndClient(config, &limited)
+	return &mapper{RESTMapper: discovered, known: knownKinds(), groups: groups.RESTClient()}, err
 }
 
 func (m *mapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
@@ -46,7 +55,21 @@ func (m *mapper) KindFor(resource schema.GroupVersionResource) (schema.GroupVers
 			return schema.GroupVersionKind{Group: k.group, Version: k.version, Kind: k.kind}, nil
 		}
 	}
-	return m.RESTMapper.KindFor(resource)
+	kind, err := m.RESTMapper.KindFor(resource)
+	if !meta.IsNoMatchError(err) || resource.Version != "" || resource.Group == "" {
+		return kind, err
+	}
+	// controller-runtime's mapper remembers a group's versions for good, and a new CRD may have added one.
+	var group metav1.APIGroup
+	if groupErr := m.groups.Get().AbsPath("/apis", resource.Group).Do(context.Background()).Into(&group); groupErr != nil && !apierrors.IsNotFound(groupErr) {
+		return kind, groupErr
+	}
+	for _, version := range group.Versions {
+		if kind, err := m.RESTMapper.KindFor(resource.GroupResource().WithVersion(version.Version)); !meta.IsNoMatchError(err) {
+			return kind, err
+		}
+	}
+	return kind, err
 }
 
 type knownKind struct {
