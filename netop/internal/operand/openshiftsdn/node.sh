@@ -16,12 +16,12 @@ while socat - UNIX-CONNECT:/var/run/openshift-sdn/cniserver/socket <<<test &>/de
   ((++waits <= 40)) || fail "giving up after ten minutes"
 done
 
-set -a
 for overrides in /etc/sysconfig/openshift-sdn "/env/$K8S_NODE_NAME"; do
+  set -a
   # shellcheck source=/dev/null
   [[ ! -f $overrides ]] || . "$overrides"
+  set +a
 done
-set +a
 
 # The plugin runs on the node, so it has to match the node's C library.
 rhel=$(
