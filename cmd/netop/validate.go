@@ -85,6 +85,10 @@ func judge(c configuration) judgement {
 		v.Verdict, v.Errors = refusal.Verdict, refusal.Problems
 	} else {
 		v.Capacity = capacityOf(result.Spec)
+		// Any name is a valid plugin, so a misspelt one would pass in silence.
+		if plugin := result.Spec.DefaultNetwork.Type; plugin != operv1.NetworkTypeOVNKubernetes && plugin != "OpenShiftSDN" {
+			v.Notes = append(v.Notes, fmt.Sprintf("%+.80q is taken for a third party's plugin, which you must install; the operator's own is OVNKubernetes.", plugin))
+		}
 	}
 	return v
 }

@@ -106,6 +106,11 @@ note: The nodes' MTU is taken to be 1500; --host-mtu gives another.
 		Expect(v.Notes).To(BeEmpty())
 	})
 
+	It("does not pass over a misspelt plugin in silence", func() {
+		Expect(validated(edited(clusterYAML, "OVNKubernetes", "OVNKubernetes.")).Notes).
+			To(ConsistOf(HavePrefix(`"OVNKubernetes." is taken for a third party's plugin`)))
+	})
+
 	It("prints the same answer as JSON and as YAML, with empty lists rather than null", func() {
 		file := fileWith("network.yaml", bothYAML)
 		asJSON := run("validate", "-f", file, "-o", "json").Stdout
