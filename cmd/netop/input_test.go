@@ -67,7 +67,7 @@ var _ = Describe("Input", func() {
 		},
 		Entry("as JSON objects in a row", jsonOf(clusterYAML)+"\n\t"+strings.ReplaceAll(jsonOf(operatorYAML), "/", `\/`)),
 		Entry("as JSON documents", jsonOf(clusterYAML)+"\n---\n"+jsonOf(operatorYAML)),
-		Entry("as a List", listOf(operatorYAML, unrelatedYAML[:strings.Index(unrelatedYAML, "metadata")], clusterYAML)),
+		Entry("as a List", listOf(operatorYAML, "apiVersion: v1\nkind: Secret", clusterYAML)),
 		Entry("as a JSON List", jsonOf(listOf(operatorYAML, clusterYAML))),
 		Entry("as the API server's list", clusterYAML+"---\n"+
 			`{apiVersion: operator.openshift.io/v1, kind: NetworkList, items: [{spec: {defaultNetwork: {ovnKubernetesConfig: {genevePort: 6082}}}}]}`),
@@ -120,7 +120,7 @@ var _ = Describe("Input", func() {
 		Entry("for a number in place of a string", operatorYAML+"  logLevel: 4\n", `"spec.logLevel"`, "want a string"),
 		Entry("for broken YAML, by its line in the file", bothYAML+"\tmtu: 1\n", "not valid YAML", "line 2"),
 		Entry("for JSON that is cut off", jsonOf(clusterYAML)[:60], "not valid YAML or JSON"),
-		Entry("for a misspelt kind", clusterYAML+"---\n"+edited(operatorYAML, "kind: Network", "kind: Netwrok"), `"Netwrok"`),
+		Entry("for a misspelt kind", clusterYAML+"---\n"+edited(operatorYAML, "kind: Network", "kind: Netwrk"), `"Netwrk"`),
 		Entry("for a misspelt group", clusterYAML+"---\n"+edited(operatorYAML, "operator.", "operators."), "operators.openshift.io/v1"),
 		Entry("for another name", edited(clusterYAML, "name: cluster", "name: mine"), `"metadata.name"`),
 		Entry("for a bare spec", "networkType: OVNKubernetes", `"kind": is missing`),

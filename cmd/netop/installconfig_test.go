@@ -69,7 +69,7 @@ var _ = Describe("An install-config.yaml", func() {
 			Expect(out.Stderr).NotTo(ContainSubstring("hunter2"))
 		},
 		Entry("for a misspelt field", installConfigYAML+"  serviceNetworks: []\n", `"networking.serviceNetworks"`),
-		Entry("for a misspelt section", edited(installConfigYAML, "networking", "netwroking"), `"netwroking"`),
+		Entry("for a misspelt section", edited(installConfigYAML, "networking", "netwrking"), `"netwrking"`),
 		Entry("for a wrong type", installConfigYAML+"  clusterNetworkMTU: big\n", `"networking.clusterNetworkMTU"`),
 		Entry("for an unknown platform", edited(installConfigYAML, "none", "metal"), `"platform": "metal"`),
 		Entry("for two platforms", edited(installConfigYAML, "none: {}", "none: {}\n  aws: {}"), `"aws" and "none"`),

@@ -78,7 +78,7 @@ type palette bool
 // paletteFor colours only what goes to a terminal, and honours https://no-color.org.
 func paletteFor(w io.Writer) palette {
 	file, isFile := w.(*os.File)
-	return palette(isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb") //nolint:gosec // a descriptor fits an int
+	return palette(isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 }
 
 func (p palette) red(text string) string    { return p.paint("31", text) }

@@ -82,12 +82,12 @@ func byName(objects []*unstructured.Unstructured) map[string]string {
 var _ = Describe("render", func() {
 	It("needs only an install-config and a release, and gives the same bytes every time", func() {
 		out := rendering(installConfigYAML, "")
-		Expect(rendering(installConfigYAML, "") == out).To(BeTrue())
+		Expect(rendering(installConfigYAML, "")).To(Equal(out))
 		Expect(strings.Contains(out.Stdout, "hunter2")).To(BeFalse())
 		Expect(byName(objectsIn(out.Stdout))["DaemonSet ovnkube-node"]).To(And(
 			ContainSubstring(`"image":"example.test/ovn-kubernetes"`), ContainSubstring(`"4.22.7"`)))
 		Expect(byName(objectsIn(out.Stdout))["ConfigMap ovnkube-config"]).To(ContainSubstring("https://api-int.lab.example.test:6443"))
-		Expect(rendering(clusterYAML, "--api-server api-int.lab.example.test").Stdout == out.Stdout).To(BeTrue())
+		Expect(rendering(clusterYAML, "--api-server api-int.lab.example.test").Stdout).To(Equal(out.Stdout))
 	})
 
 	It("takes the release from the environment, which the file and flags outrank", func() {

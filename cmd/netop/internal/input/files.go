@@ -68,16 +68,17 @@ func expand(path string) (files []string, inFolder bool, err error) {
 
 func (r *Reader) read(path string) ([]byte, error) {
 	from := r.Stdin
-	if path != "-" {
+	switch {
+	case path != "-":
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, errors.Unwrap(err) // the caller names the file
 		}
 		defer file.Close()
 		from = file
-	} else if r.stdinUsed {
+	case r.stdinUsed:
 		return nil, errors.New(`can be read only once: give "-" for one flag, and files for the others`)
-	} else {
+	default:
 		r.stdinUsed = true
 	}
 	data, err := io.ReadAll(io.LimitReader(from, maxBytes+1))
