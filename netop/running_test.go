@@ -264,6 +264,17 @@ var _ = Describe("A started operator", Ordered, ContinueOnFailure, func() {
 		Eventually(ctx, func() string { return Live(ctx, cluster, ovnConfig).Data["ovnkube.conf"] }).Should(ContainSubstring("[default]"))
 	})
 
+	It("removes nothing when told Removed, and goes on repairing", func(ctx SpecContext) {
+		operator.Reset()
+		EditOperator(ctx, cluster, `{"managementState":"Removed"}`)
+		Patch(ctx, cluster, ovnConfig.DeepCopy(), `{"data":{"ovnkube.conf":"edited"}}`)
+		Eventually(ctx, func() string { return Live(ctx, cluster, ovnConfig).Data["ovnkube.conf"] }).Should(ContainSubstring("[default]"))
+		eventuallyStatus(ctx, cluster).Should(Show("ManagementStateDegraded=True Removed"))
+		operator.Settle(ctx)
+		Expect(OperandWrites(operator.Writes())).NotTo(ContainElement(HavePrefix("delete")))
+		EditOperator(ctx, cluster, `{"managementState":"Managed"}`)
+	})
+
 	It("renders an embedder's component, lets it adjust objects, and shows its failures", func(ctx SpecContext) {
 		restart(ctx, func(o *netop.Options) {
 			o.Components = []render.Component{{Name: "ours", Render: func(in *render.Input, out *render.Builder) error {
