@@ -26,7 +26,7 @@ func newCheckTargetCommand() *cobra.Command {
 			}
 			const patience = 30 * time.Second
 			server := &http.Server{Handler: greeting(os.Getenv("K8S_NODE_NAME")), ReadTimeout: patience, WriteTimeout: patience}
-			context.AfterFunc(ctx, func() { server.Close() })
+			context.AfterFunc(ctx, func() { _ = server.Close() })
 			fmt.Fprintln(cmd.OutOrStdout(), "listening on", listener.Addr())
 			if err := server.Serve(listener); ctx.Err() == nil {
 				return err
@@ -44,6 +44,6 @@ func greeting(node string) http.HandlerFunc {
 		remote, _, _ := net.SplitHostPort(r.RemoteAddr)
 		local, _, _ := net.SplitHostPort(fmt.Sprint(r.Context().Value(http.LocalAddrContextKey)))
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		fmt.Fprintf(w, "%s reached %s on node %s\n", remote, local, node)
+		fmt.Fprintf(w, "%s reached %s on node %s\n", remote, local, node) //nolint:gosec // plain text, and nothing that a client wrote
 	}
 }

@@ -49,7 +49,7 @@ func Run(ctx context.Context, listener net.Listener, options Options) error {
 	certificates := &certificates{certFile: options.CertFile, keyFile: options.KeyFile, log: options.Log}
 	server := &http.Server{
 		Handler: mux,
-		TLSConfig: &tls.Config{ //nolint:gosec // at least TLS 1.2
+		TLSConfig: &tls.Config{
 			MinVersion:     max(options.MinTLSVersion, tls.VersionTLS12),
 			CipherSuites:   options.CipherSuites,
 			GetCertificate: certificates.current,
