@@ -95,6 +95,7 @@ type Timing struct {
 
 // Fetcher gets the payload of a release image. It is called once the image's
 // signature has been verified, and must return what the image's digest stands for.
+// It must return when ctx ends, or no other release can be accepted.
 type Fetcher interface {
 	Fetch(ctx context.Context, image string) (fs.FS, error)
 }
