@@ -28,7 +28,7 @@ func assemble(ctx context.Context, folder string) error {
 		"0000_70_network_01_egressrouters.crd.yaml": {"networkoperator", "001_egressrouters.crd.yaml"},
 	} {
 		manifests := "github.com/openshift/api/" + source.group + "/v1/zz_generated.crd-manifests"
-		found, err := exec.CommandContext(ctx, "go", "list", "-find", "-f", "{{.Dir}}", manifests).Output() //nolint:gosec // a name from the table above
+		found, err := exec.CommandContext(ctx, "go", "list", "-find", "-f", "{{.Dir}}", manifests).Output()
 		if err != nil {
 			return fmt.Errorf("go list %s: %w", manifests, err)
 		}

@@ -12,11 +12,11 @@ import (
 	"example.com/netop/internal/redact"
 )
 
-// Condition and Type are those of OpenShift's config API.
-type (
-	Condition = configv1.ClusterOperatorStatusCondition
-	Type      = configv1.ClusterStatusConditionType
-)
+// Condition is that of OpenShift's config API.
+type Condition = configv1.ClusterOperatorStatusCondition
+
+// Type names a condition.
+type Type = configv1.ClusterStatusConditionType
 
 // Types that the API has no constant for.
 const (

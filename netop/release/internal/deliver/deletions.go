@@ -41,7 +41,7 @@ func (p *pass) surveyDeletions(ctx context.Context) {
 		case err != nil:
 			return // what was known stands
 		case live.DeletionTimestamp != nil:
-			names = append(names, m.ID.String())
+			names = append(names, m.String())
 		}
 	}
 	slices.Sort(names)

@@ -97,7 +97,7 @@ func (r Route) Get(ctx context.Context, address *url.URL, accept string) (io.Rea
 		return nil, err
 	}
 	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
+		_ = response.Body.Close() // the status says more
 		return nil, StatusError(response.StatusCode)
 	}
 	return response.Body, nil

@@ -114,7 +114,7 @@ func (s *Slot[Key, Result]) Ensure(ctx context.Context, group *Group, key Key, j
 	}
 	s.Clear()
 	previous, ended, latest := s.ended, make(chan struct{}), &atomic.Pointer[Result]{}
-	ctx, s.cancel = context.WithCancel(ctx)
+	ctx, s.cancel = context.WithCancel(ctx) //nolint:gosec // Clear calls it
 	s.key, s.latest, s.ended = key, latest, ended
 	group.Go(func() {
 		defer close(ended)

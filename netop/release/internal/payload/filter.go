@@ -43,7 +43,7 @@ func (p *Payload) Select(f Filter) Selection {
 		excluded := f.ExcludeID != "" && m.Annotations[excludePrefix+f.ExcludeID] == "true"
 		if m.Annotations[includePrefix+f.Profile] == "true" && !excluded && f.hasFeatures(m) && m.suitsMajor(p.Version.Major) {
 			kept = append(kept, m)
-			hash.Write(m.raw)
+			_, _ = hash.Write(m.raw) // a hash never fails
 		}
 	}
 	return Selection{Manifests: kept, Hash: base64.URLEncoding.EncodeToString(hash.Sum(nil))}

@@ -71,7 +71,7 @@ func (s Sources) read(ctx context.Context, address *url.URL) (_ []byte, err erro
 	defer cancel()
 	var body io.ReadCloser
 	if address.Scheme == "file" {
-		body, err = os.Open(address.Path)
+		body, err = os.Open(address.Path) //nolint:gosec // the store is trusted, and a digest has no slash
 	} else {
 		body, err = s.Get(ctx, address)
 	}

@@ -40,8 +40,8 @@ type Result struct {
 // Fetch asks once. A failure is a result too. evaluate may be nil.
 func Fetch(ctx context.Context, q Query, evaluate Evaluator) Result {
 	offers, err := q.fetch(ctx)
-	if failed, ok := errors.AsType[*cincinnati.Error](err); ok {
-		return Result{Retrieved: condition.False(configv1.RetrievedUpdates, failed.Reason, "Cannot retrieve updates: "+err.Error())}
+	if cause, ok := errors.AsType[*cincinnati.Error](err); ok {
+		return Result{Retrieved: condition.False(configv1.RetrievedUpdates, cause.Reason, "Cannot retrieve updates: "+err.Error())}
 	}
 	result := Result{Retrieved: condition.True(configv1.RetrievedUpdates, "", ""), Current: ToAPI(offers.Current)}
 	judge := judge{evaluate: evaluate, answers: map[string]answer{}}
@@ -65,27 +65,24 @@ func ToAPI(r cincinnati.Release) configv1.Release {
 }
 
 // fetch returns no other error than a [*cincinnati.Error].
-func (q Query) fetch(ctx context.Context) (cincinnati.Offers, error) {
-	fail := func(reason, format string, args ...any) (cincinnati.Offers, error) {
-		return cincinnati.Offers{}, &cincinnati.Error{Reason: reason, Err: fmt.Errorf(format, args...)}
-	}
+func (q Query) fetch(ctx context.Context) (none cincinnati.Offers, _ error) {
 	address, addressErr := url.Parse(q.Upstream)
 	version, versionErr := semver.Parse(q.Version)
 	switch {
 	case q.Upstream == "":
-		return fail("NoUpstream", "spec.upstream is not set")
+		return none, failed("NoUpstream", "spec.upstream is not set")
 	case addressErr != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
-		return fail("InvalidURI", "the upstream is not an http or https URL")
+		return none, failed("InvalidURI", "the upstream is not an http or https URL")
 	case uuid.Validate(q.ClusterID) != nil:
-		return fail("InvalidID", "spec.clusterID is not a valid UUID")
+		return none, failed("InvalidID", "spec.clusterID is not a valid UUID")
 	case q.Architecture == "":
-		return fail("NoArchitecture", "the release's architecture is not known yet")
+		return none, failed("NoArchitecture", "the release's architecture is not known yet")
 	case q.Version == "":
-		return fail("NoCurrentVersion", "no release has been accepted yet")
+		return none, failed("NoCurrentVersion", "no release has been accepted yet")
 	case q.Channel == "":
-		return fail("NoChannel", "spec.channel is not set")
+		return none, failed("NoChannel", "spec.channel is not set")
 	case versionErr != nil:
-		return fail("InvalidCurrentVersion", "%q is not a semantic version", q.Version)
+		return none, failed("InvalidCurrentVersion", "%q is not a semantic version", q.Version)
 	}
 	parameters := address.Query()
 	parameters.Set("arch", q.Architecture)
@@ -96,17 +93,21 @@ func (q Query) fetch(ctx context.Context) (cincinnati.Offers, error) {
 
 	response, err := q.Route.Get(ctx, address, "application/json")
 	if _, answered := errors.AsType[egress.StatusError](err); answered {
-		return fail(cincinnati.ResponseFailed, "%s: %w", address.Host, err)
+		return none, failed(cincinnati.ResponseFailed, "%s: %w", address.Host, err)
 	} else if err != nil {
-		return fail(cincinnati.RemoteFailed, "%s: %w", address.Host, err)
+		return none, failed(cincinnati.RemoteFailed, "%s: %w", address.Host, err)
 	}
 	defer response.Close()
 	body, err := io.ReadAll(io.LimitReader(response, maxGraphSize+1))
 	switch {
 	case err != nil:
-		return fail(cincinnati.ResponseFailed, "%s: %w", address.Host, err)
+		return none, failed(cincinnati.ResponseFailed, "%s: %w", address.Host, err)
 	case len(body) > maxGraphSize:
-		return fail(cincinnati.ResponseFailed, "the graph is larger than %d MiB", maxGraphSize>>20)
+		return none, failed(cincinnati.ResponseFailed, "the graph is larger than %d MiB", maxGraphSize>>20)
 	}
 	return cincinnati.Parse(body, version)
+}
+
+func failed(reason, format string, args ...any) error {
+	return &cincinnati.Error{Reason: reason, Err: fmt.Errorf(format, args...)}
 }

@@ -126,6 +126,6 @@ func TestRisks(t *testing.T) {
 		g, result := NewWithT(t), updates.Fetch(t.Context(), queryOf(serve(t, answer(graph))), evaluate)
 		verdict := result.Conditional[0].Conditions[0]
 		g.Expect(fmt.Sprint(verdict.Status, " ", verdict.Reason)).To(Equal(want), risks)
-		g.Expect(len(result.Available) == 1).To(Equal(strings.HasPrefix(want, "True")), risks)
+		g.Expect(result.Available).To(HaveLen(strings.Count(want, "True")), risks)
 	}
 }

@@ -22,8 +22,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
 )
 
 // Registry has one repository, until the current spec ends.
@@ -42,7 +42,7 @@ func Start() *Registry {
 	r, handler := &Registry{}, registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	r.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) { next.ServeHTTP(w, request) })
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) { (*r.intercept.Load())(w, request, handler) }))
-	DeferCleanup(server.Close)
+	ginkgo.DeferCleanup(server.Close)
 	r.Repository = server.Listener.Addr().String() + "/release"
 	return r
 }
@@ -72,39 +72,39 @@ func (r *Registry) Swap(asked, served, contentType string) {
 
 // Push stores an image or an index, also under the tag latest, and returns its name by digest.
 func (r *Registry) Push(content remote.Taggable) string {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	tag, err := name.NewTag(r.Repository + ":latest")
-	Expect(err).NotTo(HaveOccurred())
-	Expect(remote.Push(tag, content)).To(Succeed())
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	gomega.Expect(remote.Push(tag, content)).To(gomega.Succeed())
 	digest, err := partial.Digest(content)
-	Expect(err).NotTo(HaveOccurred())
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	return r.Repository + "@" + digest.String()
 }
 
 // Image has one layer for each archive.
 func Image(archives ...[]byte) v1.Image {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	image := empty.Image
 	for _, archive := range archives {
 		layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive)), nil })
-		Expect(err).NotTo(HaveOccurred())
+		gomega.Expect(err).NotTo(gomega.HaveOccurred())
 		image, err = mutate.AppendLayers(image, layer)
-		Expect(err).NotTo(HaveOccurred())
+		gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	}
 	return image
 }
 
 // Archive is a tar of the files, followed by entries of which only the header is written.
 func Archive(files fstest.MapFS, headers ...tar.Header) []byte {
-	GinkgoHelper()
+	ginkgo.GinkgoHelper()
 	var out bytes.Buffer
 	archive := tar.NewWriter(&out)
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		Expect(archive.WriteHeader(&tar.Header{Name: path, Size: int64(len(files[path].Data))})).To(Succeed())
-		Expect(archive.Write(files[path].Data)).Error().NotTo(HaveOccurred())
+		gomega.Expect(archive.WriteHeader(&tar.Header{Name: path, Size: int64(len(files[path].Data))})).To(gomega.Succeed())
+		gomega.Expect(archive.Write(files[path].Data)).Error().NotTo(gomega.HaveOccurred())
 	}
 	for _, header := range headers {
-		Expect(archive.WriteHeader(&header)).To(Succeed())
+		gomega.Expect(archive.WriteHeader(&header)).To(gomega.Succeed())
 	}
 	_ = archive.Close() // it complains of a header whose content was left out
 	return out.Bytes()
