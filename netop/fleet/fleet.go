@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -23,7 +24,12 @@ import (
 	"example.com/netop"
 )
 
-const restartPause = 30 * time.Second
+const (
+	restartPause = 30 * time.Second
+	// Clusters that start together would resync together, and each pass takes
+	// more memory than its cluster does at rest. So each gets a period of its own.
+	longestResync, resyncSpread = 3 * time.Minute, 30 * time.Second
+)
 
 // Options configure a [Fleet]. The zero value runs every cluster in this process.
 type Options struct {
@@ -84,7 +90,8 @@ func New(options Options) (_ *Fleet, err error) {
 // revision stands for the options, such as a hash of the release and the
 // credentials: while it is the same, Set does nothing. If the options are
 // refused, the cluster goes on as before. With [Options.Leases], set every
-// cluster on every replica.
+// cluster on every replica. A zero Resync is up to half a minute shorter here,
+// so that the clusters' passes do not coincide.
 func (f *Fleet) Set(name, revision string, options netop.Options) error {
 	if name == "" {
 		return errors.New("fleet: a cluster needs a name")
@@ -97,6 +104,9 @@ func (f *Fleet) Set(name, revision string, options netop.Options) error {
 	}
 	if options.Metrics == nil && f.options.Metrics != nil {
 		options.Metrics = prometheus.WrapRegistererWith(prometheus.Labels{"cluster": name}, f.options.Metrics)
+	}
+	if options.Resync == 0 {
+		options.Resync = longestResync - rand.N(resyncSpread) //nolint:gosec // jitter
 	}
 	if _, err := netop.New(options); err != nil {
 		return fmt.Errorf("fleet: cluster %s: %w", name, err)
