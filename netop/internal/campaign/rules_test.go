@@ -96,7 +96,11 @@ func versionComesLast(before, now *world) error {
 			return fmt.Errorf("version %s was reported early: %s has %s", now.version, key.name, w.version())
 		}
 	}
-	for _, key := range []workloadKey{ovnNode, ovnControlPlane, multus} {
+	critical := []workloadKey{ovnNode, ovnControlPlane, multus}
+	if now.workloads[sdnNode].exists {
+		critical = []workloadKey{sdnNode, multus}
+	}
+	for _, key := range critical {
 		// In an upgrade the last pod may still be starting, which cannot be told from a reboot.
 		if w, installing := now.workloads[key], before.version == ""; !w.updated || installing && !w.ready {
 			return fmt.Errorf("version %s was reported early: %s has not rolled out", now.version, key.name)

@@ -203,7 +203,7 @@ func (r *run) afterChange(ctx context.Context, write envtest.Request) {
 		return
 	}
 	r.note("changed: %s", write)
-	if concernsTheRules(write) {
+	if concernsTheRules(write) || r.settings != nil && concernsSettings(write) {
 		r.looking.Lock()
 		_, _ = r.judge(ctx) // if the API server is down, the next look covers this one
 		r.looking.Unlock()

@@ -26,6 +26,8 @@ type story struct {
 	operator func(*netop.Options)
 	// slow are further workloads that roll out only when the run lets them.
 	slow []workloadKey
+	// settings reads what users have configured, for the rules.
+	settings func(context.Context, client.Reader) ([]string, error)
 	// rules are checked besides the usual ones.
 	rules []rule
 	steps []step
@@ -44,7 +46,7 @@ type step struct {
 	act func(context.Context, *envtest.Cluster) error
 }
 
-func stories() []story { return []story{standalone(), hosted()} }
+func stories() []story { return []story{standalone(), hosted(), migration()} }
 
 func standalone() story {
 	return story{name: "standalone", steps: []step{

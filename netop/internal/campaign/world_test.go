@@ -54,6 +54,7 @@ type world struct {
 	record                         corev1.ConfigMap
 	workloads                      map[workloadKey]workload
 	machineConfigs                 int
+	settings                       []string
 }
 
 type condition struct{ status, detail string }
@@ -80,6 +81,9 @@ func (r *run) look(ctx context.Context) (*world, error) {
 		var hosted appsv1.DeploymentList
 		err = errors.Join(err, r.management.Client.List(ctx, &hosted))
 		deployments.Items = append(deployments.Items, hosted.Items...)
+	}
+	if err == nil && r.settings != nil {
+		w.settings, err = r.settings(ctx, c)
 	}
 	if err != nil {
 		return nil, err
