@@ -172,7 +172,10 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 	if err := c.servers.StartAPIServer(ctx); err != nil {
 		return err
 	}
-	return c.servers.AwaitReady(ctx)
+	if err := c.servers.AwaitReady(ctx); err != nil {
+		return err
+	}
+	return crds.Resume(ctx, c.Client)
 }
 
 // Kubeconfig returns a kubeconfig file's content for [Cluster.Config].

@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"example.com/envtest/internal/poll"
 )
 
 const installer = client.FieldOwner("installer")
@@ -44,14 +46,14 @@ func (c *Cluster) seed(ctx context.Context, content *content) error {
 	}
 	group.SetLimit(16)
 	for _, object := range content.builtIn {
-		group.Go(func() error { return c.create(ctx, object) })
+		group.Go(func() error { return poll.Outlast(ctx, func() error { return c.create(ctx, object) }) })
 	}
 	return group.Wait()
 }
 
 func (c *Cluster) createInOrder(ctx context.Context, objects []*unstructured.Unstructured) error {
 	for _, object := range objects {
-		if err := c.create(ctx, object); err != nil {
+		if err := poll.Outlast(ctx, func() error { return c.create(ctx, object) }); err != nil {
 			return err
 		}
 	}

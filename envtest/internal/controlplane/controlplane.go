@@ -16,10 +16,10 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"example.com/envtest/internal/binaries"
+	"example.com/envtest/internal/poll"
 )
 
 const (
@@ -176,8 +176,7 @@ func (p *ControlPlane) Guard(ctx context.Context, program string, step func(cont
 
 func (p *ControlPlane) await(ctx context.Context, program string, done func(context.Context) bool) error {
 	return p.Guard(ctx, program, func(ctx context.Context) error {
-		err := wait.PollUntilContextCancel(ctx, 40*time.Millisecond, true, func(ctx context.Context) (bool, error) { return done(ctx), nil })
-		if err != nil {
+		if err := poll.Until(ctx, done); err != nil {
 			return fmt.Errorf("waiting for %s: %w", program, err)
 		}
 		return nil

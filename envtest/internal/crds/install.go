@@ -9,13 +9,15 @@ import (
 	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+
+	"example.com/envtest/internal/poll"
 )
 
 // Install creates CRDs, and returns once discovery lists them all.
@@ -29,7 +31,7 @@ func Install(ctx context.Context, config *rest.Config, definitions []*CRD) error
 	var group errgroup.Group
 	for _, definition := range definitions {
 		group.Go(func() error {
-			if err := establish(ctx, c.CustomResourceDefinitions(), definition); err != nil {
+			if err := poll.Outlast(ctx, func() error { return establish(ctx, c.CustomResourceDefinitions(), definition) }); err != nil {
 				return fmt.Errorf("creating CRD %s: %w", definition.Name, err)
 			}
 			return nil
@@ -44,6 +46,9 @@ func Install(ctx context.Context, config *rest.Config, definitions []*CRD) error
 // establish backdates the CRD, since the API server delays each create by two seconds while its CRD is new.
 func establish(ctx context.Context, c apiextensionsclient.CustomResourceDefinitionInterface, definition *CRD) error {
 	created, err := c.Create(ctx, definition, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) { // an earlier attempt landed
+		created, err = c.Get(ctx, definition.Name, metav1.GetOptions{})
+	}
 	if err != nil {
 		return err
 	}
@@ -74,14 +79,14 @@ func awaitDiscovery(ctx context.Context, config *rest.Config, definitions []*CRD
 			}
 		}
 	}
-	err = wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
+	err = poll.Until(ctx, func(context.Context) bool {
 		_, lists, _, _ := c.GroupsAndMaybeResources() // a failure leaves them missing
 		for _, list := range lists {
 			for _, resource := range list.APIResources {
 				missing.Delete(list.GroupVersion + "/" + resource.Name)
 			}
 		}
-		return missing.Len() == 0, nil
+		return missing.Len() == 0
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for %v to be served: %w", sets.List(missing), err)
