@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/apply"
@@ -44,7 +44,7 @@ func clusterOperator(ctx context.Context, c client.Reader) (*configv1.ClusterOpe
 func Write(ctx context.Context, c client.Client, refs []apply.Ref) error {
 	related, elsewhere := encode(refs)
 	// The status manager writes other fields of the same object.
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	err := kube.Retry(apierrors.IsConflict, func() error {
 		operator, err := clusterOperator(ctx, c)
 		if err != nil {
 			return err
