@@ -82,7 +82,13 @@ func (p *pass) usersObjectIn(ctx context.Context, namespace string) (string, err
 	for _, reader := range []client.Reader{p.env.Guest.Client, p.env.Guest.Live} {
 		for _, crd := range crds {
 			resource, group, _ := strings.Cut(crd, ".")
-			kind, objects, err := p.customResources(ctx, reader, schema.GroupVersionResource{Group: group, Resource: resource}, namespace)
+			var kind string
+			var objects []string
+			// Every kind must answer in one pass, which a server that fails now and then would hardly ever allow.
+			err := kube.Retry(func(err error) bool { return ctx.Err() == nil && !kube.IsMissing(err) }, func() (err error) {
+				kind, objects, err = p.customResources(ctx, reader, schema.GroupVersionResource{Group: group, Resource: resource}, namespace)
+				return err
+			})
 			if kube.IgnoreMissing(err) != nil {
 				return "", fmt.Errorf("looking for %s in it: %w", crd, err)
 			}
