@@ -58,7 +58,7 @@ func TestCampaign(t *testing.T) {
 
 func undisturbed(int) disturbance { return disturbance{name: "no disturbance"} }
 
-// sample deals the disturbances out to the steps. The dearest one meets the last, which is short.
+// sample deals the disturbances out to the steps. The dearest one meets the last.
 func sample(steps int, seed uint64) func(step int) disturbance {
 	deck := seeded()
 	rand.New(rand.NewPCG(seed, uint64(steps))).Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })

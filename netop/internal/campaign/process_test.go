@@ -27,6 +27,7 @@ type process struct {
 	run     *run
 	crashed atomic.Bool
 	stop    func()
+	ended   <-chan struct{}
 }
 
 func (r *run) newOperator(configOf func(*envtest.Connection) *rest.Config, connections []*envtest.Connection, log logr.Logger) (*netop.Operator, error) {
@@ -57,7 +58,7 @@ func (r *run) replaceProcess(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	p.stop = func() { cancel(); running.Wait() }
+	p.stop, p.ended = func() { cancel(); running.Wait() }, ctx.Done()
 	r.process.Store(p)
 	running.Go(func() { r.violate(p.Start(ctx)) })
 	return nil
@@ -91,7 +92,7 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer r.writing.Unlock()
 	}
 	if g.crashed.Load() {
-		<-request.Context().Done()
+		<-g.ended // not the request's context: discovery has none
 		return nil, errors.New("the process has crashed")
 	}
 	if oneByOne && request.Header.Get("Content-Type") == string(types.ApplyPatchType) {

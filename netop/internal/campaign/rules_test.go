@@ -85,8 +85,13 @@ func neverDegraded(_, now *world) error {
 }
 
 func versionComesLast(before, now *world) error {
-	if now.conditions["Available"].status == "True" && now.version == "" {
-		return errors.New("the operator is Available before any version is reached")
+	// A crash can come between Available and the version, so the workloads decide.
+	if before.conditions["Available"].status != "True" && now.conditions["Available"].status == "True" {
+		for _, key := range []workloadKey{ovnNode, ovnControlPlane, multus} {
+			if w := now.workloads[key]; before.version == "" && w.exists && !w.ready {
+				return fmt.Errorf("the operator was Available before %s had rolled out", key.name)
+			}
+		}
 	}
 	if now.version == before.version {
 		return nil

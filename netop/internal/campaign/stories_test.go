@@ -49,7 +49,7 @@ type step struct {
 func stories() []story { return []story{standalone(), hosted(), migration()} }
 
 func standalone() story {
-	return story{name: "standalone", steps: []step{
+	return story{name: "standalone", sampled: true, epilogue: catchBrokenOperators, steps: []step{
 		install(),
 		upgrade(),
 		dualStack(),
