@@ -93,7 +93,7 @@ func infrastructure(b blueprint) client.Object {
 			APIServerInternalURL:   "https://api-int." + b.name + ".example.invalid:6443",
 			ControlPlaneTopology:   b.Topology,
 			InfrastructureTopology: workerTopology,
-			Platform:               b.Platform, //nolint:staticcheck // the installer still sets it
+			Platform:               b.Platform, // deprecated, but the installer still sets it
 			PlatformStatus:         platform,
 		},
 	}

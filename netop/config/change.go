@@ -12,7 +12,8 @@ func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment)
 	samePlugin := spec.DefaultNetwork.Type == previous.DefaultNetwork.Type
 	checkMigrationChange(r, spec, previous, env)
 	// The target of a migration may be adjusted until that ends, since the nodes have yet to reboot into it.
-	established := samePlugin && !(env.migrates(spec.DefaultNetwork.Type) && migrationTarget(previous) == spec.DefaultNetwork.Type)
+	settling := env.migrates(spec.DefaultNetwork.Type) && migrationTarget(previous) == spec.DefaultNetwork.Type
+	established := samePlugin && !settling
 	if established {
 		env.rulesOf(spec).checkChange(r, spec, previous, env)
 	}

@@ -16,7 +16,7 @@ func canonical(spec *operv1.NetworkSpec, env Environment) *operv1.NetworkSpec {
 	spec = clone(spec)
 	fold(&spec.DefaultNetwork.Type, env.ownPlugins()...)
 	if spec.Migration != nil {
-		fold((*operv1.NetworkType)(&spec.Migration.NetworkType), env.ownPlugins()...) //nolint:staticcheck // the API has no successor
+		fold((*operv1.NetworkType)(&spec.Migration.NetworkType), env.ownPlugins()...)
 	}
 	if env.runsPlugin(spec) && env.Plugin.Default != nil {
 		env.Plugin.Default(spec)

@@ -1,4 +1,3 @@
-//nolint:staticcheck // the API has deprecated the fields of a plugin migration, and has no others
 package config
 
 import (

@@ -50,7 +50,7 @@ var errAbsent = apierrors.NewNotFound(schema.GroupResource{}, "")
 // on is a platform with a managed cloud config, whose gates are retired.
 func on(platform configv1.PlatformType) *scene {
 	s := &scene{gates: &configv1.FeatureGateDetails{}}
-	s.infrastructure.Status = configv1.InfrastructureStatus{Platform: platform, PlatformStatus: &configv1.PlatformStatus{Type: platform}} //nolint:staticcheck // still read
+	s.infrastructure.Status = configv1.InfrastructureStatus{Platform: platform, PlatformStatus: &configv1.PlatformStatus{Type: platform}}
 	return s
 }
 

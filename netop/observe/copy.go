@@ -41,10 +41,10 @@ func configMaps() copier[corev1.ConfigMap, *corev1.ConfigMap] {
 			if injected, ok := copied.Data[bundleKey]; ok && copied.Labels[injectBundleLabel] == "true" {
 				source.Data = labels.Merge(map[string]string{bundleKey: injected}, source.Data)
 			}
-			frozen := ptr.Deref(copied.Immutable, false) && !(ptr.Deref(source.Immutable, false) &&
-				maps.Equal(copied.Data, source.Data) && maps.EqualFunc(copied.BinaryData, source.BinaryData, slices.Equal))
+			same := maps.Equal(copied.Data, source.Data) && maps.EqualFunc(copied.BinaryData, source.BinaryData, slices.Equal)
+			recreate := frozen(copied.Immutable, source.Immutable, same)
 			copied.Data, copied.BinaryData, copied.Immutable = source.Data, source.BinaryData, source.Immutable
-			return frozen
+			return recreate
 		},
 	}
 }
@@ -69,12 +69,16 @@ func secrets() copier[corev1.Secret, *corev1.Secret] {
 			return left, nil
 		},
 		fill: func(copied, source *corev1.Secret) bool {
-			frozen := copied.Type != source.Type || ptr.Deref(copied.Immutable, false) &&
-				!(ptr.Deref(source.Immutable, false) && maps.EqualFunc(copied.Data, source.Data, slices.Equal))
+			recreate := copied.Type != source.Type || frozen(copied.Immutable, source.Immutable, maps.EqualFunc(copied.Data, source.Data, slices.Equal))
 			copied.Data, copied.Type, copied.Immutable = source.Data, source.Type, source.Immutable
-			return frozen
+			return recreate
 		},
 	}
+}
+
+// frozen tells whether immutability forbids an update.
+func frozen(is, shouldBe *bool, sameData bool) bool {
+	return ptr.Deref(is, false) && (!sameData || !ptr.Deref(shouldBe, false))
 }
 
 func keepKeys[V any](data map[string]V, keys []string) int {

@@ -36,7 +36,7 @@ func Example() {
 		ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-config-managed", Name: "kube-cloud-config"},
 		Data:       map[string]string{"cloud.conf": "[Global]"},
 	}}}))
-	defer cluster.Stop()
+	defer func() { check(cluster.Stop()) }()
 	mgr := must(manager.New(cluster.Config, manager.Options{Metrics: metrics.Options{BindAddress: "0"}}))
 
 	operator := &operv1.Console{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}

@@ -31,7 +31,7 @@ func ExamplePlugin() {
 			applied = result.Spec
 		}
 	}
-	migration := &operv1.NetworkMigration{NetworkType: "OVNKubernetes"} //nolint:staticcheck // the API has no successor
+	migration := &operv1.NetworkMigration{NetworkType: "OVNKubernetes"}
 	try("install", "OpenShiftSDN", nil)
 	fmt.Println("MTU", *applied.DefaultNetwork.OpenShiftSDNConfig.MTU)
 	try("switch at once", "OVNKubernetes", nil)

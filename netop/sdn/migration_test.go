@@ -32,9 +32,6 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 	crd := func(name string) client.Object {
 		return Object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", name)
 	}
-	exists := func(ctx context.Context, object client.Object) AsyncAssertion {
-		return Eventually(ctx, Exists).WithArguments(cluster, object)
-	}
 	enforced := func(ctx context.Context, by string) AsyncAssertion {
 		return Eventually(ctx, sdntest.Settings).WithArguments(cluster.Client, by)
 	}
@@ -45,7 +42,7 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 			network, err := Get(ctx, cluster, &configv1.Network{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}})
 			text := fmt.Sprint(network.Status.NetworkType, " ", network.Status.ClusterNetworkMTU)
 			if migration := network.Status.Migration; migration != nil {
-				text += " to " + migration.NetworkType //nolint:staticcheck // the API has no successor
+				text += " to " + migration.NetworkType
 			}
 			return text, err
 		})
@@ -126,10 +123,10 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 
 		EditOperator(ctx, cluster, `{"migration":null}`)
 		status(ctx).Should(Show("Degraded=True NetworkTypeMigrationFailed", "EgressNetworkPolicy default/late", "its CRD is kept"))
-		exists(ctx, crd("netnamespaces.network.openshift.io")).Should(BeFalse())
+		Eventually(ctx, Exists).WithArguments(cluster, crd("netnamespaces.network.openshift.io")).Should(BeFalse())
 		enforced(ctx, sdnType).Should(ConsistOf("firewall default: "))
 		Expect(cluster.Client.Delete(ctx, Object("network.openshift.io/v1", "EgressNetworkPolicy", "default", "late"))).To(Succeed())
-		exists(ctx, crd("egressnetworkpolicies.network.openshift.io")).Should(BeFalse())
+		Eventually(ctx, Exists).WithArguments(cluster, crd("egressnetworkpolicies.network.openshift.io")).Should(BeFalse())
 		operator.Settle(ctx)
 		published(ctx).Should(Equal("OVNKubernetes 1400"))
 		enforced(ctx, ovnType).Should(Equal(sdntest.UsersSettings()))
@@ -150,9 +147,9 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 		create(ctx, cluster, assignInCloud)
 		operator.Settle(ctx)
 		EditOperator(ctx, cluster, `{"migration":null}`)
-		exists(ctx, crd("egressips.k8s.ovn.org")).Should(BeFalse())
-		exists(ctx, crd("egressfirewalls.k8s.ovn.org")).Should(BeFalse())
-		exists(ctx, crd("ipamclaims.k8s.cni.cncf.io")).Should(BeFalse(), "its group had no such version when the operator first looked")
+		Eventually(ctx, Exists).WithArguments(cluster, crd("egressips.k8s.ovn.org")).Should(BeFalse())
+		Eventually(ctx, Exists).WithArguments(cluster, crd("egressfirewalls.k8s.ovn.org")).Should(BeFalse())
+		Eventually(ctx, Exists).WithArguments(cluster, crd("ipamclaims.k8s.cni.cncf.io")).Should(BeFalse(), "its group had no such version when the operator first looked")
 		operator.Settle(ctx)
 		published(ctx).Should(Equal("OpenShiftSDN 1450"))
 		enforced(ctx, sdnType).Should(Equal(sdntest.UsersSettings()))

@@ -29,7 +29,7 @@ func migrationTarget(spec *operv1.NetworkSpec) operv1.NetworkType {
 	if spec.Migration == nil {
 		return ""
 	}
-	return operv1.NetworkType(spec.Migration.NetworkType) //nolint:staticcheck // the API has no successor
+	return operv1.NetworkType(spec.Migration.NetworkType)
 }
 
 // conversion is one job for the plugin's converter, and what a look at the cache says it would do.
@@ -67,7 +67,7 @@ func (p *pass) survey(ctx context.Context) error {
 func (p *pass) conversionJobs() (jobs []*conversion) {
 	spec, converter := &p.input.Spec, p.Plugin.Converter
 	if target := migrationTarget(spec); target != "" {
-		features := ptr.Deref(spec.Migration.Features, operv1.FeaturesMigration{EgressFirewall: true, EgressIP: true, Multicast: true}) //nolint:staticcheck // as above
+		features := ptr.Deref(spec.Migration.Features, operv1.FeaturesMigration{EgressFirewall: true, EgressIP: true, Multicast: true})
 		return []*conversion{{to: target, do: func(ctx context.Context, run plugin.Run) ([]plugin.Conversion, error) {
 			return converter.Convert(ctx, run, features)
 		}}}

@@ -54,7 +54,7 @@ func (p *pass) networkStatus(live configv1.NetworkStatus) configv1.NetworkStatus
 	}
 	status.Migration = nil
 	if migration := spec.Migration; migration != nil {
-		status.Migration = &configv1.NetworkMigration{NetworkType: migration.NetworkType} //nolint:staticcheck // still part of the API
+		status.Migration = &configv1.NetworkMigration{NetworkType: migration.NetworkType}
 		if mtu := migration.MTU; mtu != nil {
 			status.Migration.MTU = &configv1.MTUMigration{Network: (*configv1.MTUMigrationValues)(mtu.Network), Machine: (*configv1.MTUMigrationValues)(mtu.Machine)}
 		}

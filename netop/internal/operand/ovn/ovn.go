@@ -40,7 +40,7 @@ type network struct {
 // Render adds OVN-Kubernetes, if it is the default network, and only its APIs on the other side of a migration.
 func Render(in *render.Input, out *render.Builder) error {
 	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
-		if migration := in.Spec.Migration; migration != nil && migration.NetworkType != "" { //nolint:staticcheck // the API has no successor
+		if migration := in.Spec.Migration; migration != nil && migration.NetworkType != "" {
 			return crd.OVN(in, out)
 		}
 		return nil
