@@ -29,6 +29,10 @@ var _ = Describe("The API server", func() {
 
 		var faults []string
 		for _, object := range objects {
+			if object.GetKind() == "Secret" && object.GetAnnotations()[names.CopyFromAnnotation] != "" {
+				// A copy gets its data from its source as it is applied.
+				Expect(unstructured.SetNestedStringMap(object.Object, map[string]string{"tls.crt": "YQ==", "tls.key": "YQ=="}, "data")).To(Succeed())
+			}
 			err := applyTwice(ctx, object)
 			if object.GetKind() == "CustomResourceDefinition" && err != nil {
 				// The server writes a new definition's status in its own time.
