@@ -101,9 +101,9 @@ func (r *reconciler) editFinalizers(ctx context.Context, source client.Object, e
 	return r.live.Patch(ctx, edited, patch)
 }
 
-// failed returns err, having told the user unless it only needs another try.
+// failed returns err, having told the user unless it only needs another try or the controller is stopping.
 func (r *reconciler) failed(ctx context.Context, kind schema.GroupVersionKind, source client.Object, err error) error {
-	if !apierrors.IsConflict(err) {
+	if !apierrors.IsConflict(err) && ctx.Err() == nil {
 		r.warnings.report(ctx, kind, source, ReasonSyncFailed, err)
 	}
 	return err
