@@ -20,7 +20,7 @@ func BenchmarkServe(b *testing.B) {
 			g, ctx := NewWithT(b), b.Context()
 			cluster, err := startCluster(ctx)
 			g.Expect(err).NotTo(HaveOccurred())
-			defer cluster.Stop()
+			defer func() { g.Expect(cluster.Stop()).To(Succeed()) }()
 			backend, err := listen("127.0.0.1:0")
 			g.Expect(err).NotTo(HaveOccurred())
 			defer backend.Stop()

@@ -26,7 +26,7 @@ const (
 	priorityClassAnnotation = "operatorframework.io/priorityclass"
 	safeToEvictAnnotation   = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 	// pullSecretsAnnotation lists those of a ServiceAccount's pull secrets that came from the source.
-	pullSecretsAnnotation = "networkoperator.openshift.io/pull-secrets" //nolint:gosec // a key
+	pullSecretsAnnotation = "networkoperator.openshift.io/pull-secrets"
 
 	fieldManager = "netop-catalog"
 	grpcName     = "grpc"

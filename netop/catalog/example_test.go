@@ -32,7 +32,7 @@ func Example() {
 	check(err)
 	cluster, err := envtest.Start(ctx, envtest.Options{Objects: []client.Object{crd}, AddToScheme: v1alpha1.AddToScheme})
 	check(err)
-	defer cluster.Stop()
+	defer func() { check(cluster.Stop()) }()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(err)
 	registry := grpc.NewServer()

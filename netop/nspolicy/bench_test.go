@@ -21,7 +21,7 @@ func BenchmarkEnforce(b *testing.B) {
 			g, ctx := NewWithT(b), b.Context()
 			cluster, err := startCluster(ctx)
 			g.Expect(err).NotTo(HaveOccurred())
-			defer cluster.Stop()
+			defer func() { g.Expect(cluster.Stop()).To(Succeed()) }()
 			for b.Loop() {
 				b.StopTimer()
 				g.Expect(cluster.Reset(ctx)).To(Succeed())

@@ -32,7 +32,7 @@ func Example() {
 	check(err)
 	cluster, err := envtest.Start(ctx, envtest.Options{Objects: []client.Object{crd}, AddToScheme: v1alpha1.AddToScheme})
 	check(err)
-	defer cluster.Stop()
+	defer func() { check(cluster.Stop()) }()
 
 	log.SetLogger(logr.Discard()) // the manager's
 	mgr, err := manager.New(cluster.Config, manager.Options{Metrics: metrics.Options{BindAddress: "0"}})

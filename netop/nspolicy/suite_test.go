@@ -47,8 +47,8 @@ func startCluster(ctx context.Context) (*envtest.Cluster, error) {
 		return nil, err
 	}
 	calico := "testdata/calico.yaml"
-	if real := os.Getenv("NETOP_CALICO_CRD"); real != "" {
-		calico = real
+	if file := os.Getenv("NETOP_CALICO_CRD"); file != "" {
+		calico = file
 	}
 	return envtest.Start(ctx, envtest.Options{
 		NoSimulator: true, Files: []string{calico}, AddToScheme: v1alpha1.AddToScheme,
