@@ -112,6 +112,12 @@ var _ = Describe("Changing a running network", Ordered, ContinueOnFailure, func(
 		Entry("refused by the CRD alone", `{"logLevel":"Loud"}`, "", config.Invalid, "logLevel"),
 	)
 
+	It("warns of ranges that are edited in the wrong object only", func(ctx SpecContext) {
+		wider := `{"clusterNetwork":[{"cidr":"10.128.0.0/13","hostPrefix":23}]}`
+		Expect(operator.Plan(ctx, proposal(ctx, cluster, wider, ""))).To(HaveField("Warnings", ConsistOf(HaveField("Message", ContainSubstring("put back")))))
+		Expect(operator.Plan(ctx, proposal(ctx, cluster, `{"logLevel":"Normal"}`, wider))).To(HaveField("Warnings", BeEmpty()))
+	})
+
 	It("upgrades: pulls the image, then the nodes, then the control plane, then drops old permissions", func(ctx SpecContext) {
 		oldRole := Object("rbac.authorization.k8s.io/v1", "ClusterRole", "", "only-in-the-old-release")
 		switchTo(version, func(o *netop.Options) {

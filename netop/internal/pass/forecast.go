@@ -93,7 +93,7 @@ func (f *forecast) propose(context.Context) error {
 	if err := f.merge(spec); err != nil {
 		return err
 	}
-	if f.proposed.operator != nil && overridden(spec, f.spec) {
+	if overridden(spec, f.spec) && overridden(spec, &f.operator.Spec) { // ranges left as they were are no attempt to change them
 		f.warn("spec", "clusterNetwork, serviceNetwork and defaultNetwork.type are taken from Network.config, and would be put back: change them there")
 	}
 	return nil
