@@ -60,7 +60,7 @@ func (o *Operator) controllers() ([]control.Controller, error) {
 	}
 	for _, name := range o.options.Controllers {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("netop: Options.Controllers: %q is none of %q", name, known)
+			return nil, fmt.Errorf("Options.Controllers: %q is none of %q", name, known)
 		}
 	}
 	if chosen := o.options.Controllers; chosen != nil {

@@ -145,7 +145,7 @@ var _ = Describe("Without a cluster", func() {
 		options := valid()
 		Expect(netop.New(options)).NotTo(BeNil())
 		adjust(&options)
-		Expect(netop.New(options)).Error().To(MatchError(ContainSubstring(phrase)))
+		Expect(netop.New(options)).Error().To(And(MatchError(netop.ErrInvalidOptions), MatchError(ContainSubstring(phrase))))
 	},
 		Entry("no config", func(o *netop.Options) { o.Config = nil }, "Options.Config"),
 		Entry("no version", func(o *netop.Options) { o.Release.Version = "" }, "Release.Version"),

@@ -34,7 +34,7 @@ type Management struct {
 func NewManagement(config *rest.Config) (*Management, error) {
 	management, err := newManagement(config, widenManagement)
 	if err != nil {
-		return nil, fmt.Errorf("netop: the management cluster: %w", err)
+		return nil, fmt.Errorf("netop: %w: the management cluster: %w", ErrInvalidOptions, err)
 	}
 	return management, nil
 }

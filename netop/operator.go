@@ -14,6 +14,7 @@ import (
 
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
+	"example.com/netop/internal/invalid"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/logging"
 	"example.com/netop/internal/metrics"
@@ -54,6 +55,7 @@ type Operator struct {
 
 // New checks the options. It makes no request, so the cluster need not be reachable yet.
 func New(options Options) (_ *Operator, err error) {
+	defer invalid.Options("netop", &err)
 	if err := options.check(); err != nil {
 		return nil, err
 	}
@@ -62,14 +64,14 @@ func New(options Options) (_ *Operator, err error) {
 	}
 	o := &Operator{options: options}
 	if o.guest, err = kube.Connect(options.Config); err != nil {
-		return nil, fmt.Errorf("netop: Options.Config: %w", err)
+		return nil, fmt.Errorf("Options.Config: %w", err)
 	}
 	statusOptions := status.Options{Version: options.Release.Version, Clock: options.Clock, OnChange: o.wakeStatus}
 	if hosted := options.Hosted; hosted != nil {
 		statusOptions.Hosted = &status.Hosted{Namespace: hosted.Namespace, Name: hosted.Name, NoConditions: hosted.NoConditions}
 		if o.management = hosted.Shared; o.management == nil {
 			if o.management, err = newManagement(hosted.Config, nil); err != nil {
-				return nil, fmt.Errorf("netop: Options.Hosted.Config: %w", err)
+				return nil, fmt.Errorf("Options.Hosted.Config: %w", err)
 			}
 		}
 	}
@@ -183,10 +185,7 @@ func (o *Operator) connect() (disconnect func()) {
 }
 
 func (o *Operator) withLogger(ctx context.Context) context.Context {
-	log := o.options.Logger
-	if log.GetSink() == nil {
-		log = logr.FromContextOrDiscard(ctx)
-	}
+	log := logging.Or(ctx, o.options.Logger)
 	return logr.NewContext(ctx, o.verbosity.Limit(log))
 }
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
+	"example.com/netop/internal/invalid"
 	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
@@ -89,6 +90,9 @@ type Hosted struct {
 	NoConditions bool
 }
 
+// ErrInvalidOptions is wrapped by the errors of [New] and [NewManagement]. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
+
 // ErrUnsupportedRelease is returned by [New] unless [Options.AnyRelease] is set.
 var ErrUnsupportedRelease = errors.New("unsupported release")
 
@@ -96,7 +100,7 @@ func (o *Options) check() error {
 	var errs []error
 	require := func(ok bool, problem string) {
 		if !ok {
-			errs = append(errs, errors.New("netop: "+problem))
+			errs = append(errs, errors.New(problem))
 		}
 	}
 	require(o.Config != nil, "Options.Config is required")
@@ -112,7 +116,7 @@ func (o *Options) check() error {
 	}
 	if version, err := semver.ParseTolerant(o.Release.Version); o.Release.Version != "" && !o.AnyRelease &&
 		(err != nil || version.Major != supportedMajor || version.Minor != supportedMinor) {
-		errs = append(errs, fmt.Errorf("netop: %w %q: the operands were written for %d.%d; set Options.AnyRelease to go on regardless",
+		errs = append(errs, fmt.Errorf("%w %q: the operands were written for %d.%d; set Options.AnyRelease to go on regardless",
 			ErrUnsupportedRelease, o.Release.Version, supportedMajor, supportedMinor))
 	}
 	return errors.Join(errs...)
@@ -121,7 +125,7 @@ func (o *Options) check() error {
 func (o *Options) setDefaults() error {
 	server, _, err := rest.DefaultServerUrlFor(o.Config)
 	if err != nil {
-		return fmt.Errorf("netop: Options.Config.Host: %w", err)
+		return fmt.Errorf("Options.Config.Host: %w", err)
 	}
 	own := render.Endpoint{Host: server.Hostname(), Port: server.Port()}
 	o.APIServer = endpointOr(o.APIServer, own)

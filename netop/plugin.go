@@ -14,11 +14,11 @@ func checkPlugin(own *plugin.Plugin) error {
 	switch {
 	case own == nil:
 	case own.Rules.Type == "" || own.Render == nil:
-		return errors.New("netop: Plugin.Rules.Type and Plugin.Render are required")
+		return errors.New("Plugin.Rules.Type and Plugin.Render are required")
 	case strings.EqualFold(string(own.Rules.Type), string(operv1.NetworkTypeOVNKubernetes)):
-		return errors.New("netop: Plugin.Rules.Type is that of the built-in plugin; to change its objects, use Options.Adjust")
+		return errors.New("Plugin.Rules.Type is that of the built-in plugin; to change its objects, use Options.Adjust")
 	case own.Rules.MTU != nil && own.Rules.MTU.In == nil:
-		return errors.New("netop: Plugin.Rules.MTU.In is required")
+		return errors.New("Plugin.Rules.MTU.In is required")
 	}
 	return nil
 }

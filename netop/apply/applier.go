@@ -11,10 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop/internal/invalid"
 	"example.com/netop/internal/names"
 )
 
 const defaultConcurrency = 8
+
+// ErrInvalidOptions is wrapped by the errors of [New]. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
 
 // Options configure an [Applier].
 type Options struct {
@@ -62,27 +66,28 @@ type Applier struct {
 }
 
 // New returns an applier for the cluster that c talks to. It makes no request.
-func New(c client.Client, options Options) (*Applier, error) {
+func New(c client.Client, options Options) (_ *Applier, err error) {
+	defer invalid.Options("apply", &err)
 	options.Set = cmp.Or(options.Set, "default")
 	options.Concurrency = cmp.Or(options.Concurrency, defaultConcurrency)
 	switch problems := validation.IsValidLabelValue(options.Set); {
 	case options.FieldManager == "":
-		return nil, errors.New("apply: Options.FieldManager is required")
+		return nil, errors.New("Options.FieldManager is required")
 	case options.Concurrency < 0:
-		return nil, errors.New("apply: Options.Concurrency is negative")
+		return nil, errors.New("Options.Concurrency is negative")
 	case len(problems) > 0:
-		return nil, fmt.Errorf("apply: Options.Set %q: %s", options.Set, problems[0])
+		return nil, fmt.Errorf("Options.Set %q: %s", options.Set, problems[0])
 	}
 	clusters := map[string]Cluster{"": {Client: c, Live: options.Live}}
 	for name, cluster := range options.Clusters {
 		if name == "" || name == names.GuestCluster {
-			return nil, fmt.Errorf("apply: Options.Clusters: %q names the applier's own cluster", name)
+			return nil, fmt.Errorf("Options.Clusters: %q names the applier's own cluster", name)
 		}
 		clusters[name] = cluster
 	}
 	for name, cluster := range clusters {
 		if cluster.Client == nil {
-			return nil, fmt.Errorf("apply: cluster %q has no client", cmp.Or(name, names.GuestCluster))
+			return nil, fmt.Errorf("cluster %q has no client", cmp.Or(name, names.GuestCluster))
 		}
 		if cluster.Live == nil {
 			cluster.Live = cluster.Client

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop/internal/guard"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/watchcache"
 )
@@ -54,7 +55,7 @@ func (a *Applier) Prune(ctx context.Context, previous, current []Ref, options Pr
 		pending[n] = &changes[n]
 	}
 	forEach(a.options.Concurrency, pending, func(change *Change) {
-		if err := guarded(func() error { return a.prune(ctx, change, options) }); apierrors.IsForbidden(err) && a.clusters[change.Cluster].Namespace != "" {
+		if err := guard.Call(ctx, func() error { return a.prune(ctx, change, options) }); apierrors.IsForbidden(err) && a.clusters[change.Cluster].Namespace != "" {
 			change.Action, change.Reason = Kept, "the role in that cluster does not allow its deletion"
 		} else if err != nil {
 			change.fail(err)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop/internal/guard"
 	"example.com/netop/internal/kube"
 )
 
@@ -41,7 +42,7 @@ func (a *Applier) run(ctx context.Context, objects []*unstructured.Unstructured,
 			if i.Action != "" {
 				return
 			}
-			if err := guarded(func() error { return a.settle(ctx, i, failed, write) }); err != nil {
+			if err := guard.Call(ctx, func() error { return a.settle(ctx, i, failed, write) }); err != nil {
 				i.fail(err, i.secretValues()...)
 			}
 		})
@@ -109,7 +110,7 @@ func (a *Applier) observe(ctx context.Context, batch []*item) {
 		mu.Unlock()
 		var err error
 		if !byName {
-			err = guarded(func() error { return a.list(ctx, group) })
+			err = guard.Call(ctx, func() error { return a.list(ctx, group) })
 			byName = apierrors.IsForbidden(err) // a role may name the objects that it allows
 			mu.Lock()
 			a.unlistable[kind] = byName
@@ -117,7 +118,7 @@ func (a *Applier) observe(ctx context.Context, batch []*item) {
 		}
 		for _, i := range group {
 			if byName {
-				err = guarded(func() error { return i.get(ctx) })
+				err = guard.Call(ctx, func() error { return i.get(ctx) })
 			}
 			switch {
 			case kube.IsMissing(err) && i.definedHere:
@@ -164,14 +165,4 @@ func forEach[T any](limit int, values []T, do func(T)) {
 		})
 	}
 	_ = group.Wait() // do cannot fail
-}
-
-// guarded turns a panic into an error, since no caller could recover it from our goroutines.
-func guarded(do func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
-	return do()
 }

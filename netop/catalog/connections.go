@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/guard"
 )
 
 // connections holds one gRPC connection for each source.
@@ -38,12 +40,8 @@ func newConnections(options *Options, changed func(...client.ObjectKey)) *connec
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: pauses, MinConnectTimeout: 20 * time.Second}),
 		grpc.WithIdleTimeout(0), // no call is ever made, which is no reason to hang up
 		grpc.WithContextDialer(func(ctx context.Context, address string) (_ net.Conn, err error) {
-			defer func() {
-				if cause := recover(); cause != nil { // the goroutine is gRPC's, so nobody else could
-					err = fmt.Errorf("Options.Dialer panicked: %v", cause)
-				}
-			}()
-			return options.Dialer(ctx, address)
+			defer guard.Recover(ctx, &err)
+			return options.Dialer(ctx, "tcp", address)
 		}),
 	}}
 }

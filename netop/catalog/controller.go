@@ -112,9 +112,6 @@ func (c *Controller) covers(source client.ObjectKey) error {
 }
 
 func (c *Controller) withLogger(ctx context.Context) context.Context {
-	log := c.options.Logger
-	if log.GetSink() == nil {
-		log = logr.FromContextOrDiscard(ctx)
-	}
+	log := logging.Or(ctx, c.options.Logger)
 	return logr.NewContext(ctx, new(logging.Verbosity).Limit(log).WithValues("controller", "catalog"))
 }

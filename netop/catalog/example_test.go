@@ -44,7 +44,9 @@ func Example() {
 	check(err)
 	controller, err := catalog.New(catalog.Options{
 		Config: mgr.GetConfig(),
-		Dialer: func(context.Context, string) (net.Conn, error) { return net.Dial("tcp", listener.Addr().String()) },
+		Dialer: func(context.Context, string, string) (net.Conn, error) {
+			return net.Dial("tcp", listener.Addr().String())
+		},
 	})
 	check(err)
 	check(mgr.Add(controller))

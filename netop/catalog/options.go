@@ -11,10 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
+
+	"example.com/netop/internal/invalid"
 )
 
-// ErrInvalidOptions is wrapped by the errors of [New].
-var ErrInvalidOptions = errors.New("invalid options")
+// ErrInvalidOptions is wrapped by the errors of [New]. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
 
 // Options configure a [Controller]. Only Config is required.
 type Options struct {
@@ -31,7 +33,7 @@ type Options struct {
 	NetworkPolicies bool
 	// Dialer connects to host:port of a server. A source's author chooses that address, so a program
 	// outside the cluster's network should tunnel into it. Nil: a direct TCP connection, by no proxy.
-	Dialer func(ctx context.Context, address string) (net.Conn, error)
+	Dialer func(ctx context.Context, network, address string) (net.Conn, error)
 
 	Timing Timing
 	// Clock is the wall clock when nil. Connections and retries do not follow it.
@@ -68,9 +70,7 @@ func (o *Options) complete() error {
 		o.Clock = clock.RealClock{}
 	}
 	if o.Dialer == nil {
-		o.Dialer = func(ctx context.Context, address string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "tcp", address)
-		}
+		o.Dialer = new(net.Dialer).DialContext
 	}
 	var errs []error
 	require := func(ok bool, problem string) {

@@ -50,7 +50,7 @@ func serve(address string) *server {
 	return s
 }
 
-func (s *server) dial(ctx context.Context, _ string) (net.Conn, error) {
+func (s *server) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", s.address)
 }
 
@@ -97,9 +97,9 @@ var _ = Describe("a started controller", func() {
 		var dialled atomic.Value
 		before := gleak.Goroutines()
 		c := newController(func(o *catalog.Options) {
-			o.Dialer = func(ctx context.Context, address string) (net.Conn, error) {
+			o.Dialer = func(ctx context.Context, network, address string) (net.Conn, error) {
 				dialled.Store(address)
-				return backend.dial(ctx, address)
+				return backend.dial(ctx, network, address)
 			}
 		})
 		stop := c.start()
@@ -199,7 +199,7 @@ var _ = Describe("a started controller", func() {
 		})
 		defer lift()
 		c := newController(func(o *catalog.Options) {
-			o.Dialer = func(context.Context, string) (net.Conn, error) { panic("out of order") }
+			o.Dialer = func(context.Context, string, string) (net.Conn, error) { panic("out of order") }
 		})
 		c.start()
 		var sources []client.Object

@@ -75,7 +75,9 @@ func images() catalog.PodOptions {
 	return catalog.PodOptions{ConfigMapServerImage: "example.invalid/server:1", OPMImage: "example.invalid/opm@sha256:1", UtilityImage: "example.invalid/utility:1"}
 }
 
-func unreachable(context.Context, string) (net.Conn, error) { return nil, errors.New("no route") }
+func unreachable(context.Context, string, string) (net.Conn, error) {
+	return nil, errors.New("no route")
+}
 
 type controller struct{ *catalog.Controller }
 

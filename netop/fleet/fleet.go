@@ -22,6 +22,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"example.com/netop"
+	"example.com/netop/internal/invalid"
+	"example.com/netop/internal/logging"
 )
 
 const (
@@ -30,6 +32,9 @@ const (
 	// more memory than its cluster does at rest. So each gets a period of its own.
 	longestResync, resyncSpread = 3 * time.Minute, 30 * time.Second
 )
+
+// ErrInvalidOptions is wrapped by the errors of [New] and [Fleet.Set]. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
 
 // Options configure a [Fleet]. The zero value runs every cluster in this process.
 type Options struct {
@@ -75,6 +80,7 @@ type run struct {
 
 // New makes no request.
 func New(options Options) (_ *Fleet, err error) {
+	defer invalid.Options("fleet", &err)
 	f := &Fleet{options: options, members: map[string]*member{}, runs: map[string]*run{}}
 	if options.Leases != nil {
 		if f.replica, err = newReplica(f, *options.Leases); err != nil {
@@ -94,7 +100,7 @@ func New(options Options) (_ *Fleet, err error) {
 // so that the clusters' passes do not coincide.
 func (f *Fleet) Set(name, revision string, options netop.Options) error {
 	if name == "" {
-		return errors.New("fleet: a cluster needs a name")
+		return fmt.Errorf("fleet: %w: a cluster needs a name", ErrInvalidOptions)
 	}
 	f.mu.Lock()
 	known := f.members[name]
@@ -170,9 +176,7 @@ func (f *Fleet) NeedLeaderElection() bool { return f.replica == nil }
 
 // Start runs the clusters until ctx ends, and returns once all have stopped. It may then be called again.
 func (f *Fleet) Start(ctx context.Context) error {
-	if f.options.Logger.GetSink() != nil {
-		ctx = logr.NewContext(ctx, f.options.Logger)
-	}
+	ctx = logr.NewContext(ctx, logging.Or(ctx, f.options.Logger))
 	f.mu.Lock()
 	if f.started {
 		f.mu.Unlock()

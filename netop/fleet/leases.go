@@ -46,17 +46,17 @@ func (l Leases) withDefaults() (Leases, error) {
 	var errs []error
 	for _, name := range [][2]string{{"Namespace", l.Namespace}, {"Fleet", l.Fleet}} {
 		if problems := validation.IsDNS1123Label(name[1]); len(problems) > 0 {
-			errs = append(errs, fmt.Errorf("fleet: Leases.%s %q: %s", name[0], name[1], problems[0]))
+			errs = append(errs, fmt.Errorf("Leases.%s %q: %s", name[0], name[1], problems[0]))
 		}
 	}
 	if l.Config == nil {
-		errs = append(errs, errors.New("fleet: Leases.Config is required"))
+		errs = append(errs, errors.New("Leases.Config is required"))
 	}
 	if l.MaxClusters < 0 {
-		errs = append(errs, errors.New("fleet: Leases.MaxClusters is negative"))
+		errs = append(errs, errors.New("Leases.MaxClusters is negative"))
 	}
 	if l.Duration < shortestDuration {
-		errs = append(errs, fmt.Errorf("fleet: Leases.Duration is under %s", shortestDuration))
+		errs = append(errs, fmt.Errorf("Leases.Duration is under %s", shortestDuration))
 	}
 	return l, errors.Join(errs...)
 }

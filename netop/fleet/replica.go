@@ -47,7 +47,7 @@ func newReplica(f *Fleet, leases Leases) (*replica, error) {
 	}
 	connection, err := kube.Connect(leases.Config)
 	if err != nil {
-		return nil, fmt.Errorf("fleet: Leases.Config: %w", err)
+		return nil, fmt.Errorf("Leases.Config: %w", err)
 	}
 	unowned := prometheus.NewGauge(prometheus.GaugeOpts{
 		Name: "openshift_network_operator_fleet_unowned_clusters", Help: "Clusters that no replica runs, and that this one has no room for.",

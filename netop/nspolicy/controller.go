@@ -57,10 +57,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	}
 	defer c.running.Store(false)
 	defer c.live.Disconnect()
-	log := c.options.Logger
-	if log.GetSink() == nil {
-		log = logr.FromContextOrDiscard(ctx)
-	}
+	log := logging.Or(ctx, c.options.Logger)
 	ctx = logr.NewContext(ctx, new(logging.Verbosity).Limit(log).WithValues("controller", "nspolicy"))
 
 	r := newReconciler(&c.options, client.WithFieldOwner(c.live, controllerName), c.live)

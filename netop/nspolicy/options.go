@@ -16,10 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
+
+	"example.com/netop/internal/invalid"
 )
 
-// ErrInvalidOptions is wrapped by the errors of [New].
-var ErrInvalidOptions = errors.New("invalid options")
+// ErrInvalidOptions is wrapped by the errors of [New]. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
 
 // Options configure a [Controller]. Only Config is required.
 type Options struct {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop/internal/invalid"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
@@ -57,13 +58,14 @@ type CloudProviderOptions struct {
 // CloudProvider returns an observer of the cloud provider's name and
 // configuration file. Its syncer must allow openshift-config,
 // openshift-config-managed and the options' namespace.
-func CloudProvider(options CloudProviderOptions) (Observer, error) {
+func CloudProvider(options CloudProviderOptions) (_ Observer, err error) {
+	defer invalid.Options("observe", &err)
 	name, file := slices.Clone(options.NamePath), slices.Clone(options.ConfigPath)
 	switch shared := min(len(name), len(file)); {
 	case options.Namespace == "" || options.FeatureGates == nil || shared == 0:
-		return nil, errors.New("observe: CloudProviderOptions.Namespace, NamePath, ConfigPath and FeatureGates are required")
+		return nil, errors.New("CloudProviderOptions.Namespace, NamePath, ConfigPath and FeatureGates are required")
 	case slices.Equal(name[:shared], file[:shared]):
-		return nil, fmt.Errorf("observe: CloudProviderOptions.NamePath %q and ConfigPath %q: neither may lie within the other", name, file)
+		return nil, fmt.Errorf("CloudProviderOptions.NamePath %q and ConfigPath %q: neither may lie within the other", name, file)
 	}
 	options.NamePath, options.ConfigPath = name, file
 	return func(ctx context.Context, in Inputs, existing Config) (Config, error) {

@@ -229,7 +229,7 @@ var _ = Describe("CloudProvider", func() {
 		Expect(err).NotTo(HaveOccurred())
 		observer, err := observe.CloudProvider(cloudOptions())
 		Expect(err).NotTo(HaveOccurred())
-		controller, err := observe.NewController(observe.Options{Target: target, Observers: []observe.Observer{observer}, Sync: syncer})
+		controller, err := observe.New(observe.Options{Target: target, Observers: []observe.Observer{observer}, Sync: syncer})
 		Expect(err).NotTo(HaveOccurred())
 		run(syncer)
 		run(controller)

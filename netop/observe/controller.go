@@ -15,8 +15,12 @@ import (
 	"k8s.io/client-go/tools/events"
 
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/invalid"
 	"example.com/netop/internal/redact"
 )
+
+// ErrInvalidOptions is wrapped by the errors of [New], [NewSyncer] and [CloudProvider]. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
 
 // Options configure a [Controller].
 type Options struct {
@@ -40,10 +44,11 @@ type Controller struct {
 	options Options
 }
 
-// NewController checks the options. It makes no request.
-func NewController(options Options) (*Controller, error) {
+// New checks the options. It makes no request.
+func New(options Options) (_ *Controller, err error) {
+	defer invalid.Options("observe", &err)
 	if n := slices.IndexFunc(options.Observers, func(o Observer) bool { return o == nil }); n >= 0 {
-		return nil, fmt.Errorf("observe: Options.Observers[%d] is nil", n)
+		return nil, fmt.Errorf("Options.Observers[%d] is nil", n)
 	}
 	if options.Sync == nil {
 		options.Sync = noRules{}

@@ -57,7 +57,7 @@ var _ = Describe("Controller", func() {
 	start := func(observers ...observe.Observer) {
 		GinkgoHelper()
 		options.Observers = observers
-		controller, err := observe.NewController(options)
+		controller, err := observe.New(options)
 		Expect(err).NotTo(HaveOccurred())
 		run(controller)
 	}
@@ -135,8 +135,8 @@ var _ = Describe("Controller", func() {
 	)
 
 	It("refuses incomplete options", func() {
-		Expect(observe.NewController(observe.Options{})).Error().To(MatchError(ContainSubstring("Target.Config")))
+		Expect(observe.New(observe.Options{})).Error().To(And(MatchError(observe.ErrInvalidOptions), MatchError(ContainSubstring("Target.Config"))))
 		options.Observers = []observe.Observer{nil}
-		Expect(observe.NewController(options)).Error().To(MatchError(ContainSubstring("Observers[0]")))
+		Expect(observe.New(options)).Error().To(MatchError(ContainSubstring("Observers[0]")))
 	})
 })

@@ -46,7 +46,7 @@ func Example() {
 		Namespace: "default", NamePath: []string{"cloud-provider"}, ConfigPath: []string{"cloud-config"}, FeatureGates: observe.ReleaseGates("4.22.0"),
 	}))
 	check(mgr.Add(syncer))
-	check(mgr.Add(must(observe.NewController(observe.Options{
+	check(mgr.Add(must(observe.New(observe.Options{
 		Target: target, Sync: syncer, Events: mgr.GetEventRecorder("example"), Observers: []observe.Observer{observe.WithPrefix(cloud, "arguments")},
 	}))))
 	stopped := make(chan error)

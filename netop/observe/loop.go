@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,7 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/guard"
 	"example.com/netop/internal/kube"
+	"example.com/netop/internal/logging"
 	"example.com/netop/internal/redact"
 	"example.com/netop/internal/watchcache"
 )
@@ -43,6 +44,8 @@ type Target struct {
 	AddToScheme func(*runtime.Scheme) error
 	// Clock is the wall clock when nil.
 	Clock clock.Clock
+	// Logger is that of the context when zero.
+	Logger logr.Logger
 }
 
 // loop runs a job for the operator object, and reports the outcome in one of its conditions.
@@ -53,6 +56,7 @@ type loop struct {
 	kind       schema.GroupVersionKind
 	key        client.ObjectKey
 	clock      clock.Clock
+	logger     logr.Logger
 
 	running atomic.Bool
 	runner  atomic.Pointer[control.Runner]
@@ -60,20 +64,20 @@ type loop struct {
 
 func (l *loop) connect(target Target) (err error) {
 	if target.Config == nil || target.Operator == nil || target.Operator.GetName() == "" {
-		return errors.New("observe: Target.Config, and Target.Operator with its name, are required")
+		return errors.New("Target.Config, and Target.Operator with its name, are required")
 	}
 	if l.connection, err = kube.Connect(target.Config); err != nil {
-		return fmt.Errorf("observe: Target.Config: %w", err)
+		return fmt.Errorf("Target.Config: %w", err)
 	}
 	if target.AddToScheme != nil {
 		if err := target.AddToScheme(l.connection.Scheme()); err != nil {
-			return fmt.Errorf("observe: Target.AddToScheme: %w", err)
+			return fmt.Errorf("Target.AddToScheme: %w", err)
 		}
 	}
 	if l.kind, err = l.connection.GroupVersionKindFor(target.Operator); err != nil {
-		return fmt.Errorf("observe: Target.Operator is of no known kind; set Target.AddToScheme: %w", err)
+		return fmt.Errorf("Target.Operator is of no known kind; set Target.AddToScheme: %w", err)
 	}
-	l.key, l.clock = client.ObjectKeyFromObject(target.Operator), target.Clock
+	l.key, l.clock, l.logger = client.ObjectKeyFromObject(target.Operator), target.Clock, target.Logger
 	if l.clock == nil {
 		l.clock = clock.RealClock{}
 	}
@@ -86,6 +90,7 @@ func (l *loop) start(ctx context.Context) error {
 	}
 	defer l.running.Store(false)
 	defer l.connection.Disconnect()
+	ctx = logr.NewContext(ctx, logging.Or(ctx, l.logger))
 	cache := watchcache.New(ctx, l.connection, watchcache.Options{})
 	defer cache.Close()
 	runner := control.NewRunner(
@@ -107,29 +112,18 @@ func (l *loop) wake() {
 }
 
 func (l *loop) run(ctx context.Context, env *control.Env) (time.Duration, error) {
-	return resync, recovering(ctx, func() error {
+	return resync, guard.Call(ctx, func() error {
 		operator := &unstructured.Unstructured{}
 		operator.SetGroupVersionKind(l.kind)
 		if err := env.Guest.Get(ctx, l.key, operator, watchcache.SpecChanges()); err != nil {
 			return fmt.Errorf("reading %s %s: %w", l.kind.Kind, kube.Key(l.key.Namespace, l.key.Name), err)
 		}
-		err := recovering(ctx, func() error { return l.job(ctx, env.Guest, operator) })
+		err := guard.Call(ctx, func() error { return l.job(ctx, env.Guest, operator) })
 		if control.IsConflict(err) || ctx.Err() != nil {
 			return err
 		}
 		return errors.Join(err, l.report(ctx, env.Guest, operator, err))
 	})
-}
-
-// recovering keeps a panic in the embedder's function from ending its process.
-func recovering(ctx context.Context, f func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = redact.Error(fmt.Errorf("panic: %v", cause))
-			logr.FromContextOrDiscard(ctx).Error(err, "recovered", "stack", string(debug.Stack()))
-		}
-	}()
-	return f()
 }
 
 // report keeps the other conditions as they are, whatever their schema.

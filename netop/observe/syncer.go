@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/guard"
+	"example.com/netop/internal/invalid"
 )
 
 // Rule makes one ConfigMap or Secret a copy of another.
@@ -53,9 +55,10 @@ type destination struct {
 }
 
 // NewSyncer returns a syncer that refuses sources and destinations outside namespaces. It makes no request.
-func NewSyncer(target Target, namespaces ...string) (*Syncer, error) {
+func NewSyncer(target Target, namespaces ...string) (_ *Syncer, err error) {
+	defer invalid.Options("observe", &err)
 	if len(namespaces) == 0 {
-		return nil, errors.New("observe: a syncer needs the namespaces that it may read and write")
+		return nil, errors.New("a syncer needs the namespaces that it may read and write")
 	}
 	s := &Syncer{namespaces: slices.Clone(namespaces), rules: map[destination]Rule{}}
 	s.loop.condition, s.loop.job = "ResourceSyncControllerDegraded", s.sync
@@ -121,7 +124,7 @@ func (s *Syncer) sync(ctx context.Context, cluster control.Cluster, operator *un
 		if to.kind == secrets().name {
 			follow = secrets().follow
 		}
-		if err := recovering(ctx, func() error { return follow(ctx, cluster, rules[to]) }); err != nil {
+		if err := guard.Call(ctx, func() error { return follow(ctx, cluster, rules[to]) }); err != nil {
 			errs = append(errs, fmt.Errorf("%s %s: %w", to.kind, to.ObjectKey, err))
 		}
 	}

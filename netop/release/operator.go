@@ -99,10 +99,7 @@ func (o *Operator) Start(ctx context.Context) error {
 		return errors.New("release: the operator is running already")
 	}
 	defer o.running.Store(false)
-	log := o.options.Logger
-	if log.GetSink() == nil {
-		log = logr.FromContextOrDiscard(ctx)
-	}
+	log := logging.Or(ctx, o.options.Logger)
 	if !o.verifier.TrustsAny() {
 		log.Info("the local payload has no keys, so no other release can be verified", "annotation", signature.TrustAnnotation)
 	}

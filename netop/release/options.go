@@ -14,12 +14,13 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
+	"example.com/netop/internal/invalid"
 	"example.com/netop/internal/names"
 )
 
 // The errors of [New] wrap one of these.
 var (
-	ErrInvalidOptions = errors.New("invalid options")
+	ErrInvalidOptions = invalid.ErrOptions
 	ErrInvalidPayload = errors.New("invalid payload")
 )
 

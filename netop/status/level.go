@@ -55,10 +55,10 @@ func (m *Manager) survey(ctx context.Context, clusters Clusters, plan plan, inst
 	return s, nil
 }
 
-// LevelReached tells whether the network runs the target version: a complete
+// VersionReached tells whether the network runs the target version: a complete
 // render has no step left, every tracked workload has that version, and every
 // critical one has rolled out. It reads afresh and writes nothing.
-func (m *Manager) LevelReached(ctx context.Context, clusters Clusters) (bool, error) {
+func (m *Manager) VersionReached(ctx context.Context, clusters Clusters) (bool, error) {
 	if err := clusters.check(m.options.Hosted); err != nil {
 		return false, err
 	}

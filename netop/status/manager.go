@@ -8,7 +8,12 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/invalid"
 )
+
+// ErrInvalidOptions is wrapped by the errors of [New]. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
 
 // Options configure a [Manager].
 type Options struct {
@@ -115,13 +120,14 @@ func (p plan) steps() []string {
 }
 
 // New makes no request.
-func New(options Options) (*Manager, error) {
+func New(options Options) (_ *Manager, err error) {
+	defer invalid.Options("status", &err)
 	if options.Version == "" {
-		return nil, errors.New("status: Options.Version is required")
+		return nil, errors.New("Options.Version is required")
 	}
 	if options.Hosted != nil {
 		if options.Hosted.Namespace == "" || options.Hosted.Name == "" && !options.Hosted.NoConditions {
-			return nil, errors.New("status: Options.Hosted needs the Namespace and Name of the HostedControlPlane")
+			return nil, errors.New("Options.Hosted needs the Namespace and Name of the HostedControlPlane")
 		}
 		options.Hosted = new(*options.Hosted)
 	}

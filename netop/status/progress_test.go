@@ -19,7 +19,7 @@ var _ = DescribeTableSubtree("A critical", func(kind string) {
 		passed(passOf(deploy(ctx, kind, "agent").report(ctx, p)))
 		sync(ctx)
 		Expect(summary(ctx)).To(Equal(want))
-		Expect(manager.LevelReached(ctx, clusters)).To(Equal(want == healthy))
+		Expect(manager.VersionReached(ctx, clusters)).To(Equal(want == healthy))
 	},
 		Entry("is done when every pod is up", done, healthy),
 		Entry("progresses while it rolls out", rolling, installing),
@@ -35,7 +35,7 @@ var _ = DescribeTableSubtree("A critical", func(kind string) {
 		agent.report(ctx, p)
 		restart()
 		passed(passOf(agent))
-		Expect(manager.LevelReached(ctx, clusters)).To(Equal(progressing == "False"))
+		Expect(manager.VersionReached(ctx, clusters)).To(Equal(progressing == "False"))
 		sync(ctx)
 		Expect(summary(ctx)).To(Equal(state{"True", progressing, "False", target}))
 	},
@@ -131,7 +131,7 @@ var _ = Describe("Progress", func() {
 		passed(pass)
 		sync(ctx)
 		Expect(summary(ctx)).To(Equal(state{"False Startup", "True RenderProgressing", "False", ""}))
-		Expect(manager.LevelReached(ctx, clusters)).To(BeFalse())
+		Expect(manager.VersionReached(ctx, clusters)).To(BeFalse())
 
 		By("a restart whose pass fails, and so cannot know about the step")
 		restart()
@@ -148,7 +148,7 @@ var _ = Describe("Progress", func() {
 		manager.Report(status.SourceMainPass, errors.New("broken"))
 		sync(ctx)
 		Expect(summary(ctx)).To(Equal(state{"", "False", "True InternalError", ""}))
-		Expect(manager.LevelReached(ctx, clusters)).To(BeFalse())
+		Expect(manager.VersionReached(ctx, clusters)).To(BeFalse())
 	})
 
 	It("does not wait for a new version while unmanaged", func(ctx SpecContext) {

@@ -8,8 +8,6 @@ package keyed
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -21,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/guard"
 	"example.com/netop/internal/redact"
 )
 
@@ -108,11 +107,7 @@ func (l *Loop) process(ctx context.Context, key client.ObjectKey, pass Pass) {
 func guarded(ctx context.Context, key client.ObjectKey, pass Pass) (_ time.Time, err error) {
 	ctx, cancel := context.WithTimeout(ctx, passLimit)
 	defer cancel()
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer guard.Recover(ctx, &err)
 	return pass(ctx, key)
 }
 

@@ -2,10 +2,19 @@
 package logging
 
 import (
+	"context"
 	"sync/atomic"
 
 	"github.com/go-logr/logr"
 )
+
+// Or returns the logger of an instance's options, or if that is zero the context's.
+func Or(ctx context.Context, log logr.Logger) logr.Logger {
+	if log.GetSink() == nil {
+		return logr.FromContextOrDiscard(ctx)
+	}
+	return log
+}
 
 // Normal is the verbosity of operatorLogLevel Normal.
 const Normal = 2

@@ -29,8 +29,8 @@ func permanentCRDs() []string {
 }
 
 func (p *pass) prune(ctx context.Context) error {
-	levelReached := sync.OnceValues(func() (bool, error) { return p.Status.LevelReached(ctx, p.clusters()) })
-	changes, err := p.applier.Prune(ctx, p.inventory.stored, p.inventory.wanted, apply.PruneOptions{Decide: p.pruning(levelReached)})
+	versionReached := sync.OnceValues(func() (bool, error) { return p.Status.VersionReached(ctx, p.clusters()) })
+	changes, err := p.applier.Prune(ctx, p.inventory.stored, p.inventory.wanted, apply.PruneOptions{Decide: p.pruning(versionReached)})
 	p.report(ctx, changes)
 	remaining := slices.Clone(p.inventory.wanted)
 	for _, change := range changes {
@@ -46,7 +46,7 @@ func (p *pass) prune(ctx context.Context) error {
 
 // pruning decides about an object that is no longer rendered. The applier
 // itself keeps a CRD that has custom resources.
-func (p *pass) pruning(levelReached func() (bool, error)) func(context.Context, apply.Ref) (apply.Action, string, error) {
+func (p *pass) pruning(versionReached func() (bool, error)) func(context.Context, apply.Ref) (apply.Action, string, error) {
 	return func(ctx context.Context, ref apply.Ref) (apply.Action, string, error) {
 		if reason := p.leftToMigration(ref); reason != "" {
 			return apply.Forgotten, reason, nil
@@ -57,7 +57,7 @@ func (p *pass) pruning(levelReached func() (bool, error)) func(context.Context, 
 		case ref.Resource == crdResource && slices.Contains(permanentCRDs(), ref.Name):
 			return apply.Forgotten, "it holds users' configuration", nil
 		case ref.Group == rbacv1.GroupName:
-			if reached, err := levelReached(); !reached {
+			if reached, err := versionReached(); !reached {
 				return apply.Kept, "pods that need it may still be running", err
 			}
 		case ref.Group == "" && ref.Resource == "namespaces":

@@ -2,7 +2,6 @@ package watchcache
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -12,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/guard"
 )
 
 const (
@@ -144,11 +145,7 @@ func (s *store) follow(ctx context.Context, version string) {
 
 // watch records events until the stream ends, and returns the version reached.
 func (s *store) watch(ctx context.Context, version string) (_ string, err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // this goroutine is ours, so nobody else could
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
+	defer guard.Recover(ctx, &err)
 	options := s.listOptions()
 	options.Raw.ResourceVersion, options.Raw.AllowWatchBookmarks = version, true
 	options.Raw.TimeoutSeconds = new(watchSeconds + rand.Int64N(watchSeconds)) //nolint:gosec // jitter

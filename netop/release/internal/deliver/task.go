@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/netop/internal/guard"
 	"example.com/netop/internal/kube"
 	"example.com/netop/release/internal/failure"
 	"example.com/netop/release/internal/payload"
@@ -14,11 +15,7 @@ const createOnlyAnnotation = "release.openshift.io/create-only"
 
 // try is one attempt at a manifest. An unmet wait is a [*failure.Obstacle].
 func (p *pass) try(ctx context.Context, m payload.Manifest) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil { // no caller could recover it from this goroutine
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
+	defer guard.Recover(ctx, &err)
 	switch value, marked := m.Annotations[deleteAnnotation]; {
 	case ctx.Err() != nil:
 		return ctx.Err()
