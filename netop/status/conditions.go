@@ -181,7 +181,7 @@ func (r *run) decideUpgradeable() {
 		return
 	}
 	switch spec := r.config.Spec; {
-	case spec.Migration != nil && spec.Migration.Mode == "Live": //nolint:staticcheck // deprecated, yet still in clusters
+	case spec.Migration != nil && spec.Migration.Mode == "Live":
 		r.conditions.set(r.now, upgradeable, operv1.ConditionFalse, "NetworkMigrationInProgress",
 			"The network plugin is being migrated; upgrade once that has finished")
 	case spec.DefaultNetwork.Type == "OpenShiftSDN":

@@ -96,7 +96,8 @@ func (r *run) lastSeenToStore() (*string, error) {
 		urgent = urgent || !listed
 	}
 	// During the first pass, workloads appear one by one.
-	if !(urgent && r.plan.known() && r.plan.Waiting == "") && !r.isDue(&h.write) {
+	urgent = urgent && r.plan.known() && r.plan.Waiting == ""
+	if !urgent && !r.isDue(&h.write) {
 		return nil, nil
 	}
 	value, err := json.Marshal(newLastSeen(r.workloads.tracked, h.sightings, r.installed))

@@ -147,7 +147,7 @@ var _ = Describe("Publishing", func() {
 		sync(ctx)
 		upgradeable := condition(ctx, "Upgradeable")
 		Expect(upgradeable.Reason).To(Equal(reason))
-		Expect(upgradeable.Status == configv1.ConditionTrue).To(Equal(reason == ""))
+		Expect(upgradeable.Status).To(Equal(map[bool]configv1.ConditionStatus{true: configv1.ConditionTrue, false: configv1.ConditionFalse}[reason == ""]))
 	},
 		Entry("OVN-Kubernetes", `{"defaultNetwork":{"type":"OVNKubernetes"}}`, ""),
 		Entry("OpenShiftSDN", `{"defaultNetwork":{"type":"OpenShiftSDN"}}`, "OpenShiftSDNConfigured"),
