@@ -8,6 +8,7 @@
 package v1alpha1
 
 //go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0 object crd:maxDescLen=0 paths=. output:crd:dir=.
+//go:generate mv operators.coreos.com_catalogsources.yaml zz_generated.crd.yaml
 
 import (
 	_ "embed"
@@ -19,7 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-//go:embed operators.coreos.com_catalogsources.yaml
+//go:embed zz_generated.crd.yaml
 var definition string
 
 // Kind is that of a [CatalogSource].

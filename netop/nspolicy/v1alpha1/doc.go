@@ -5,6 +5,7 @@
 package v1alpha1
 
 //go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0 object crd paths=. output:crd:dir=.
+//go:generate mv network.kubesphere.io_namespacenetworkpolicies.yaml zz_generated.crd.yaml
 
 import (
 	_ "embed"
@@ -16,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-//go:embed network.kubesphere.io_namespacenetworkpolicies.yaml
+//go:embed zz_generated.crd.yaml
 var definition string
 
 // Kind is that of a [NamespaceNetworkPolicy].
