@@ -26,6 +26,7 @@ linters:
             - {pkg: github.com/openshift/library-go, desc: ties an embedder to one OpenShift release}
             - {pkg: github.com/openshift/client-go, desc: ties an embedder to one OpenShift release}
             - {pkg: github.com/openshift/hypershift, desc: HyperShift imports netop}
+            - {pkg: k8s.io/client-go/util/retry, desc: it takes a time-out for a success; use example.com/internal/retry}
         pure:
           files: ["**/netop/config/**", "**/netop/render/**", "**/netop/internal/operand/**", "**/netop/internal/rollout/**", "!$test"]
           deny:

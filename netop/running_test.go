@@ -19,11 +19,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
+	"example.com/internal/retry"
 	"example.com/netop"
 	"example.com/netop/apply"
 	"example.com/netop/config"
@@ -111,7 +111,7 @@ var _ = Describe("A started operator", Ordered, ContinueOnFailure, func() {
 	DescribeTable("repairs with one write and no resync", func(ctx SpecContext, harm func(context.Context, *appsv1.DaemonSet) error) {
 		wanted := Live(ctx, cluster, multus)
 		operator.Reset()
-		Expect(retry.RetryOnConflict(retry.DefaultRetry, func() error { return harm(ctx, Live(ctx, cluster, multus)) })).To(Succeed())
+		Expect(retry.OnConflict(func() error { return harm(ctx, Live(ctx, cluster, multus)) })).To(Succeed())
 
 		Eventually(ctx, func() int { return operator.Count("drift_repairs_total", "DaemonSet") }).Should(Equal(1))
 		repaired := Live(ctx, cluster, multus)

@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/cmd/netop/internal/input"
+	"example.com/internal/retry"
 	"example.com/netop"
 	"example.com/netop/config"
 )
@@ -47,7 +47,7 @@ func specAfter[T any](ctx context.Context, t *trial, group schema.GroupVersion, 
 	what := "Network." + group.Group + "/" + singleton
 	var before, after *unstructured.Unstructured
 	// The operator may write the status between the read and the dry run.
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+	err := retry.OnConflict(func() (err error) {
 		before = &unstructured.Unstructured{}
 		before.SetGroupVersionKind(group.WithKind("Network"))
 		before.SetName(singleton)

@@ -15,11 +15,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
+	"example.com/internal/retry"
 	"example.com/netop"
 	"example.com/netop/apply"
 	. "example.com/netop/internal/testing/operatortest"
@@ -90,7 +90,7 @@ var _ = Describe("What a guest's administrator writes", func() {
 
 	It("as conditions cannot fill the HostedControlPlane's list, and goes from there when it is removed", func(ctx SpecContext) {
 		edit := func(change func([]operv1.OperatorCondition) []operv1.OperatorCondition) {
-			Expect(retry.RetryOnConflict(retry.DefaultRetry, func() error {
+			Expect(retry.OnConflict(func() error {
 				network := Live(ctx, aws.Cluster, &operv1.Network{ObjectMeta: singleton})
 				network.Status.Conditions = change(network.Status.Conditions)
 				return aws.Client.Status().Update(ctx, network)

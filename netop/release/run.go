@@ -10,8 +10,8 @@ import (
 	"github.com/go-logr/logr"
 	configv1 "github.com/openshift/api/config/v1"
 	"golang.org/x/time/rate"
-	"k8s.io/client-go/util/retry"
 
+	"example.com/internal/retry"
 	"example.com/netop/internal/redact"
 	"example.com/netop/internal/watchcache"
 	"example.com/netop/release/internal/deliver"
@@ -80,7 +80,7 @@ func (o *Operator) run(ctx context.Context) error {
 		return fmt.Errorf("release: stopped before the cluster could be read: %w", context.Cause(ctx))
 	}
 	if err == nil {
-		lastErr := retry.RetryOnConflict(retry.DefaultRetry, func() error { return s.lastSync(deadline) })
+		lastErr := retry.OnConflict(func() error { return s.lastSync(deadline) })
 		if lastErr = errors.Join(lastErr, s.saveSignatures(deadline)); lastErr != nil {
 			logr.FromContextOrDiscard(ctx).Error(redact.Error(lastErr), "could not finish the last writes")
 			err = deadline.Err()

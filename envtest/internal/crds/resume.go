@@ -6,13 +6,14 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/internal/retry"
 )
 
 // Resume establishes the CRDs that an API server was killed in the middle of accepting. Its successor would take minutes to.
 func Resume(ctx context.Context, c client.Client) error {
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	return retry.OnManyConflicts(func() error {
 		var all apiextensionsv1.CustomResourceDefinitionList
 		if err := c.List(ctx, &all); err != nil {
 			return fmt.Errorf("listing CRDs: %w", err)

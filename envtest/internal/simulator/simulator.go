@@ -16,11 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest/internal/pki"
+	"example.com/internal/retry"
 )
 
 const workers = 3
@@ -170,8 +170,7 @@ func (s *Simulator) work(ctx context.Context) {
 }
 
 func (s *Simulator) look(ctx context.Context, key Key) error {
-	busy := wait.Backoff{Steps: 50, Duration: 5 * time.Millisecond, Jitter: 1}
-	if err := retry.RetryOnConflict(busy, func() error { return s.handlers[key.Kind](ctx, key) }); client.IgnoreNotFound(err) != nil {
+	if err := retry.OnManyConflicts(func() error { return s.handlers[key.Kind](ctx, key) }); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("simulating %s %s: %w", key.Kind, key.object(), err)
 	}
 	return nil

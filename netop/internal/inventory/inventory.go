@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
@@ -44,7 +44,7 @@ func clusterOperator(ctx context.Context, c client.Reader) (*configv1.ClusterOpe
 func Write(ctx context.Context, c client.Client, refs []apply.Ref) error {
 	related, elsewhere := encode(refs)
 	// The status manager writes other fields of the same object.
-	err := kube.Retry(apierrors.IsConflict, func() error {
+	err := retry.OnConflict(func() error {
 		operator, err := clusterOperator(ctx, c)
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/inventory"
@@ -85,7 +86,7 @@ func (p *pass) usersObjectIn(ctx context.Context, namespace string) (string, err
 			var kind string
 			var objects []string
 			// Every kind must answer in one pass, which a server that fails now and then would hardly ever allow.
-			err := kube.Retry(func(err error) bool { return ctx.Err() == nil && !kube.IsMissing(err) }, func() (err error) {
+			err := retry.While(func(err error) bool { return ctx.Err() == nil && !kube.IsMissing(err) }, func() (err error) {
 				kind, objects, err = p.customResources(ctx, reader, schema.GroupVersionResource{Group: group, Resource: resource}, namespace)
 				return err
 			})

@@ -19,8 +19,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/internal/retry"
 )
 
 // The three limits add up to less than a minute, so a silent API server delays no round.
@@ -188,7 +189,7 @@ func (c *checker) save(ctx context.Context, atLeast int) {
 }
 
 func (c *checker) saveStatus(ctx context.Context, check *check) error {
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	err := retry.OnConflict(func() error {
 		written := check.DeepCopy()
 		err := c.Client.Status().Update(ctx, written)
 		if err == nil {

@@ -1,4 +1,4 @@
-package kube_test
+package retry_test
 
 import (
 	"context"
@@ -8,14 +8,14 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/retry"
 )
 
-func TestRetry(t *testing.T) {
+func TestWhile(t *testing.T) {
 	busy := errors.New("busy")
 	for _, last := range []error{nil, busy, context.Canceled, fmt.Errorf("patching: %w", context.DeadlineExceeded)} {
 		for failures := range 3 {
-			err := kube.Retry(func(err error) bool { return errors.Is(err, busy) }, func() error {
+			err := retry.While(func(err error) bool { return errors.Is(err, busy) }, func() error {
 				if failures--; failures >= 0 {
 					return busy
 				}

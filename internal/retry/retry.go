@@ -1,0 +1,31 @@
+// Package retry wraps client-go's, which returns nil for an attempt that timed out or was cancelled.
+package retry
+
+import (
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry" //nolint:depguard // this is the wrapper
+)
+
+// While makes a few quick attempts, for as long as again accepts the error, and returns the last one's.
+func While(again func(error) bool, attempt func() error) error {
+	return until(retry.DefaultRetry, again, attempt)
+}
+
+// OnConflict is [While] for conflicts.
+func OnConflict(attempt func() error) error { return While(apierrors.IsConflict, attempt) }
+
+// OnManyConflicts is [OnConflict] for an object that others write all the time.
+func OnManyConflicts(attempt func() error) error {
+	return until(wait.Backoff{Steps: 50, Duration: 5 * time.Millisecond, Jitter: 1}, apierrors.IsConflict, attempt)
+}
+
+func until(backoff wait.Backoff, again func(error) bool, attempt func() error) (last error) {
+	_ = retry.OnError(backoff, again, func() error {
+		last = attempt()
+		return last
+	})
+	return last
+}
