@@ -1,6 +1,8 @@
 package envtest_test
 
 import (
+	"os"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,7 +17,10 @@ import (
 var _ = Describe("the real controllers", Ordered, ContinueOnFailure, func() {
 	var managed *envtest.Cluster
 	var c client.Client
-	BeforeAll(func() {
+	BeforeAll(func(ctx SpecContext) {
+		if _, err := envtest.Binary(ctx, "kube-controller-manager"); err != nil && os.Getenv("CI") == "" {
+			Skip(err.Error())
+		}
 		managed = envtest.StartForTest(GinkgoTB(), envtest.Options{RealControllers: true, Nodes: &envtest.Nodes{ControlPlane: 1, Workers: 1}})
 		c = managed.Client
 	})

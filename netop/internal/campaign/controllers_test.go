@@ -14,11 +14,15 @@ import (
 	"example.com/envtest"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/testing/operatortest"
+	"example.com/netop/internal/testing/standin"
 )
 
 func TestUnderTheRealControllerManager(t *testing.T) {
 	t.Parallel()
 	g, ctx := NewWithT(t), t.Context()
+	if _, err := envtest.Binary(ctx, "kube-controller-manager"); err != nil {
+		standin.Missing(t, err.Error())
+	}
 	r := newRun(t, story{name: "real", cluster: envtest.Options{RealControllers: true}, steps: []step{install(), upgrade()}})
 	r.playAll(t, nil, undisturbed, 0)
 	nodePods := func(ctx context.Context) ([]corev1.Pod, error) {
