@@ -38,7 +38,9 @@ func realKubeProxy(t *testing.T, out render.Output) (result standin.Result, unde
 	t.Helper()
 	g := NewWithT(t)
 	path, err := envtest.Binary(t.Context(), "kube-proxy")
-	g.Expect(err).NotTo(HaveOccurred())
+	if err != nil {
+		standin.Missing(t, err.Error())
+	}
 	program, err := os.ReadFile(path)
 	g.Expect(err).NotTo(HaveOccurred())
 
