@@ -29,7 +29,7 @@ import (
 const (
 	// ownNamespace holds the process's ServiceAccount and Leases.
 	ownNamespace     = "netop"
-	kubeconfigSecret = "service-network-admin-kubeconfig" //nolint:gosec // a name
+	kubeconfigSecret = "service-network-admin-kubeconfig"
 )
 
 // controller keeps the fleet's members equal to the HostedControlPlanes.

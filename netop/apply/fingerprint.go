@@ -29,7 +29,7 @@ func (r Ref) id() objectID {
 	return objectID(sum[:len(objectID{})])
 }
 
-func fingerprintOf(sent bodySum, live *metav1.PartialObjectMetadata, manager string) (print fingerprint) {
+func fingerprintOf(sent bodySum, live *metav1.PartialObjectMetadata, manager string) (result fingerprint) {
 	hash := sha256.New()
 	hash.Write(sent[:])
 	fmt.Fprintf(hash, "%s/%d/", live.UID, live.Generation)
@@ -40,9 +40,9 @@ func fingerprintOf(sent bodySum, live *metav1.PartialObjectMetadata, manager str
 		}
 		hash.Write(entry.FieldsV1.GetRawBytes())
 	}
-	copy(print.body[:], sent[:])
-	copy(print.state[:], hash.Sum(nil))
-	return print
+	copy(result.body[:], sent[:])
+	copy(result.state[:], hash.Sum(nil))
+	return result
 }
 
 func ownEntry(object metav1.Object, manager string) *metav1.ManagedFieldsEntry {

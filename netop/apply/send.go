@@ -83,7 +83,7 @@ func (a *Applier) patchOnceServed(ctx context.Context, i *item, result client.Ob
 
 // isUnserved tells a missing API from a missing namespace, which is a 404 too.
 func isUnserved(err error) bool {
-	status, ok := err.(apierrors.APIStatus) //nolint:errorlint // straight from the client
+	status, ok := err.(apierrors.APIStatus)
 	if ok && status.Status().Details != nil && status.Status().Details.Kind == "namespaces" {
 		return false
 	}

@@ -46,7 +46,7 @@ func (l Leases) withDefaults() (Leases, error) {
 	var errs []error
 	for _, name := range [][2]string{{"Namespace", l.Namespace}, {"Fleet", l.Fleet}} {
 		if problems := validation.IsDNS1123Label(name[1]); len(problems) > 0 {
-			errs = append(errs, fmt.Errorf("Leases.%s %q: %s", name[0], name[1], problems[0]))
+			errs = append(errs, fmt.Errorf("%s %q: %s", "Leases."+name[0], name[1], problems[0]))
 		}
 	}
 	if l.Config == nil {

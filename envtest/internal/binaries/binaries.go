@@ -142,7 +142,7 @@ func (f Finder) installOnce(ctx context.Context, s source) error {
 }
 
 func installFromConda(ctx context.Context, root string) error {
-	install := exec.CommandContext(ctx, "micromamba", "create", "-y", "-q", "-p", root, "-c", "conda-forge", condaKubernetes, condaEtcd) //nolint:gosec // root is our cache
+	install := exec.CommandContext(ctx, "micromamba", "create", "-y", "-q", "-p", root, "-c", "conda-forge", condaKubernetes, condaEtcd)
 	if output, err := install.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w %s", err, output)
 	}

@@ -43,7 +43,7 @@ func newGroup(failed context.CancelCauseFunc) (*group, error) {
 		return nil, err
 	}
 	g := &group{folder: folder, failed: failed, running: map[string]*process{}}
-	g.janitor = exec.Command("/bin/sh", "-c", janitorScript, "envtest-janitor", folder) //nolint:gosec // a fixed script
+	g.janitor = exec.Command("/bin/sh", "-c", janitorScript, "envtest-janitor", folder)
 	g.janitor.SysProcAttr = inProcessGroup(0)
 	if g.lifeline, err = g.janitor.StdinPipe(); err == nil {
 		err = g.janitor.Start()
@@ -69,12 +69,13 @@ func (g *group) start(path string, arguments ...string) error {
 		return err
 	}
 	defer log.Close()
-	command := exec.Command(path, arguments...) //nolint:gosec // the servers that the user chose
+	command := exec.Command(path, arguments...)
 	command.Dir, command.Stdout, command.Stderr = g.folder, log, log
 	command.SysProcAttr = inProcessGroup(g.janitor.Process.Pid)
 	// etcd takes ETCD_* variables for flags. Collecting garbage less often trades memory for CPU.
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "ETCD_") })
-	command.Env = append(inherited, "GOGC=300")
+	inherited = append(inherited, "GOGC=300")
+	command.Env = inherited
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("starting %s: %w", name, err)
 	}

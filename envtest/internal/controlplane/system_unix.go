@@ -28,7 +28,7 @@ func reservePort() (int, io.Closer, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	reservation := os.NewFile(uintptr(socket), "port reservation") //nolint:gosec // a descriptor is not negative
+	reservation := os.NewFile(uintptr(socket), "port reservation")
 	// Sharing is allowed only after the bind, which could otherwise pick another cluster's port.
 	err = errors.Join(
 		unix.Bind(socket, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}),

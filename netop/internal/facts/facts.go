@@ -33,7 +33,7 @@ type Options struct {
 // Reader reads the facts of one cluster.
 type Reader struct {
 	*control.Env
-	Options
+	Options Options
 }
 
 // Require returns a cluster-wide singleton, or a [*control.Waiting] that names it or its API.
@@ -79,7 +79,7 @@ func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
 	if err := errors.Join(infrastructureErr, proxyErr, gatesErr); err != nil {
 		return render.Input{}, err
 	}
-	if name := infrastructure.Status.InfrastructureName; r.Env.Hosted && !names.IsHostedStatusValue(name) {
+	if name := infrastructure.Status.InfrastructureName; r.Hosted && !names.IsHostedStatusValue(name) {
 		return render.Input{}, &control.Waiting{For: fmt.Sprintf("Infrastructure/cluster to have a status.infrastructureName "+
 			"that is a label value other than %s; it is %.80q", names.Standalone, name)}
 	}
@@ -90,7 +90,7 @@ func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
 			Platform:               platform(infrastructure),
 			ControlPlaneTopology:   infrastructure.Status.ControlPlaneTopology,
 			InfrastructureTopology: infrastructure.Status.InfrastructureTopology,
-			APIServer:              r.APIServer,
+			APIServer:              r.Options.APIServer,
 			Proxy:                  proxy.Status,
 			FeatureGates:           gates,
 		},
@@ -142,7 +142,7 @@ func hasMultus(in *render.Input) bool {
 }
 
 func (r *Reader) controlPlaneNodes(ctx context.Context, in *render.Input) error {
-	if r.Env.Hosted {
+	if r.Hosted {
 		return nil
 	}
 	data, err := configMapData(ctx, r.Guest, metav1.NamespaceSystem, "cluster-config-v1")

@@ -27,7 +27,7 @@ type roleConfigs struct {
 }
 
 func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
-	if r.Env.Hosted {
+	if r.Hosted {
 		return nil
 	}
 	master, worker, err := r.ipsecConfigs(ctx)

@@ -63,7 +63,7 @@ func (r *Reader) nodeIdentity(ctx context.Context, in *render.Input) (err error)
 	if in.Overrides.DisableNodeIdentity {
 		return nil
 	}
-	if r.Env.Hosted {
+	if r.Hosted {
 		in.Live.IdentityDeployment, err = r.controlPlaneDeployment(ctx, "", names.NodeIdentity)
 		return err
 	}
