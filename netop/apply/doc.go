@@ -24,12 +24,12 @@ package apply
 import "example.com/netop/internal/names"
 
 const (
-	// CreateOnlyAnnotation, with any value, applies an object only if it is absent.
+	// CreateOnlyAnnotation (any value) applies an object only if it is absent.
 	CreateOnlyAnnotation = names.CreateOnlyAnnotation
-	// CreateWaitAnnotation, with any value, neither creates nor updates an
+	// CreateWaitAnnotation (any value) neither creates nor updates an
 	// object. It wins over [CreateOnlyAnnotation].
 	CreateWaitAnnotation = names.CreateWaitAnnotation
-	// IgnoreErrorsAnnotation, with any value, keeps an object's failure out of
+	// IgnoreErrorsAnnotation (any value) keeps an object's failure out of
 	// the returned error. Its [Change] still has it.
 	IgnoreErrorsAnnotation = names.IgnoreErrorsAnnotation
 	// ClusterAnnotation sends an object to one of [Options.Clusters]. Absent or
