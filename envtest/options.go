@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/internal/invalid"
 )
 
 // Options shape a cluster. The zero value is a fresh, highly available
@@ -62,8 +64,8 @@ type Options struct {
 // Nodes counts a cluster's nodes.
 type Nodes struct{ ControlPlane, Workers int }
 
-// ErrInvalidOptions is wrapped by the error for [Options] that describe no cluster.
-var ErrInvalidOptions = errors.New("invalid options")
+// ErrInvalidOptions is wrapped by the error for [Options] that describe no cluster. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
 
 // ranges are OpenShift's defaults for one IP family.
 type ranges struct {

@@ -335,7 +335,7 @@ var _ = Describe("Changing a running network", Ordered, ContinueOnFailure, func(
 		Eventually(ctx, Exists).WithArguments(cluster, variant).Should(BeTrue())
 
 		Patch(ctx, cluster, worker, `{"metadata":{"labels":{"network.operator.openshift.io/dpu":""}}}`)
-		Eventually(ctx, operator.StatusManager().Failures).Should(ContainElement(HaveField("Error", MatchError(ContainSubstring("node-5 is in two")))))
+		Eventually(ctx, operator.StatusManager().Failures).Should(ContainElement(HaveField("Err", MatchError(ContainSubstring("node-5 is in two")))))
 
 		Patch(ctx, cluster, worker, `{"metadata":{"labels":{"example.test/nic":null}}}`)
 		Eventually(ctx, func() string { return Live(ctx, cluster, appliedRecord).Data["applied"] }).Should(ContainSubstring(`"deployKubeProxy":true`))

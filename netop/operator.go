@@ -12,9 +12,9 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"example.com/internal/invalid"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
-	"example.com/netop/internal/invalid"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/logging"
 	"example.com/netop/internal/metrics"

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
-	"example.com/netop/internal/invalid"
+	"example.com/internal/invalid"
 	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
@@ -90,7 +90,8 @@ type Hosted struct {
 	NoConditions bool
 }
 
-// ErrInvalidOptions is wrapped by the errors of [New] and [NewManagement]. It is the same value in each of netop's packages.
+// ErrInvalidOptions is wrapped by the errors of [New], [NewManagement] and [RenderWith] about their options.
+// It is the same value in each of netop's packages.
 var ErrInvalidOptions = invalid.ErrOptions
 
 // ErrUnsupportedRelease is returned by [New] unless [Options.AnyRelease] is set.
@@ -106,10 +107,7 @@ func (o *Options) check() error {
 	require(o.Config != nil, "Options.Config is required")
 	require(o.Release.Version != "", "Options.Release.Version is required")
 	require(o.Resync >= 0, "Options.Resync is negative")
-	for n, component := range o.Components {
-		require(component.Render != nil, fmt.Sprintf("Options.Components[%d].Render is required", n))
-	}
-	errs = append(errs, checkPlugin(o.Plugin))
+	errs = append(errs, RenderOptions{Components: o.Components, Plugin: o.Plugin}.check())
 	if hosted := o.Hosted; hosted != nil {
 		require((hosted.Config == nil) != (hosted.Shared == nil), "set either Options.Hosted.Config or Options.Hosted.Shared")
 		require(hosted.Namespace != "" && hosted.Name != "", "Options.Hosted.Namespace and Name are required")

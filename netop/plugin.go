@@ -23,7 +23,7 @@ func checkPlugin(own *plugin.Plugin) error {
 	return nil
 }
 
-func rulesOf(own *plugin.Plugin) *config.Plugin {
+func rulesOf(own *plugin.Plugin) *config.PluginRules {
 	if own == nil {
 		return nil
 	}

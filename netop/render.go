@@ -3,10 +3,13 @@ package netop
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/invalid"
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/operand"
@@ -15,27 +18,50 @@ import (
 	"example.com/netop/render"
 )
 
-// Render returns the objects of the built-in operands, and then those of extra.
-// It needs no cluster. The spec is validated and defaulted first, so it may be
-// as short as an administrator's; if it is refused, the error is a [*config.Error].
-func Render(in render.Input, extra ...render.Component) (render.Output, error) {
-	return RenderWith(nil, in, extra...)
+// Render returns the objects of the built-in operands. It needs no cluster. The
+// spec is validated and defaulted first, so it may be as short as an
+// administrator's; if it is refused, the error is a [*config.Error].
+func Render(in render.Input) (render.Output, error) { return RenderWith(in, RenderOptions{}) }
+
+// RenderOptions are those of an operator's [Options] that change its objects.
+type RenderOptions struct {
+	Components []render.Component
+	Plugin     *plugin.Plugin
+	Adjust     func(*unstructured.Unstructured) error
 }
 
-// RenderWith is [Render] for an operator whose [Options.Plugin] is own.
-func RenderWith(own *plugin.Plugin, in render.Input, extra ...render.Component) (render.Output, error) {
-	if err := checkPlugin(own); err != nil {
+// RenderWith is [Render] for an operator that has these options.
+func RenderWith(in render.Input, options RenderOptions) (render.Output, error) {
+	if err := options.check(); err != nil {
+		invalid.Options("netop", &err)
 		return render.Output{}, err
 	}
 	resolved, err := config.Resolve(config.Input{Spec: &in.Spec, Environment: config.Environment{
 		Platform: in.Cluster.Platform.Type, Hosted: in.Hosted != nil, FeatureGates: in.Cluster.FeatureGates, HostMTU: cmp.Or(in.Cluster.HostMTU, 1500),
-		Plugin: rulesOf(own),
+		Plugin: rulesOf(options.Plugin),
 	}})
 	if err != nil {
 		return render.Output{}, err
 	}
 	in.Spec = *resolved.Spec
-	return pass.Render(in, own, append(operand.All(), extra...))
+	out, err := pass.Render(in, options.Plugin, append(operand.All(), options.Components...))
+	if err == nil {
+		err = pass.Adjust(out.Objects, options.Adjust)
+	}
+	if err != nil {
+		return render.Output{}, err
+	}
+	return out, nil
+}
+
+func (o RenderOptions) check() error {
+	errs := []error{checkPlugin(o.Plugin)}
+	for n, component := range o.Components {
+		if component.Render == nil {
+			errs = append(errs, fmt.Errorf("Options.Components[%d].Render is required", n))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // Apply applies objects to a standalone cluster under the operator's field

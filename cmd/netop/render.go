@@ -79,7 +79,7 @@ func (r *renderCommand) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	in.Spec = *verdict.Defaulted
-	out, err := netop.RenderWith(sdnIf(r.configuration.sdn), in)
+	out, err := netop.RenderWith(in, netop.RenderOptions{Plugin: sdnIf(r.configuration.sdn)})
 	if err != nil {
 		return errors.Join(err, unsetImages(in.Release.Images))
 	}

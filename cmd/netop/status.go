@@ -195,7 +195,7 @@ func (c *liveCluster) status(ctx context.Context) (networkStatus, error) {
 		}
 	}
 	for _, failure := range status.Published(&operator) {
-		report.Degraded = append(report.Degraded, degradation{failure.Source, failure.Error.Reason, failure.Error.Err.Error(), metav1.NewTime(failure.Since)})
+		report.Degraded = append(report.Degraded, degradation{failure.Source, failure.Err.Reason, failure.Err.Err.Error(), metav1.NewTime(failure.Since)})
 	}
 
 	if len(report.Conditions) == 0 {

@@ -1,6 +1,4 @@
-// Package harness is a small controller that has nothing to do with networking,
-// and a suite that shows how to test one with package envtest.
-package harness
+package main
 
 import (
 	"context"
@@ -27,8 +25,8 @@ import (
 // node. The controller says in this annotation whether the text is showing yet.
 const stateAnnotation = "banner.example.test/state"
 
-// Run runs the controller until ctx ends.
-func Run(ctx context.Context, restConfig *rest.Config) error {
+// runController runs until ctx ends.
+func runController(ctx context.Context, restConfig *rest.Config) error {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), configv1.Install(scheme)); err != nil {
 		return err

@@ -1,4 +1,4 @@
-package harness_test
+package main
 
 import (
 	"context"
@@ -16,7 +16,6 @@ import (
 
 	"example.com/envtest"
 	"example.com/envtest/match"
-	"example.com/examples/harness"
 )
 
 var cluster *envtest.Cluster
@@ -79,7 +78,7 @@ func run(ctx context.Context, connection *envtest.Connection) (stop func()) {
 	})).To(Succeed())
 	ctx, cancel := context.WithCancel(ctx)
 	ended := make(chan error)
-	go func() { ended <- harness.Run(ctx, connection.Config) }()
+	go func() { ended <- runController(ctx, connection.Config) }()
 	return func() {
 		cancel()
 		Expect(<-ended).To(Succeed())

@@ -1,7 +1,9 @@
-// Package retry wraps client-go's, which returns nil for an attempt that timed out or was cancelled.
+// Package retry repeats and spaces out attempts. It wraps client-go's, which
+// returns nil for an attempt that timed out or was cancelled.
 package retry
 
 import (
+	"context"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -28,4 +30,14 @@ func until(backoff wait.Backoff, again func(error) bool, attempt func() error) (
 		return last
 	})
 	return last
+}
+
+// Pause waits, and reports whether ctx is still alive. A pause between attempts
+// is about the network, not the cluster, so it follows no injected clock.
+func Pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/invalid"
+	"example.com/internal/invalid"
 	"example.com/netop/internal/names"
 )
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"example.com/internal/invalid"
 	"example.com/netop/internal/keyed"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/logging"
@@ -30,16 +31,17 @@ type Controller struct {
 }
 
 // New makes no request, so the cluster need not be reachable yet.
-func New(options Options) (*Controller, error) {
+func New(options Options) (_ *Controller, err error) {
+	defer invalid.Options("catalog", &err)
 	if err := options.complete(); err != nil {
-		return nil, fmt.Errorf("catalog: %w: %w", ErrInvalidOptions, err)
+		return nil, err
 	}
 	live, err := kube.Connect(options.Config)
 	if err != nil {
-		return nil, fmt.Errorf("catalog: %w: Options.Config: %w", ErrInvalidOptions, err)
+		return nil, fmt.Errorf("Options.Config: %w", err)
 	}
 	if err := errors.Join(rbacv1.AddToScheme(live.Scheme()), networkingv1.AddToScheme(live.Scheme())); err != nil {
-		return nil, fmt.Errorf("catalog: %w", err)
+		return nil, err
 	}
 	return &Controller{options: options, live: live, passes: keymutex.NewHashed(256)}, nil
 }

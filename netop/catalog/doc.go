@@ -39,7 +39,10 @@ type Error struct {
 	Err    error
 }
 
+// Error is the reason and the cause.
 func (e *Error) Error() string { return fmt.Sprintf("%s: %v", e.Reason, e.Err) }
+
+// Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
 func withReason(reason v1alpha1.Reason, err error) error {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
-	"example.com/netop/internal/invalid"
+	"example.com/internal/invalid"
 )
 
 // ErrInvalidOptions is wrapped by the errors of [New]. It is the same value in each of netop's packages.

@@ -17,7 +17,7 @@ type Environment struct {
 	// HostMTU is the MTU measured on a node. Zero means unknown; see [NeedsHostMTU].
 	HostMTU int
 	// Plugin is a network plugin whose rules apply besides OVN-Kubernetes'. Nil: every other type is a third party's.
-	Plugin *Plugin
+	Plugin *PluginRules
 }
 
 const (

@@ -4,9 +4,9 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 )
 
-// Plugin is the rules of a default network that is not built in. The general rules hold for it too: its pod ranges
+// PluginRules are the rules of a default network that is not built in. The general rules hold for it too: its pod ranges
 // cannot change, and the kube-proxy settings must be sound. The functions must be pure, and any may be nil.
-type Plugin struct {
+type PluginRules struct {
 	// Type is its name in the spec, in the proper letter case. Required.
 	Type operv1.NetworkType
 	// Default completes a spec of this type in place. It comes first, so the spec may be invalid.
@@ -25,7 +25,7 @@ type Plugin struct {
 type PluginMTU struct {
 	// Field is the path, for messages.
 	Field string
-	// In returns the address of that field, in a spec that [Plugin.Default] has completed.
+	// In returns the address of that field, in a spec that [PluginRules.Default] has completed.
 	In func(spec *operv1.NetworkSpec) **uint32
 	// Overhead is what a pod's packet grows by on its way to another node.
 	Overhead uint32
@@ -43,10 +43,10 @@ func (e Environment) ownPlugins() []operv1.NetworkType {
 	return []operv1.NetworkType{operv1.NetworkTypeOVNKubernetes, e.Plugin.Type}
 }
 
-// embedded is the rules of a [Plugin].
+// embedded is the rules of an embedder's plugin.
 type embedded struct {
 	thirdParty
-	*Plugin
+	*PluginRules
 }
 
 func (p embedded) needsHostMTU(spec, previous *operv1.NetworkSpec, env Environment) bool {

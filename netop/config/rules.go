@@ -29,7 +29,7 @@ func (e Environment) rulesOf(spec *operv1.NetworkSpec) rules {
 	case spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes:
 		return ovn{}
 	case e.runsPlugin(spec):
-		return embedded{Plugin: e.Plugin}
+		return embedded{PluginRules: e.Plugin}
 	}
 	return thirdParty{}
 }

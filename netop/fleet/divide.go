@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/watchcache"
@@ -43,7 +44,7 @@ func (r *replica) divide(ctx context.Context, self string) {
 		next, err := d.sync(ctx)
 		if err != nil && ctx.Err() == nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "could not divide the clusters")
-			pause(ctx, retryPause)
+			retry.Pause(ctx, retryPause)
 			continue
 		}
 		due, stop := control.Alarm(r.Clock, next)

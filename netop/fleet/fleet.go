@@ -21,8 +21,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
+	"example.com/internal/invalid"
+	"example.com/internal/retry"
 	"example.com/netop"
-	"example.com/netop/internal/invalid"
 	"example.com/netop/internal/logging"
 )
 
@@ -213,7 +214,7 @@ func (f *Fleet) start(ctx context.Context, name string, m *member) *run {
 		for running.Err() == nil {
 			if err := r.operate(running); err != nil { // such as a certificate file that has gone
 				log.Error(err, "could not start the operator")
-				pause(running, restartPause)
+				retry.Pause(running, restartPause)
 			}
 		}
 		f.change(func() {

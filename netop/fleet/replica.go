@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/kube"
 )
@@ -70,7 +71,7 @@ func (r *replica) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		if err := r.live(ctx); ctx.Err() == nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "running no cluster until this replica has a Lease")
-			pause(ctx, retryPause)
+			retry.Pause(ctx, retryPause)
 		}
 	}
 }
@@ -121,7 +122,7 @@ func (r *replica) renew(ctx context.Context, name string, renewed time.Time) err
 		for {
 			renewed = r.Clock.Now() // others count from when they see the write, which is later
 			err = r.patch(inTime, name, fmt.Sprintf(`{"spec":{"renewTime":%q}}`, renewed.UTC().Format(metav1.RFC3339Micro)))
-			if err == nil || apierrors.IsNotFound(err) || !pause(inTime, retryPause) {
+			if err == nil || apierrors.IsNotFound(err) || !retry.Pause(inTime, retryPause) {
 				break
 			}
 		}
@@ -150,14 +151,6 @@ func (r *replica) until(ctx context.Context, moment time.Time) bool {
 	defer stop()
 	select {
 	case <-due:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil

@@ -11,6 +11,7 @@ import (
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/invalid"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/logging"
@@ -25,13 +26,14 @@ type Controller struct {
 }
 
 // New makes no request, so the cluster need not be reachable yet.
-func New(options Options) (*Controller, error) {
+func New(options Options) (_ *Controller, err error) {
+	defer invalid.Options("nspolicy", &err)
 	if err := options.complete(); err != nil {
-		return nil, fmt.Errorf("nspolicy: %w: %w", ErrInvalidOptions, err)
+		return nil, err
 	}
 	live, err := kube.Connect(options.Config)
 	if err != nil {
-		return nil, fmt.Errorf("nspolicy: %w: Options.Config: %w", ErrInvalidOptions, err)
+		return nil, fmt.Errorf("Options.Config: %w", err)
 	}
 	return &Controller{options: options, live: live, resync: make(chan struct{}, 1)}, nil
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/invalid"
+	"example.com/internal/invalid"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )

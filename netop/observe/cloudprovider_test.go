@@ -225,7 +225,7 @@ var _ = Describe("CloudProvider", func() {
 
 	It("has the copy follow a change of source, drift and removal", func(ctx SpecContext) {
 		target, _ := connect()
-		syncer, err := observe.NewSyncer(target, users, managed, operand)
+		syncer, err := observe.NewSyncer(observe.SyncerOptions{Target: target, Namespaces: []string{users, managed, operand}})
 		Expect(err).NotTo(HaveOccurred())
 		observer, err := observe.CloudProvider(cloudOptions())
 		Expect(err).NotTo(HaveOccurred())

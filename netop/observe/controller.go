@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
 
+	"example.com/internal/invalid"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/invalid"
 	"example.com/netop/internal/redact"
 )
 

@@ -41,7 +41,7 @@ func Example() {
 
 	operator := &operv1.Console{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}
 	target := observe.Target{Config: mgr.GetConfig(), Operator: operator}
-	syncer := must(observe.NewSyncer(target, "openshift-config", "openshift-config-managed", "default"))
+	syncer := must(observe.NewSyncer(observe.SyncerOptions{Target: target, Namespaces: []string{"openshift-config", "openshift-config-managed", "default"}}))
 	cloud := must(observe.CloudProvider(observe.CloudProviderOptions{
 		Namespace: "default", NamePath: []string{"cloud-provider"}, ConfigPath: []string{"cloud-config"}, FeatureGates: observe.ReleaseGates("4.22.0"),
 	}))

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/invalid"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/guard"
-	"example.com/netop/internal/invalid"
 )
 
 // Rule makes one ConfigMap or Secret a copy of another.
@@ -54,15 +54,23 @@ type destination struct {
 	client.ObjectKey
 }
 
-// NewSyncer returns a syncer that refuses sources and destinations outside namespaces. It makes no request.
-func NewSyncer(target Target, namespaces ...string) (_ *Syncer, err error) {
+// SyncerOptions configure a [Syncer].
+type SyncerOptions struct {
+	Target
+
+	// Namespaces are those that it may read and write; a rule for any other is refused. Required.
+	Namespaces []string
+}
+
+// NewSyncer checks the options. It makes no request.
+func NewSyncer(options SyncerOptions) (_ *Syncer, err error) {
 	defer invalid.Options("observe", &err)
-	if len(namespaces) == 0 {
-		return nil, errors.New("a syncer needs the namespaces that it may read and write")
+	if len(options.Namespaces) == 0 {
+		return nil, errors.New("SyncerOptions.Namespaces is required")
 	}
-	s := &Syncer{namespaces: slices.Clone(namespaces), rules: map[destination]Rule{}}
+	s := &Syncer{namespaces: slices.Clone(options.Namespaces), rules: map[destination]Rule{}}
 	s.loop.condition, s.loop.job = "ResourceSyncControllerDegraded", s.sync
-	if err := s.loop.connect(target); err != nil {
+	if err := s.loop.connect(options.Target); err != nil {
 		return nil, err
 	}
 	return s, nil

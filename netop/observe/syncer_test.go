@@ -47,7 +47,7 @@ var _ = Describe("Syncer", func() {
 		var target observe.Target
 		target, connection = connect()
 		var err error
-		syncer, err = observe.NewSyncer(target, users, operand)
+		syncer, err = observe.NewSyncer(observe.SyncerOptions{Target: target, Namespaces: []string{users, operand}})
 		Expect(err).NotTo(HaveOccurred())
 		run(syncer)
 		rule = observe.Rule{Destination: client.ObjectKey{Namespace: operand, Name: "copy"}, Source: client.ObjectKey{Namespace: users, Name: "source"}}

@@ -8,7 +8,6 @@ import (
 
 	"example.com/netop"
 	"example.com/netop/config"
-	"example.com/netop/internal/testing/rendertest"
 	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
@@ -16,7 +15,7 @@ import (
 // A plugin with a rule, a default and an object of its own. An operator takes it as netop.Options.Plugin.
 func Example() {
 	flat := &plugin.Plugin{
-		Rules: config.Plugin{
+		Rules: config.PluginRules{
 			Type:    "Flat",
 			Default: func(spec *operv1.NetworkSpec) { spec.DeployKubeProxy = new(false) },
 			Validate: func(spec *operv1.NetworkSpec) []config.Problem {
@@ -30,16 +29,27 @@ func Example() {
 			out.Add(core.ConfigMap("flat", "kube-system").WithData(map[string]string{"pods": in.Spec.ClusterNetwork[0].CIDR}))
 			return nil
 		},
-		Traits: render.Plugin{CNIConfigFile: "10-flat.conflist"},
+		Traits: render.PluginTraits{CNIConfigFile: "10-flat.conflist"},
 	}
 
-	in := rendertest.Input() // a release, a cluster and the default ranges
-	in.Spec.DefaultNetwork = operv1.DefaultNetworkDefinition{Type: "flat"}
-	out, err := netop.RenderWith(flat, in)
+	in := render.Input{
+		Release: render.Release{Version: "4.22.0", Images: render.Images{
+			OVN: "example.test/ovn", CLI: "example.test/cli", ConsolePlugin: "example.test/console",
+		}},
+		Cluster: render.Cluster{APIServer: render.Endpoint{Host: "api-int.example.test", Port: "6443"}},
+		Spec: operv1.NetworkSpec{
+			ClusterNetwork:            []operv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
+			ServiceNetwork:            []string{"172.30.0.0/16"},
+			DefaultNetwork:            operv1.DefaultNetworkDefinition{Type: "flat"},
+			DisableMultiNetwork:       new(true),
+			DisableNetworkDiagnostics: true,
+		},
+	}
+	out, err := netop.RenderWith(in, netop.RenderOptions{Plugin: flat})
 	fmt.Println(out.Spec.DefaultNetwork.Type, out.Objects[0].Object["data"], err)
 
 	in.Spec.ClusterNetwork = append(in.Spec.ClusterNetwork, operv1.ClusterNetworkEntry{CIDR: "10.0.0.0/16"})
-	_, err = netop.RenderWith(flat, in)
+	_, err = netop.RenderWith(in, netop.RenderOptions{Plugin: flat})
 	fmt.Println(err)
 	// Output:
 	// Flat map[pods:10.128.0.0/14] <nil>

@@ -16,13 +16,13 @@ import (
 // and reports its ranges and MTU in the status of Network.config.
 type Plugin struct {
 	// Rules hold its name, defaults and checks. Rules.Type is required.
-	Rules config.Plugin
+	Rules config.PluginRules
 	// Render is that of a [render.Component]. It is called while the plugin is
 	// the default network, and on the other side of a migration, where it
 	// should add its CRDs only. Required.
 	Render func(*render.Input, *render.Builder) error
 	// Traits are told to the built-in operands.
-	Traits render.Plugin
+	Traits render.PluginTraits
 	// Converter carries users' settings over in a migration, which
 	// Rules.Migrates allows. Nil: there are none.
 	Converter Converter

@@ -14,15 +14,15 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
-	"example.com/netop/internal/invalid"
+	"example.com/internal/invalid"
 	"example.com/netop/internal/names"
 )
 
-// The errors of [New] wrap one of these.
-var (
-	ErrInvalidOptions = invalid.ErrOptions
-	ErrInvalidPayload = errors.New("invalid payload")
-)
+// ErrInvalidOptions is wrapped by the errors of [New], except those about the payload. It is the same value in each of netop's packages.
+var ErrInvalidOptions = invalid.ErrOptions
+
+// ErrInvalidPayload is wrapped by the error of [New] for a local payload, or its keys, that cannot be loaded.
+var ErrInvalidPayload = errors.New("invalid payload")
 
 // Options configure an [Operator]. Only Config and Payload are required.
 type Options struct {

@@ -37,6 +37,7 @@ type Refusal struct {
 	Reason, Message string
 }
 
+// Error is the reason and the message.
 func (r *Refusal) Error() string { return r.Reason + ": " + r.Message }
 
 // DefaultPreconditions refuse a minor update while Upgradeable is False, any

@@ -61,14 +61,3 @@ type HostedSettings struct {
 	// GCPCredentialsFile is a bare file name in its credentials Secret.
 	GCPCredentialsFile string
 }
-
-// WithDefaults returns s with the CA's ConfigMap and key filled in.
-func (s HostedSettings) WithDefaults() HostedSettings {
-	if s.CAConfigMap == "" {
-		s.CAConfigMap = "openshift-service-ca.crt"
-	}
-	if s.CAConfigMapKey == "" {
-		s.CAConfigMapKey = "service-ca.crt"
-	}
-	return s
-}

@@ -18,13 +18,14 @@ type Input struct {
 	Hosted    *Hosted
 	Overrides Overrides
 	// Plugin describes the default network if a [Component] provides it.
-	Plugin Plugin
+	// An operator and netop.Render fill it in from their options.
+	Plugin PluginTraits
 	// Live is what already runs. Zero: a first install.
 	Live Live
 }
 
-// Plugin is what the built-in operands need to know of a default network other than OVN-Kubernetes.
-type Plugin struct {
+// PluginTraits are what the built-in operands need to know of a default network other than OVN-Kubernetes.
+type PluginTraits struct {
 	// CNIConfigFile is the name of the file that it writes once it can serve pods. Multus waits for it. Empty: Multus does not wait.
 	CNIConfigFile string
 	// CloudEgressIPs runs, on the clouds that have one, the controller of CloudPrivateIPConfigs.
@@ -88,20 +89,10 @@ type Offload struct {
 
 // NodeMode is the label that puts a node in a mode.
 type NodeMode struct {
-	// Key is the mode's default label when empty.
+	// Key is network.operator.openshift.io/dpu-host, smart-nic or dpu when empty.
 	Key, Value string
 	// InUse is set when some node has the label.
 	InUse bool
-}
-
-// WithDefaults returns o with every empty label key filled in.
-func (o Offload) WithDefaults() Offload {
-	for name, mode := range map[string]*NodeMode{"dpu-host": &o.DPUHost, "smart-nic": &o.SmartNIC, "dpu": &o.DPU} {
-		if mode.Key == "" {
-			mode.Key = "network.operator.openshift.io/" + name
-		}
-	}
-	return o
 }
 
 // Overrides are the settings that come from ConfigMaps in the operator's

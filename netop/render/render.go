@@ -53,7 +53,7 @@ func Render(in Input, components ...Component) (Output, error) {
 		}
 		out.Objects, out.Steps = append(out.Objects, objects...), append(out.Steps, builder.steps...)
 		for _, object := range objects {
-			if slices.Contains(builder.awaited, object.GetName()) && isWorkload(object) {
+			if slices.Contains(builder.awaited, object.GetName()) && names.IsWorkload(object.GroupVersionKind()) {
 				out.Awaited = append(out.Awaited, object)
 			}
 		}
@@ -93,11 +93,15 @@ func (in *Input) effective() Input {
 	e.Spec = *in.Spec.DeepCopy()
 	e.Cluster.Platform.Type = cmp.Or(e.Cluster.Platform.Type, configv1.NonePlatformType)
 	e.Cluster.ControlPlaneNodes = cmp.Or(e.Cluster.ControlPlaneNodes, 3)
-	e.Cluster.Offload = e.Cluster.Offload.WithDefaults()
+	offload := &e.Cluster.Offload
+	offload.DPUHost.Key = cmp.Or(offload.DPUHost.Key, names.DPUHostLabel)
+	offload.SmartNIC.Key = cmp.Or(offload.SmartNIC.Key, names.SmartNICLabel)
+	offload.DPU.Key = cmp.Or(offload.DPU.Key, names.DPULabel)
 	e.Release.Images.CLIControlPlane = cmp.Or(e.Release.Images.CLIControlPlane, e.Release.Images.CLI)
 	if in.Hosted != nil {
 		e.Hosted = new(*in.Hosted)
-		e.Hosted.Settings = e.Hosted.Settings.WithDefaults()
+		settings := &e.Hosted.Settings
+		settings.CAConfigMap, settings.CAConfigMapKey = cmp.Or(settings.CAConfigMap, names.ServiceCA), cmp.Or(settings.CAConfigMapKey, names.ServiceCAKey)
 		e.Cluster.ControlPlaneTopology = cmp.Or(e.Cluster.ControlPlaneTopology, configv1.ExternalTopologyMode)
 	}
 	e.Cluster.ControlPlaneTopology = cmp.Or(e.Cluster.ControlPlaneTopology, configv1.HighlyAvailableTopologyMode)
@@ -135,7 +139,7 @@ func (in *Input) finishWorkloads(objects []*unstructured.Unstructured) error {
 	}
 	var errs []error
 	for _, object := range objects {
-		if !isWorkload(object) {
+		if !names.IsWorkload(object.GroupVersionKind()) {
 			continue
 		}
 		if value, set := object.GetLabels()[names.StatusLabel]; !set || value != "" {
@@ -144,11 +148,6 @@ func (in *Input) finishWorkloads(objects []*unstructured.Unstructured) error {
 		errs = append(errs, setMetadata(object, "annotations", names.VersionAnnotation, in.Release.Version), checkImages(object))
 	}
 	return errors.Join(errs...)
-}
-
-func isWorkload(object *unstructured.Unstructured) bool {
-	kind := object.GetKind()
-	return object.GetAPIVersion() == "apps/v1" && (kind == "DaemonSet" || kind == "Deployment" || kind == "StatefulSet")
 }
 
 func setMetadata(object *unstructured.Unstructured, field, key, value string) error {

@@ -17,8 +17,8 @@ const (
 	vxlanOverhead = 50
 )
 
-func rules() config.Plugin {
-	return config.Plugin{
+func rules() config.PluginRules {
+	return config.PluginRules{
 		Type: operv1.NetworkTypeOpenShiftSDN, Default: fillDefaults, Validate: validate, CheckChange: checkChange, Migrates: true,
 		MTU: &config.PluginMTU{Field: fieldSDN + ".mtu", Overhead: vxlanOverhead, In: func(spec *operv1.NetworkSpec) **uint32 {
 			return &spec.DefaultNetwork.OpenShiftSDNConfig.MTU

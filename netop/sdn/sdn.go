@@ -14,7 +14,7 @@ func Plugin() *plugin.Plugin {
 	return &plugin.Plugin{
 		Rules:     rules(),
 		Render:    openshiftsdn.Render,
-		Traits:    render.Plugin{CNIConfigFile: openshiftsdn.CNIConfigFile, CloudEgressIPs: true},
+		Traits:    render.PluginTraits{CNIConfigFile: openshiftsdn.CNIConfigFile, CloudEgressIPs: true},
 		Converter: converter{},
 	}
 }

@@ -53,7 +53,7 @@ func rendered(platform configv1.PlatformType, edits ...string) render.Output {
 	in := rendertest.Input()
 	in.Spec = *spec(edits...)
 	rendertest.OnPlatform(&in, platform)
-	out, err := netop.RenderWith(sdn.Plugin(), in)
+	out, err := netop.RenderWith(in, netop.RenderOptions{Plugin: sdn.Plugin()})
 	Expect(err).NotTo(HaveOccurred())
 	return out
 }

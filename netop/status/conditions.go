@@ -97,7 +97,7 @@ func (r *run) decideDegraded() {
 		r.conditions.set(r.now, degraded, operv1.ConditionFalse, "", "")
 		return
 	}
-	r.conditions.set(r.now, degraded, operv1.ConditionTrue, string(first.Error.Reason), first.Error.Err.Error())
+	r.conditions.set(r.now, degraded, operv1.ConditionTrue, string(first.Err.Reason), first.Err.Err.Error())
 }
 
 // inherit notes the Degraded condition that the manager found on its first look.

@@ -19,7 +19,7 @@ func ExampleManager_Report() {
 	}
 	show := func() {
 		for _, failure := range manager.Failures() {
-			fmt.Printf("%s shown=%t %v\n", failure.Source, failure.Shown, failure.Error)
+			fmt.Printf("%s shown=%t %v\n", failure.Source, failure.Shown, failure.Err)
 		}
 	}
 

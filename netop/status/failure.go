@@ -1,5 +1,3 @@
-// Package status works out the network operator's conditions and version from
-// its failures and workloads, and publishes them.
 package status
 
 import "fmt"

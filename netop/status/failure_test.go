@@ -45,7 +45,7 @@ var _ = Describe("Degraded", func() {
 		published := func() (lines []string) {
 			sync(ctx)
 			for _, failure := range status.Published(fetch(ctx, clusterOperator())) {
-				lines = append(lines, fmt.Sprint(failure.Source, " ", failure.Error))
+				lines = append(lines, fmt.Sprint(failure.Source, " ", failure.Err))
 			}
 			return lines
 		}
@@ -77,7 +77,7 @@ var _ = Describe("Degraded", func() {
 		Expect(sync(ctx)).To(Equal(30 * time.Second))
 		Expect(summary(ctx).Degraded).To(Equal("True PKIError"))
 		Expect(manager.Failures()).To(HaveExactElements(
-			And(HaveField("Source", status.SourceMainPass), HaveField("Shown", false), HaveField("Since", began), HaveField("Error", MatchError(io.EOF))),
+			And(HaveField("Source", status.SourceMainPass), HaveField("Shown", false), HaveField("Since", began), HaveField("Err", MatchError(io.EOF))),
 			And(HaveField("Source", status.SourcePKI), HaveField("Shown", true))))
 		transition := condition(ctx, "Degraded").LastTransitionTime
 

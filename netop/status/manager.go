@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/invalid"
+	"example.com/internal/invalid"
 )
 
 // ErrInvalidOptions is wrapped by the errors of [New]. It is the same value in each of netop's packages.

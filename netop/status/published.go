@@ -30,11 +30,11 @@ func (r *run) failuresToStore() (string, error) {
 		if !failure.Shown || len(stored) == maxStoredFailures {
 			continue
 		}
-		message := failure.Error.Err.Error()
+		message := failure.Err.Err.Error()
 		if len(message) > maxStoredMessage {
 			message = strings.ToValidUTF8(message[:maxStoredMessage], "") + " [cut short]"
 		}
-		stored = append(stored, storedFailure{failure.Source, failure.Error.Reason, message, metav1.NewTime(failure.Since)})
+		stored = append(stored, storedFailure{failure.Source, failure.Err.Reason, message, metav1.NewTime(failure.Since)})
 	}
 	if len(stored) < 2 {
 		return "", nil
@@ -60,7 +60,7 @@ func Published(operator *configv1.ClusterOperator) []Failure {
 	stored[0].Message = shown.Message
 	failures := make([]Failure, len(stored))
 	for i, s := range stored {
-		failures[i] = Failure{Source: s.Source, Error: &Error{Reason: s.Reason, Err: errors.New(s.Message)}, Since: s.Since.Time, Shown: true}
+		failures[i] = Failure{Source: s.Source, Err: &Error{Reason: s.Reason, Err: errors.New(s.Message)}, Since: s.Since.Time, Shown: true}
 	}
 	return failures
 }

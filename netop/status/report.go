@@ -30,8 +30,8 @@ var validReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]{0,254}[A-Za-z0-9_
 // Failure is the current failure of one source.
 type Failure struct {
 	Source Source
-	// Error has the message that Degraded would show, and unwraps to what was reported.
-	Error *Error
+	// Err has the message that Degraded would show, and unwraps to what was reported.
+	Err *Error
 	// Since is when the source first failed after its last success.
 	Since time.Time
 	// Shown is false while a transient failure is in its first two minutes.
@@ -65,11 +65,11 @@ func (m *Manager) record(source Source, err error) (changed bool) {
 		return changed || wasFailing
 	}
 	if !wasFailing {
-		m.failures[source] = Failure{Source: source, Error: failure, Since: m.options.Clock.Now()}
+		m.failures[source] = Failure{Source: source, Err: failure, Since: m.options.Clock.Now()}
 		return true
 	}
-	m.failures[source] = Failure{Source: source, Error: failure, Since: old.Since}
-	return changed || old.Error.Transient != failure.Transient || old.Error.Error() != failure.Error()
+	m.failures[source] = Failure{Source: source, Err: failure, Since: old.Since}
+	return changed || old.Err.Transient != failure.Transient || old.Err.Error() != failure.Error()
 }
 
 // Failures returns the failure of every failing source, hidden ones too, in
@@ -84,9 +84,9 @@ func (m *Manager) failuresAt(now time.Time) []Failure {
 	var failures []Failure
 	for source, failure := range m.failures {
 		// A failure that outlasts a restart has had its two minutes.
-		outlasted := failure.Error.Reason == m.inherited && !m.succeeded[source]
-		failure.Shown = !failure.Error.Transient || outlasted || now.Sub(failure.Since) >= gracePeriod
-		failure.Error = new(*failure.Error)
+		outlasted := failure.Err.Reason == m.inherited && !m.succeeded[source]
+		failure.Shown = !failure.Err.Transient || outlasted || now.Sub(failure.Since) >= gracePeriod
+		failure.Err = new(*failure.Err)
 		failures = append(failures, failure)
 	}
 	slices.SortFunc(failures, func(a, b Failure) int {

@@ -125,7 +125,7 @@ func (r *run) readConfig(ctx context.Context) (err error) {
 		lines = []string{"Network.operator.openshift.io/cluster does not exist; it is made from a valid Network.config.openshift.io/cluster"}
 		for _, failure := range r.failuresAt(r.now) {
 			if failure.Source == SourceClusterConfig {
-				lines = append(lines, failure.Error.Error())
+				lines = append(lines, failure.Err.Error())
 			}
 		}
 	}

@@ -122,7 +122,7 @@ func (r *run) moveOn(ctx context.Context, dice *rand.Rand) (moved bool, _ error)
 	}
 	// A failure that is never cleared would turn into Degraded.
 	if failures := r.process.Load().StatusManager().Failures(); len(failures) > 0 {
-		return false, fmt.Errorf("%s fails: %w", failures[0].Source, failures[0].Error)
+		return false, fmt.Errorf("%s fails: %w", failures[0].Source, failures[0].Err)
 	}
 	r.cluster.Clock.Step(5 * time.Second) // for writes and retries that were put off
 	if !w.isSettledAt(r.version) {

@@ -70,7 +70,7 @@ type Settings struct {
 	Hosted  bool
 	Clock   clock.Clock
 	// PluginRules are those of the embedder's plugin, if it has one.
-	PluginRules *config.Plugin
+	PluginRules *config.PluginRules
 	// SystemTrustBundle returns PEM certificates. Nil: the instance has none.
 	SystemTrustBundle func() ([]byte, error)
 	// ProbeDialer reaches the cluster's proxy for readiness probes.

@@ -143,5 +143,5 @@ func beTransient(reason status.Reason, message string) types.GomegaMatcher {
 }
 
 func beFailure(reason status.Reason, message string, transient bool) types.GomegaMatcher {
-	return ConsistOf(HaveField("Error", And(HaveField("Reason", reason), HaveField("Transient", transient), MatchError(ContainSubstring(message)))))
+	return ConsistOf(HaveField("Err", And(HaveField("Reason", reason), HaveField("Transient", transient), MatchError(ContainSubstring(message)))))
 }

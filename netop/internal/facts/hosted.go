@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -50,7 +51,8 @@ func (r *Reader) hosted(ctx context.Context, in *render.Input) error {
 	if err != nil {
 		return inManagement(fmt.Errorf("reading HostedControlPlane %s/%s: %w", options.Namespace, options.Name, err))
 	}
-	settings := options.Settings.WithDefaults()
+	settings := options.Settings
+	settings.CAConfigMap, settings.CAConfigMapKey = cmp.Or(settings.CAConfigMap, names.ServiceCA), cmp.Or(settings.CAConfigMapKey, names.ServiceCAKey)
 	ca, err := configMapData(ctx, r.Management, options.Namespace, settings.CAConfigMap)
 	if err != nil {
 		return inManagement(err)

@@ -138,6 +138,7 @@ func (r *Reader) offload(ctx context.Context, in *render.Input) error {
 		return err
 	}
 	offload := &in.Cluster.Offload
+	offload.DPUHost.Key, offload.SmartNIC.Key, offload.DPU.Key = names.DPUHostLabel, names.SmartNICLabel, names.DPULabel
 	modes := []*render.NodeMode{&offload.DPUHost, &offload.SmartNIC, &offload.DPU}
 	for n, key := range []string{"dpu-host-mode-label", "smart-nic-mode-label", "dpu-mode-label"} {
 		if mode := setting(settings, key, parseNodeMode); mode != nil {
@@ -147,7 +148,6 @@ func (r *Reader) offload(ctx context.Context, in *render.Input) error {
 	if name := setting(settings, "mgmt-port-resource-name", parseResourceName); name != nil {
 		offload.ManagementPortResource = *name
 	}
-	*offload = offload.WithDefaults()
 
 	labelOf := map[string]string{} // by node
 	for _, mode := range modes {

@@ -3,7 +3,10 @@
 // handed over in either direction.
 package names
 
-import "k8s.io/apimachinery/pkg/util/validation"
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
 
 // Namespaces.
 const (
@@ -32,7 +35,23 @@ const (
 	ConsolePlugin       = "networking-console-plugin"
 	MTUProber           = "mtu-prober"
 	MTUResult           = "mtu"
+
+	// ServiceCA and ServiceCAKey hold a hosted control plane's CA, unless its settings name another.
+	ServiceCA    = "openshift-service-ca.crt"
+	ServiceCAKey = "service-ca.crt"
 )
+
+// The labels that put a node in a hardware offload mode, unless others are configured.
+const (
+	DPUHostLabel  = "network.operator.openshift.io/dpu-host"
+	SmartNICLabel = "network.operator.openshift.io/smart-nic"
+	DPULabel      = "network.operator.openshift.io/dpu"
+)
+
+// IsWorkload tells whether a kind is one of those whose rollouts are tracked.
+func IsWorkload(kind schema.GroupVersionKind) bool {
+	return kind.Group == "apps" && (kind.Kind == "DaemonSet" || kind.Kind == "Deployment" || kind.Kind == "StatefulSet")
+}
 
 // Labels and annotations of workloads.
 const (

@@ -57,10 +57,18 @@ func (p *pass) finish(objects []*unstructured.Unstructured) error {
 		if kind := object.GetKind(); p.operator.UID != "" && clusterOf(object) == "" && kind != kube.CRDKind().Kind && kind != "Namespace" {
 			object.SetOwnerReferences(append(object.GetOwnerReferences(), owner))
 		}
-		if p.Adjust != nil {
-			if err := p.Adjust(object); err != nil {
-				return fmt.Errorf("adjusting %s %s: %w", object.GetKind(), kube.Key(object.GetNamespace(), object.GetName()), err)
-			}
+	}
+	return Adjust(objects, p.Adjust)
+}
+
+// Adjust calls the embedder's hook, which may be nil, for each object.
+func Adjust(objects []*unstructured.Unstructured, hook func(*unstructured.Unstructured) error) error {
+	if hook == nil {
+		return nil
+	}
+	for _, object := range objects {
+		if err := hook(object); err != nil {
+			return fmt.Errorf("adjusting %s %s: %w", object.GetKind(), kube.Key(object.GetNamespace(), object.GetName()), err)
 		}
 	}
 	return nil
@@ -186,19 +194,19 @@ func (p *pass) summary() status.Pass {
 		summary.Steps = append(slices.Clone(summary.Steps), missing.Error())
 	}
 	for _, object := range p.output.Objects {
-		switch kind := object.GetKind(); kind {
-		case "DaemonSet", "Deployment", "StatefulSet":
+		switch kind := object.GroupVersionKind(); {
+		case names.IsWorkload(kind):
 			annotations := object.GetAnnotations()
 			_, nonCritical := annotations[names.NonCriticalAnnotation]
 			_, postponed := annotations[apply.CreateWaitAnnotation]
 			if object.GetLabels()[names.StatusLabel] != "" && !postponed {
-				workload := status.Workload{Cluster: clusterOf(object), Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), Critical: !nonCritical}
+				workload := status.Workload{Cluster: clusterOf(object), Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName(), Critical: !nonCritical}
 				summary.Workloads = append(summary.Workloads, workload)
 				if slices.Contains(p.output.Awaited, object) {
 					summary.Awaited = append(summary.Awaited, workload)
 				}
 			}
-		case "MachineConfig":
+		case kind.Kind == "MachineConfig":
 			summary.MachineConfigs = append(summary.MachineConfigs, status.MachineConfig{Name: object.GetName(), Role: object.GetLabels()[names.MachineConfigRoleLabel]})
 		}
 	}

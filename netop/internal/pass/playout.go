@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -58,10 +57,6 @@ func (f *forecast) playOut(ctx context.Context) error {
 	return errors.New("the rendered objects change from one pass to the next without end")
 }
 
-func isWorkload(object *unstructured.Unstructured) bool {
-	return object.GetAPIVersion() == "apps/v1" && slices.Contains([]string{"DaemonSet", "Deployment", "StatefulSet"}, object.GetKind())
-}
-
 func isHeld(object *unstructured.Unstructured) bool {
 	annotations := object.GetAnnotations()
 	_, createOnly := annotations[apply.CreateOnlyAnnotation]
@@ -70,7 +65,7 @@ func isHeld(object *unstructured.Unstructured) bool {
 }
 
 func (f *forecast) noteRollout(ctx context.Context, object *unstructured.Unstructured, step int, templates map[apply.Ref]any) error {
-	if !isWorkload(object) || isHeld(object) {
+	if !names.IsWorkload(object.GroupVersionKind()) || isHeld(object) {
 		return nil
 	}
 	ref := apply.Ref{Cluster: clusterOf(object), Resource: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}

@@ -12,9 +12,9 @@ func runs(own *plugin.Plugin, spec *operv1.NetworkSpec) bool {
 }
 
 // traits are zero unless the embedder's plugin is the default network.
-func traits(own *plugin.Plugin, spec *operv1.NetworkSpec) render.Plugin {
+func traits(own *plugin.Plugin, spec *operv1.NetworkSpec) render.PluginTraits {
 	if !runs(own, spec) {
-		return render.Plugin{}
+		return render.PluginTraits{}
 	}
 	return own.Traits
 }

@@ -13,7 +13,6 @@ package watchcache
 import (
 	"context"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -104,18 +103,4 @@ func (c *Cache) storesOf(kind schema.GroupKind, key client.ObjectKey) (stores []
 		}
 	}
 	return stores
-}
-
-// retryPause spaces out attempts that no event will prompt. It is about the
-// network, not the cluster, so it does not follow an injected clock.
-const retryPause = time.Second
-
-// pause waits for retryPause, and reports whether ctx is still alive.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(retryPause):
-		return true
-	}
 }

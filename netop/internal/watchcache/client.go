@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/internal/kube"
 )
 
@@ -198,7 +199,7 @@ func (c *Client) mayBeServed(ctx context.Context, resource schema.GroupResource)
 
 func (c *Client) wakeSoon() {
 	c.cache.running.Go(func() {
-		if pause(c.cache.lifetime) {
+		if retry.Pause(c.cache.lifetime, retryPause) {
 			c.wake()
 		}
 	})

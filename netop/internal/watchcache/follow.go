@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/internal/guard"
 )
 
@@ -22,6 +23,8 @@ const (
 	// catchUpLimit is how long a read waits for the watch to show our own
 	// write before it lists instead.
 	catchUpLimit = time.Second
+	// retryPause spaces out attempts that no event will prompt.
+	retryPause = time.Second
 )
 
 // sync returns once the store is watched and shows every write made before the call.
@@ -134,7 +137,7 @@ func (s *store) follow(ctx context.Context, version string) {
 		s.endWatch()
 	}
 	s.mu.Unlock()
-	if !superseded && pause(s.cache.lifetime) {
+	if !superseded && retry.Pause(s.cache.lifetime, retryPause) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.stopWatch == nil {

@@ -106,7 +106,7 @@ func (e *Elector) acquire(ctx context.Context) (time.Time, bool) {
 		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), ctx.Err() != nil:
 		default:
 			e.Log.Error("cannot acquire the Lease yet", "lease", e.Key.String(), "err", err)
-			pause(ctx, min(errorPause, e.Timing.Retry))
+			retry.Pause(ctx, min(errorPause, e.Timing.Retry))
 		}
 	}
 	return time.Time{}, false
@@ -191,14 +191,14 @@ func (e *Elector) awaitChange(ctx context.Context) {
 			}
 		}
 	}
-	pause(ctx, errorPause)
+	retry.Pause(ctx, errorPause)
 }
 
 // hold renews the Lease until ctx ends, or else returns why it could not.
 func (e *Elector) hold(ctx context.Context, renewed time.Time) error {
 	for wait := e.Timing.Retry; ; {
 		deadline := renewed.Add(e.Timing.RenewDeadline)
-		if !pause(ctx, min(wait, time.Until(deadline))) {
+		if !retry.Pause(ctx, min(wait, time.Until(deadline))) {
 			return nil
 		}
 		began := time.Now()
@@ -242,14 +242,4 @@ func (e *Elector) release(ctx context.Context) {
 		return
 	}
 	e.Log.Info("released the Lease", "lease", e.Key.String())
-}
-
-// pause reports whether ctx is still alive.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
 }

@@ -36,7 +36,7 @@ func GuestWebhooks() Labels { return Labels{"hypershift.openshift.io/allow-guest
 // HostedServingCert is [ServingCert] where service-ca is the control plane's CA. Otherwise
 // it is empty, since HyperShift issues certificates only to Services that ask nobody else.
 func HostedServingCert(hosted *render.Hosted, secret string) Labels {
-	if hosted.Settings.CAConfigMap != (render.HostedSettings{}).WithDefaults().CAConfigMap {
+	if hosted.Settings.CAConfigMap != names.ServiceCA {
 		return nil
 	}
 	return ServingCert(secret)

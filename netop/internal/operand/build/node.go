@@ -6,8 +6,11 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/utils/ptr"
 
+	"example.com/netop/internal/names"
 	"example.com/netop/render"
 )
 
@@ -72,4 +75,14 @@ func NodeProxyEnv(cluster *render.Cluster) []EnvVar {
 		return nil
 	}
 	return ProxyEnv(cluster.Proxy.HTTPProxy, cluster.Proxy.HTTPSProxy, cluster.Proxy.NoProxy)
+}
+
+// AwayFromDPUs goes by the default labels of those modes, as upstream does, whichever are configured.
+func AwayFromDPUs() *core.AffinityApplyConfiguration {
+	term := core.NodeSelectorTerm()
+	for _, label := range []string{names.DPUHostLabel, names.DPULabel} {
+		term.WithMatchExpressions(core.NodeSelectorRequirement().WithKey(label).WithOperator(corev1.NodeSelectorOpDoesNotExist))
+	}
+	return core.Affinity().WithNodeAffinity(core.NodeAffinity().
+		WithRequiredDuringSchedulingIgnoredDuringExecution(core.NodeSelector().WithNodeSelectorTerms(term)))
 }

@@ -35,7 +35,7 @@ func targetDaemonSet(in *render.Input) *apps.DaemonSetApplyConfiguration {
 	template.Spec.
 		WithTerminationGracePeriodSeconds(10).
 		WithTolerations(build.Tolerations(placement.Tolerations)...).
-		WithAffinity(awayFromDPUs())
+		WithAffinity(build.AwayFromDPUs())
 
 	return apps.DaemonSet(target, namespace).
 		WithLabels(untracked()).
@@ -45,17 +45,6 @@ func targetDaemonSet(in *render.Input) *apps.DaemonSetApplyConfiguration {
 			WithSelector(build.Selector(build.App(target))).
 			WithUpdateStrategy(build.RollingTenPercent()).
 			WithTemplate(template))
-}
-
-// awayFromDPUs goes by the default labels of those modes, as upstream does, whichever are configured.
-func awayFromDPUs() *core.AffinityApplyConfiguration {
-	modes := render.Offload{}.WithDefaults()
-	term := core.NodeSelectorTerm()
-	for _, label := range []string{modes.DPUHost.Key, modes.DPU.Key} {
-		term.WithMatchExpressions(core.NodeSelectorRequirement().WithKey(label).WithOperator(corev1.NodeSelectorOpDoesNotExist))
-	}
-	return core.Affinity().WithNodeAffinity(core.NodeAffinity().
-		WithRequiredDuringSchedulingIgnoredDuringExecution(core.NodeSelector().WithNodeSelectorTerms(term)))
 }
 
 func targetService() *core.ServiceApplyConfiguration {

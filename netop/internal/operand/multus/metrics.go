@@ -45,17 +45,12 @@ func metrics(in *render.Input) []any {
 }
 
 func metricsDaemon(in *render.Input) *apps.DaemonSetApplyConfiguration {
-	offload := render.Offload{}.WithDefaults()
-	lacks := func(label string) *core.NodeSelectorRequirementApplyConfiguration {
-		return core.NodeSelectorRequirement().WithKey(label).WithOperator(corev1.NodeSelectorOpDoesNotExist)
-	}
 	return build.NodeDaemon(metricsName, namespace, build.App(metricsName), "33%", core.PodSpec().
 		WithServiceAccountName(metricsAccount).
 		WithPriorityClassName("openshift-user-critical").
 		WithNodeSelector(build.Linux()).
 		WithTolerations(build.Tolerate("")).
-		WithAffinity(core.Affinity().WithNodeAffinity(core.NodeAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
-			core.NodeSelector().WithNodeSelectorTerms(core.NodeSelectorTerm().WithMatchExpressions(lacks(offload.DPUHost.Key), lacks(offload.DPU.Key)))))).
+		WithAffinity(build.AwayFromDPUs()).
 		WithSecurityContext(build.Nobody()).
 		WithContainers(
 			build.NewContainer(metricsName, in.Release.Images.MetricsDaemon).
