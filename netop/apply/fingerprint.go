@@ -2,11 +2,11 @@ package apply
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -126,5 +126,5 @@ func (w *canonicalWriter) open(tag byte, length int) {
 		w.flush(w.buffer)
 		w.buffer = w.buffer[:0]
 	}
-	w.buffer = append(strconv.AppendInt(append(w.buffer, tag), int64(length), 10), ':')
+	w.buffer = binary.AppendUvarint(append(w.buffer, tag), uint64(length)) //nolint:gosec // a length
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -155,14 +155,16 @@ func (i *item) get(ctx context.Context) error {
 	return client.IgnoreNotFound(err)
 }
 
+// forEach reuses its goroutines: growing a new one's stack costs more than settling an unchanged object.
 func forEach[T any](limit int, values []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(limit)
-	for _, value := range values {
-		group.Go(func() error {
-			do(value)
-			return nil
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for range min(limit, len(values)) {
+		workers.Go(func() {
+			for n := taken.Add(1); n <= int64(len(values)); n = taken.Add(1) {
+				do(values[n-1])
+			}
 		})
 	}
-	_ = group.Wait() // do cannot fail
+	workers.Wait()
 }

@@ -21,10 +21,14 @@ const recheck = 5 * time.Minute
 
 // Controller returns the controller "pki".
 func Controller() control.Controller {
-	return control.Controller{Name: "pki", Source: status.SourcePKI, Reason: "PKIError", New: control.Stateless(syncAll)}
+	return control.Controller{Name: "pki", Source: status.SourcePKI, Reason: "PKIError", New: func(env *control.Env) control.Sync {
+		pairs := &keyPairs{}
+		return func(ctx context.Context) (time.Duration, error) { return syncAll(ctx, env, pairs) }
+	}}
 }
 
-func syncAll(ctx context.Context, env *control.Env) (time.Duration, error) {
+func syncAll(ctx context.Context, env *control.Env, pairs *keyPairs) (time.Duration, error) {
+	pairs.startRun()
 	var requests pkiapi.OperatorPKIList
 	if err := env.Guest.List(ctx, &requests); err != nil || len(requests.Items) == 0 {
 		return 0, kube.IgnoreMissing(err)
@@ -49,7 +53,7 @@ func syncAll(ctx context.Context, env *control.Env) (time.Duration, error) {
 		stored, err := reader.read(ctx, &request)
 		if err == nil {
 			var p *plan
-			if p, err = newPlan(&request, stored, env.Clock.Now(), lifetime); err == nil {
+			if p, err = newPlan(&request, stored, pairs, env.Clock.Now(), lifetime); err == nil {
 				plans = append(plans, p)
 			}
 		}

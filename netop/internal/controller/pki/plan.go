@@ -30,11 +30,11 @@ type plan struct {
 	trusted  []*x509.Certificate
 }
 
-func newPlan(request *pkiapi.OperatorPKI, stored stored, now time.Time, lifetime time.Duration) (*plan, error) {
+func newPlan(request *pkiapi.OperatorPKI, stored stored, pairs *keyPairs, now time.Time, lifetime time.Duration) (*plan, error) {
 	p := &plan{request: request, stored: stored, now: now, lifetime: lifetime, trusted: unexpired(stored.bundle, now)}
 
 	// A damaged CA is not replaced unasked: a backup can still restore it without disturbing a connection.
-	ca, err := keyPair(stored.ca)
+	ca, err := pairs.of(stored.ca)
 	if err == nil && ca != nil && !ca.Leaf.IsCA {
 		err = fmt.Errorf("%q is not a CA", ca.Leaf.Subject.CommonName)
 	}
@@ -47,7 +47,7 @@ func newPlan(request *pkiapi.OperatorPKI, stored stored, now time.Time, lifetime
 			p.ca = *ca
 		}
 	}
-	if leaf, _ := keyPair(stored.leaf); leaf != nil && p.hasName(leaf.Leaf) && p.isTrusted(leaf.Leaf) && !p.isDue(leaf.Leaf) {
+	if leaf, _ := pairs.of(stored.leaf); leaf != nil && p.hasName(leaf.Leaf) && p.isTrusted(leaf.Leaf) && !p.isDue(leaf.Leaf) {
 		p.leaf = *leaf
 	}
 	return p, nil

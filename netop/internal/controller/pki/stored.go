@@ -2,7 +2,6 @@ package pki
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -82,22 +81,6 @@ func pick[T any, P kube.Pointer[T]](ctx context.Context, live client.Reader, lab
 		object.SetName(name)
 	}
 	return object, err
-}
-
-// keyPair returns nil for a Secret that holds nothing yet.
-func keyPair(secret *corev1.Secret) (*tls.Certificate, error) {
-	certificate, key := secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]
-	if len(certificate) == 0 && len(key) == 0 {
-		return nil, nil
-	}
-	pair, err := tls.X509KeyPair(certificate, key)
-	if err == nil && pair.Leaf == nil { // an embedder's GODEBUG can leave it out
-		pair.Leaf, err = x509.ParseCertificate(pair.Certificate[0])
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &pair, nil
 }
 
 // unexpired returns the certificates of a bundle that are worth keeping.
