@@ -1,14 +1,12 @@
 package config
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"net"
 	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 )
@@ -29,15 +27,15 @@ func validateAdditionalNetworks(r *report, spec *operv1.NetworkSpec) {
 		}
 	}
 
-	firstUse := make(map[types.NamespacedName]string, len(spec.AdditionalNetworks))
+	// The CRD keys the list by name, whatever the namespace.
+	firstUse := make(map[string]string, len(spec.AdditionalNetworks))
 	for i, network := range spec.AdditionalNetworks {
 		field := index(fieldAdditional, i)
 		validateNetworkName(r, field, network)
-		key := types.NamespacedName{Namespace: cmp.Or(network.Namespace, "default"), Name: network.Name}
-		if first, repeated := firstUse[key]; !repeated {
-			firstUse[key] = field
+		if first, repeated := firstUse[network.Name]; !repeated {
+			firstUse[network.Name] = field
 		} else if network.Name != "" {
-			r.warn(field+".name", "%.80q is also defined by %s, and only one can exist: rename or remove one", key, first)
+			r.warn(field+".name", "%.80q is also the name of %s, and only one can exist: rename or remove one", network.Name, first)
 		}
 
 		switch network.Type {

@@ -94,6 +94,9 @@ func validateHybridOverlay(r *report, hybrid *operv1.HybridOverlayConfig, pools 
 		if first, ok := parseBlock(r, index(field, 0)+".cidr", hybrid.HybridClusterNetwork[0].CIDR); ok {
 			first.checkClear(r.refuse, pools.all())
 			first.checkClear(r.warn, internal)
+			if slices.ContainsFunc(pools.services, func(services block) bool { return services.family() != first.family() }) {
+				r.warn(index(field, 0)+".cidr", "a hybrid network works only in a single-stack cluster of its IP family, so nothing will be rolled out: remove it")
+			}
 		}
 	}
 }
