@@ -208,6 +208,24 @@ var _ = Describe("Changing a running network", Ordered, ContinueOnFailure, func(
 		finish(ctx, plan)
 	})
 
+	It("keeps a Deployment marked as hung, although the mark raises its generation", func(ctx SpecContext) {
+		hold(ctx, controlPlane)
+		switchTo("4.22.1")
+		waitsFor(ctx, controlPlaneName)
+		mark := HaveField("Annotations", HaveKey("networkoperator.openshift.io/rollout-hung"))
+		Eventually(ctx, func() ([]string, error) {
+			cluster.Clock.Step(11 * time.Minute)
+			return Status(ctx, cluster)
+		}).Should(Show("Degraded=True RolloutHung", controlPlaneName))
+		Eventually(ctx, operator.RequestsOfAPass).MustPassRepeatedly(5).Should(BeEmpty())
+		Expect(Live(ctx, cluster, ovnControlPlane)).To(mark)
+		Expect(Status(ctx, cluster)).To(Show("Degraded=True RolloutHung"))
+
+		Expect(controlPlane.Finish(ctx)).To(Succeed())
+		operator.Settle(ctx)
+		Expect(Live(ctx, cluster, ovnControlPlane)).NotTo(mark)
+	})
+
 	DescribeTable("changes the IP families, control plane first", func(ctx SpecContext, ranges, mode string, services int) {
 		hold(ctx, controlPlane)
 		plan := change(ctx, "", ranges)

@@ -72,7 +72,8 @@ func (r *run) markHung(ctx context.Context, w liveWorkload, hung bool) error {
 		value = new("")
 	}
 	target := kube.Metadata(appsv1.SchemeGroupVersion.WithKind(w.Kind), w.Namespace, w.Name)
-	err := annotate(ctx, r.clusters.of(w.Workload), target, map[string]*string{names.RolloutHungAnnotation: value})
+	// The main pass would remove a mark that names.Operator had made, as a leftover of upstream's.
+	err := annotate(ctx, r.clusters.of(w.Workload), fieldManager, target, map[string]*string{names.RolloutHungAnnotation: value})
 	if kube.IgnoreMissing(err) != nil {
 		return fmt.Errorf("annotating %s: %w", w, err)
 	}

@@ -17,6 +17,8 @@ import (
 	"example.com/netop/internal/names"
 )
 
+const fieldManager = names.Operator + "/status-manager"
+
 // appliedCondition sends an empty reason and message too, which clears them whoever owns them.
 type appliedCondition struct {
 	Type               string                 `json:"type"`
@@ -41,7 +43,7 @@ func (r *run) publishConfig(ctx context.Context) error {
 	// The resourceVersion protects the conditions of other writers, which are sent along.
 	fields := kube.Fields{ResourceVersion: r.config.ResourceVersion, Status: status}
 	target := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
-	if err := kube.ApplyStatus(ctx, r.clusters.Guest, names.FieldManager("status-manager"), target, fields); kube.IgnoreMissing(err) != nil {
+	if err := kube.ApplyStatus(ctx, r.clusters.Guest, fieldManager, target, fields); kube.IgnoreMissing(err) != nil {
 		return fmt.Errorf("writing the status of Network.operator.openshift.io/cluster: %w", err)
 	}
 	return nil
@@ -91,7 +93,7 @@ func (r *run) storeState(ctx context.Context) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	if err := annotate(ctx, r.clusters.Guest, emptyOperator(), changes); err != nil {
+	if err := annotate(ctx, r.clusters.Guest, names.Operator, emptyOperator(), changes); err != nil {
 		return fmt.Errorf("annotating ClusterOperator/network: %w", err)
 	}
 	if lastSeen != nil {
@@ -144,10 +146,10 @@ func (mergePatch) Type() types.PatchType                { return types.MergePatc
 func (p mergePatch) Data(client.Object) ([]byte, error) { return json.Marshal(p) }
 
 // annotate removes the annotations whose value is nil.
-func annotate(ctx context.Context, c client.Client, target client.Object, annotations map[string]*string) error {
+func annotate(ctx context.Context, c client.Client, manager string, target client.Object, annotations map[string]*string) error {
 	var patch mergePatch
 	patch.Metadata.Annotations = annotations
-	return c.Patch(ctx, target, patch, client.FieldOwner(names.Operator))
+	return c.Patch(ctx, target, patch, client.FieldOwner(manager))
 }
 
 // patchStatus is unconditional if resourceVersion is empty.
