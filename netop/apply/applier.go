@@ -115,6 +115,10 @@ func (a *Applier) Apply(ctx context.Context, objects []*unstructured.Unstructure
 
 // Diff reports what [Applier.Apply] would do, with the fields that would
 // change, by dry runs. It writes nothing.
+//
+// A dry run cannot foresee what takes Apply two requests. So Diff omits the
+// fields that go with one of [Options.Supersedes], and fails for a Deployment
+// that changes from the default strategy to Recreate.
 func (a *Applier) Diff(ctx context.Context, objects []*unstructured.Unstructured) ([]Change, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

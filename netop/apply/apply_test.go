@@ -175,6 +175,17 @@ var _ = Describe("Apply", func() {
 		Expect(connection.Writes()).To(BeEmpty())
 	})
 
+	It("removes a key that a Secret's stringData no longer has", func(ctx SpecContext) {
+		withText := func(text map[string]string) []*unstructured.Unstructured {
+			return objects(secret("hunter2").WithStringData(text))
+		}
+		Expect(newApplier().Apply(ctx, withText(map[string]string{"user": "me", "token": "old"}))).To(HaveLen(1))
+		Expect(newApplier().Apply(ctx, withText(map[string]string{"user": "me"}))).To(HaveLen(1))
+		live := &corev1.Secret{}
+		Expect(cluster.Client.Get(ctx, key("login"), live)).To(Succeed())
+		Expect(live.Data).To(Equal(map[string][]byte{"password": []byte("hunter2"), "user": []byte("me")}))
+	})
+
 	It("keeps a Secret's value out of the server's complaint", func(ctx SpecContext) {
 		broken := objects(core.Secret("login", namespace))
 		broken[0].Object["stringData"] = map[string]any{"pin": int64(86753090)}

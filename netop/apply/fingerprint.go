@@ -60,7 +60,7 @@ func sumBody(i *item) (bodySum, error) {
 	content := i.body.Object
 	if i.isSecret() {
 		content = maps.Clone(content)
-		content["data"], content["stringData"] = slices.Sorted(maps.Keys(secretData(i.body))), nil
+		content["data"] = slices.Sorted(maps.Keys(fieldsOf(i.body, "data")))
 	}
 	hash := sha256.New()
 	w := canonicalWriter{flush: func(b []byte) { hash.Write(b) }, buffer: make([]byte, 0, 2*flushSize)}

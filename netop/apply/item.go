@@ -163,6 +163,11 @@ func (a *Applier) compose(ctx context.Context, i *item) error {
 	i.body.SetName(i.Name)
 	i.body.SetLabels(labels)
 	i.body.SetAnnotations(annotations)
+	if i.isSecret() {
+		if err := foldStringData(i.body); err != nil {
+			return err
+		}
+	}
 	var err error
 	i.sum, err = sumBody(i)
 	i.body.SetResourceVersion(version)

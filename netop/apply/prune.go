@@ -31,8 +31,8 @@ type PruneOptions struct {
 // Prune deletes the entries of previous that current lacks, and returns a
 // change for each. Those that are Kept or Failed belong in the next inventory.
 //
-// A CRD that has custom resources is kept. An object is deleted by the UID that
-// was examined, with background propagation.
+// A CRD is kept if it has custom resources, or they cannot be listed. An object
+// is deleted by the UID that was examined, with background propagation.
 func (a *Applier) Prune(ctx context.Context, previous, current []Ref, options PruneOptions) ([]Change, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -135,27 +135,28 @@ func kindOf(mapper meta.RESTMapper, ref Ref) (kind schema.GroupVersionKind, exac
 	return kind, mapping.Resource.GroupResource() == resource && namespaced == (ref.Namespace != ""), nil
 }
 
-// inUse tells whether a CRD has custom resources. It asks the client first, so
-// that a caching one watches them while the CRD is kept.
+// inUse tells whether a CRD has custom resources, or may have. It asks the client
+// first, so that a caching one watches them while the CRD is kept.
 func inUse(ctx context.Context, cluster Cluster, crd string) (bool, error) {
 	resource, group, _ := strings.Cut(crd, ".")
 	kind, err := cluster.Client.RESTMapper().KindFor(schema.GroupVersionResource{Group: group, Resource: resource})
-	if meta.IsNoMatchError(err) {
-		// Resources of a CRD that is not served cannot be counted.
-		err = cluster.Live.Get(ctx, client.ObjectKey{Name: crd}, kube.Metadata(kube.CRDKind(), "", crd))
-		return err == nil, client.IgnoreNotFound(err)
+	if err == nil {
+		for _, reader := range []client.Reader{cluster.Client, cluster.Live} {
+			list := kube.MetadataList(kind)
+			err = reader.List(ctx, list, client.Limit(1), watchcache.LabelsOnly(), watchcache.Existence())
+			if len(list.Items) > 0 {
+				return true, nil
+			}
+			if kube.IgnoreMissing(err) != nil {
+				break
+			}
+		}
+	}
+	if kube.IsMissing(err) {
+		return kube.HasCRD(ctx, cluster.Live, crd)
 	}
 	if err != nil {
-		return false, err
-	}
-	for _, reader := range []client.Reader{cluster.Client, cluster.Live} {
-		list := kube.MetadataList(kind)
-		if err := reader.List(ctx, list, client.Limit(1), watchcache.LabelsOnly(), watchcache.Existence()); kube.IgnoreMissing(err) != nil {
-			return false, fmt.Errorf("looking for its custom resources: %w", err)
-		}
-		if len(list.Items) > 0 {
-			return true, nil
-		}
+		return false, fmt.Errorf("looking for its custom resources: %w", err)
 	}
 	return false, nil
 }

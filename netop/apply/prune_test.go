@@ -57,6 +57,16 @@ var _ = Describe("Prune", func() {
 		Expect(actions(applier.Prune(ctx, crd, nil, apply.PruneOptions{}))).To(HaveExactElements(apply.Deleted))
 	})
 
+	It("keeps a CRD whose custom resources it can no longer list", func(ctx SpecContext) {
+		applier := newApplier()
+		crd := applied(ctx, applier, widgetCRD(), widget(namespace, "users"))[:1]
+		unserved := widgetCRD()
+		unserved.Spec.Versions[0].Served = false
+		Expect(applier.Apply(ctx, objects(unserved))).To(HaveLen(1))
+		Eventually(ctx, func() error { return direct.Get(ctx, key("users"), widget(namespace, "users")) }).Should(MatchError(apierrors.IsNotFound, "NotFound"))
+		Expect(actions(applier.Prune(ctx, crd, nil, apply.PruneOptions{}))).To(HaveExactElements(apply.Kept))
+	})
+
 	It("deletes nothing for a malformed entry, an unknown kind or another spelling of a wanted object", func(ctx SpecContext) {
 		applier := newApplier()
 		current := applied(ctx, applier, settings("wanted", "1"), core.Namespace(namespace))

@@ -4,21 +4,31 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// secretData is a Secret's content as the server stores it, in base64.
-func secretData(secret *unstructured.Unstructured) map[string]string {
-	data := map[string]string{}
-	for key, value := range fieldsOf(secret, "data") {
-		data[key] = fmt.Sprint(value)
+// foldStringData moves a Secret's stringData into its data, as the server would.
+// Nobody would own the keys that the server moved, so none could ever be removed.
+func foldStringData(secret *unstructured.Unstructured) error {
+	text := fieldsOf(secret, "stringData")
+	if text == nil {
+		return nil
 	}
-	for key, value := range fieldsOf(secret, "stringData") {
-		data[key] = base64.StdEncoding.EncodeToString([]byte(fmt.Sprint(value)))
+	data := map[string]any{}
+	maps.Copy(data, fieldsOf(secret, "data"))
+	for key, value := range text {
+		plain, isText := value.(string)
+		if !isText && value != nil {
+			return fmt.Errorf("stringData.%s is not text: put its value in quotes", key)
+		}
+		data[key] = base64.StdEncoding.EncodeToString([]byte(plain))
 	}
-	return data
+	secret.Object["data"] = data
+	delete(secret.Object, "stringData")
+	return nil
 }
 
 func fieldsOf(object *unstructured.Unstructured, name string) map[string]any {
@@ -37,9 +47,9 @@ func (i *item) sameSecretData(ctx context.Context) (bool, error) {
 	if err := i.cluster.Client.Get(ctx, i.key(), live); err != nil {
 		return false, client.IgnoreNotFound(err)
 	}
-	stored := secretData(live)
-	for key, value := range secretData(i.body) {
-		if stored[key] != value {
+	stored := fieldsOf(live, "data")
+	for key, value := range fieldsOf(i.body, "data") {
+		if fmt.Sprint(stored[key]) != fmt.Sprint(value) {
 			return false, nil
 		}
 	}
@@ -51,8 +61,8 @@ func (i *item) secretValues() (values []string) {
 	if !i.isSecret() || i.body == nil {
 		return nil
 	}
-	for _, field := range []string{"data", "stringData"} {
-		for _, value := range fieldsOf(i.body, field) {
+	for _, fields := range []map[string]any{fieldsOf(i.body, "data"), fieldsOf(i.given, "stringData")} {
+		for _, value := range fields {
 			values = append(values, fmt.Sprint(value))
 		}
 	}

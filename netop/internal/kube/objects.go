@@ -66,6 +66,13 @@ func CRDKind() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
 }
 
+// HasCRD is for a caller that found an API missing. If its CRD exists even so, it
+// no longer serves the version asked for, and may hold objects that cannot be listed.
+func HasCRD(ctx context.Context, live client.Reader, name string) (bool, error) {
+	err := live.Get(ctx, client.ObjectKey{Name: name}, Metadata(CRDKind(), "", name))
+	return err == nil, client.IgnoreNotFound(err)
+}
+
 // Fields is the body of a server-side apply for a kind that has no apply
 // configuration. Spec and Status should be small structs that hold exactly the
 // fields to be owned: an API type would claim its zero values too.
@@ -79,7 +86,8 @@ type Fields struct {
 }
 
 // Apply is a forced server-side apply to the object that target names. It
-// overwrites target with the response.
+// overwrites target with the response. If target has a UID and the object is gone,
+// that is a conflict: a resourceVersion alone would let the apply create it anew.
 func Apply(ctx context.Context, c client.Client, manager string, target client.Object, fields Fields) error {
 	patch, err := fields.patch(c, target)
 	if err != nil {
@@ -111,7 +119,7 @@ func (f Fields) patch(c client.Client, target client.Object) (client.Patch, erro
 	}{
 		TypeMeta: metav1.TypeMeta{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind},
 		Metadata: metav1.ObjectMeta{
-			Namespace: target.GetNamespace(), Name: target.GetName(),
+			Namespace: target.GetNamespace(), Name: target.GetName(), UID: target.GetUID(),
 			ResourceVersion: f.ResourceVersion, Labels: f.Labels, Annotations: f.Annotations, OwnerReferences: f.Owners,
 		},
 		Spec: f.Spec, Status: f.Status,

@@ -90,6 +90,11 @@ func (p *pass) usersObjectIn(ctx context.Context, namespace string) (string, err
 				kind, objects, err = p.customResources(ctx, reader, schema.GroupVersionResource{Group: group, Resource: resource}, namespace)
 				return err
 			})
+			if kube.IsMissing(err) && reader == p.env.Guest.Live {
+				if hidden, err := kube.HasCRD(ctx, reader, crd); hidden || err != nil {
+					return "what " + crd + " may have, which the cluster does not serve", err
+				}
+			}
 			if kube.IgnoreMissing(err) != nil {
 				return "", fmt.Errorf("looking for %s in it: %w", crd, err)
 			}

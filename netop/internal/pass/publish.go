@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -56,10 +57,18 @@ func (p *pass) networkStatus(live configv1.NetworkStatus) configv1.NetworkStatus
 	if migration := spec.Migration; migration != nil {
 		status.Migration = &configv1.NetworkMigration{NetworkType: migration.NetworkType}
 		if mtu := migration.MTU; mtu != nil {
-			status.Migration.MTU = &configv1.MTUMigration{Network: (*configv1.MTUMigrationValues)(mtu.Network), Machine: (*configv1.MTUMigrationValues)(mtu.Machine)}
+			status.Migration.MTU = &configv1.MTUMigration{Network: publishable(mtu.Network), Machine: publishable(mtu.Machine)}
 		}
 	}
 	return status
+}
+
+// publishable drops what the CRD would refuse. A third-party plugin's migration is not validated.
+func publishable(values *operv1.MTUMigrationValues) *configv1.MTUMigrationValues {
+	if values == nil || values.To == nil {
+		return nil
+	}
+	return (*configv1.MTUMigrationValues)(values)
 }
 
 // applyNetworkStatus applies to the object itself, which has no status

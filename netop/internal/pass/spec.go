@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,8 +108,8 @@ func (p *pass) writeDefaults(ctx context.Context) error {
 		return nil
 	}
 	spec := p.input.Spec
-	spec.Migration = nil
-	stored := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
+	spec.Migration, spec.ManagementState = nil, cmp.Or(spec.ManagementState, operv1.Managed) // the CRD refuses an empty one
+	stored := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton, UID: p.operator.UID}}
 	if err := kube.Apply(ctx, p.env.Guest, manager, stored, kube.Fields{ResourceVersion: p.operator.ResourceVersion, Spec: spec}); err != nil {
 		return control.Transient("UpdateOperatorConfig", fmt.Errorf("writing defaults to Network.operator/cluster: %w", err))
 	}
