@@ -8,8 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	"go.uber.org/goleak"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -251,6 +254,33 @@ var _ = Describe("A cache", func() {
 		})).To(Succeed())
 		Eventually(r.woken).ShouldNot(BeZero())
 		Eventually(ctx, list).Should(Succeed())
+	})
+
+	It("asks again, after a run that failed, for a missing API that no CRD brings", func(ctx SpecContext) {
+		lift := connection.Inject(envtest.Fault{
+			Match: func(r envtest.Request) bool { return r.Resource == "configmaps" }, Effects: []envtest.Effect{{Status: http.StatusNotFound}},
+		})
+		Expect(ours(ctx)).Error().To(MatchError(meta.IsNoMatchError, "no such kind"))
+		lift()
+		r.EndRound(false)
+		Expect(ours(ctx)).To(BeEmpty())
+	})
+
+	It("says so when it can list but not watch, and lists less and less often", func(ctx SpecContext) {
+		limited, err := cluster.ConnectWithRules(ctx, namespace, rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"list"}})
+		Expect(err).NotTo(HaveOccurred())
+		live, err := kube.Connect(limited.Config)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(live.Disconnect)
+		log := gbytes.NewBuffer()
+		cache := watchcache.New(logr.NewContext(ctx, funcr.NewJSON(func(line string) { fmt.Fprintln(log, line) }, funcr.Options{})), live, watchcache.Options{})
+		defer cache.Close()
+		r := newReader(cache)
+		for wakes := range 3 {
+			Eventually(r.woken).Should(Equal(wakes))
+			Expect(value(ctx, r, "a")).To(Equal("absent"))
+		}
+		Eventually(log).Should(gbytes.Say(`cannot watch.*forbidden.*"kind":"ConfigMap","pause":"4s"`))
 	})
 
 	It("reads by name where its role allows no list", func(ctx SpecContext) {

@@ -43,12 +43,15 @@ func (c *Cache) Client(wake func()) *Client {
 }
 
 // EndRound says that the controller has finished a run. If the run was
-// complete, whatever it did not read no longer wakes it.
+// complete, whatever it did not read no longer wakes it. If not, an API that was
+// missing is asked for again: one that is built in or aggregated has no CRD to watch.
 func (c *Client) EndRound(complete bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for q, sub := range c.subscriptions {
-		if complete && sub.round != c.round {
+		if !complete {
+			sub.store.forgetMissing()
+		} else if sub.round != c.round {
 			c.cache.unsubscribe(sub)
 			delete(c.subscriptions, q)
 		}
@@ -203,10 +206,4 @@ func (c *Client) wakeSoon() {
 			c.wake()
 		}
 	})
-}
-
-func (s *store) isMissing() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.missing
 }

@@ -2,6 +2,7 @@ package watchcache
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -25,6 +26,8 @@ const (
 	catchUpLimit = time.Second
 	// retryPause spaces out attempts that no event will prompt.
 	retryPause = time.Second
+	// While watches fail at once the pause doubles, this many times.
+	maxDoublings = 5
 )
 
 // sync returns once the store is watched and shows every write made before the call.
@@ -119,31 +122,51 @@ func (s *store) newList() client.ObjectList {
 // follow renews the watch until it fails. It then wakes the readers, whose next
 // read lists again: that way a lasting failure is theirs to report and retry.
 func (s *store) follow(ctx context.Context, version string) {
-	for ctx.Err() == nil {
-		started := time.Now()
-		var err error
-		if version, err = s.watch(ctx, version); err != nil && ctx.Err() == nil {
-			logr.FromContextOrDiscard(ctx).V(1).Info("watch failed", "kind", s.Kind.Kind, "error", err.Error())
-			break
-		}
-		// client-go reports a connection that fails at once as a watch that ended.
-		if time.Since(started) < retryPause {
-			break
-		}
-	}
+	ran, err := s.renew(ctx, version)
 	s.mu.Lock()
-	superseded := ctx.Err() != nil
-	if !superseded {
-		s.endWatch()
+	if ctx.Err() != nil { // a list has taken its place, or nobody reads it any more
+		s.mu.Unlock()
+		return
 	}
+	s.endWatch()
+	if ran {
+		s.failedWatches = 0
+	}
+	pause := retryPause << min(s.failedWatches, maxDoublings)
+	s.failedWatches++
+	failed := s.failedWatches
 	s.mu.Unlock()
-	if !superseded && retry.Pause(s.cache.lifetime, retryPause) {
+
+	// Where lists succeed and only watches fail, no reader ever sees an error.
+	if log := logr.FromContextOrDiscard(ctx).WithValues("kind", s.Kind.Kind); failed > 2 {
+		log.Error(err, "cannot watch, so changes are noticed late", "pause", pause.String())
+	} else {
+		log.V(1).Info("watch failed", "error", err.Error())
+	}
+	if retry.Pause(s.cache.lifetime, pause) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.stopWatch == nil {
+		if s.stopWatch == nil && s.failedWatches == failed {
 			s.wakeAll()
 		}
 	}
+}
+
+// renew returns why it could not go on, and whether a watch ran for a while before that.
+func (s *store) renew(ctx context.Context, version string) (ran bool, err error) {
+	for ctx.Err() == nil {
+		started := time.Now()
+		version, err = s.watch(ctx, version)
+		brief := time.Since(started) < retryPause
+		ran = ran || !brief
+		if err != nil {
+			return ran, err
+		}
+		if brief { // client-go reports a connection that fails at once as a watch that ended
+			return ran, errors.New("the watch ended at once")
+		}
+	}
+	return ran, ctx.Err()
 }
 
 // watch records events until the stream ends, and returns the version reached.

@@ -23,6 +23,7 @@ type store struct {
 	objects       map[client.ObjectKey]client.Object // nil until the first list
 	version       string                             // the resourceVersion reached
 	stopWatch     context.CancelFunc                 // nil while there is no watch
+	failedWatches int                                // in a row, since one last ran
 	missing       bool                               // the last list found no such API
 	writes        []write                            // ours, oldest first, that the watch has yet to show
 	writesSeen    int                                // how many have left that queue
@@ -70,6 +71,18 @@ func (s *store) noteRead(sub *subscription, read readOptions, newRound bool) {
 		sub.reads = sub.reads[:0]
 	}
 	sub.reads = append(sub.reads, read)
+}
+
+func (s *store) isMissing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.missing
+}
+
+func (s *store) forgetMissing() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.missing = false
 }
 
 func (s *store) snapshot(of selection) (found []client.Object) {
