@@ -79,6 +79,22 @@ var _ = Describe("An operator", func() {
 		Eventually(ctx, status).Should(And(beAt("4.22.1"), show("history[0]=4.22.1 Completed verified=true"), show("history[1]=4.22.0"), Not(show("history[2]"))))
 	})
 
+	It("installs although a feature gate names a capability that the ClusterVersion's CRD lacks", func(ctx SpecContext) {
+		patchStatus(ctx, &configv1.FeatureGate{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}},
+			`{"featureGates": [{"version": "4.22.0", "enabled": [{"name": "ClusterAPIMachineManagement"}]}]}`)
+		install(ctx, simple("4.22.0"))
+		Expect(operatortest.Live(ctx, cluster, clusterVersion()).Status.Capabilities.KnownCapabilities).
+			To(And(ContainElement(BeEquivalentTo("Console")), Not(ContainElement(BeEquivalentTo("ClusterAPI")))))
+	})
+
+	It("shows that a release is for several architectures", func(ctx SpecContext) {
+		local := simple("4.22.0")
+		local["release-manifests/release-metadata"].Data = []byte(
+			`{"kind": "cincinnati-metadata-v0", "version": "4.22.0", "metadata": {"release.openshift.io/architecture": "multi"}}`)
+		install(ctx, local)
+		Expect(operatortest.Live(ctx, cluster, clusterVersion()).Status.Desired.Architecture).To(BeEquivalentTo("Multi"))
+	})
+
 	It("applies nothing that it could not put in the history", func(ctx SpecContext) {
 		connection := cluster.Connect()
 		lift := connection.Inject(envtest.Fault{Match: func(r envtest.Request) bool { return r.Subresource == "status" }})

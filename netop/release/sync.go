@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,6 +31,8 @@ type decision struct {
 	spec   configv1.ClusterVersionSpec
 	route  egress.Route
 	target target.Target
+	// olderCRD leaves out the capabilities that need a feature gate.
+	olderCRD bool
 	// accepted is nil while no payload is loaded. Otherwise work says how to apply it.
 	accepted    *candidate
 	work        work
@@ -52,17 +55,15 @@ func (s *session) sync(ctx context.Context, group *jobs.Group) (time.Duration, e
 		s.graph.Clear()
 		return pause, s.createClusterVersion(ctx)
 	}
-	d, err := s.decide(ctx, cv)
-	switch {
-	case err != nil:
-		return 0, err
-	case d.changesNothing():
-	case report.OnlyProgress(&cv.Status, &d.next.Status) && !s.progressWrites.AllowN(s.options.Clock.Now(), 1):
-		pause = min(pause, s.options.Timing.ProgressWrites)
-	default:
-		if err := s.writeStatus(ctx, d.next); err != nil {
-			return 0, err
+	d, err := s.publish(ctx, cv, func(d *decision) bool {
+		if report.OnlyProgress(&cv.Status, &d.next.Status) && !s.progressWrites.AllowN(s.options.Clock.Now(), 1) {
+			pause = min(pause, s.options.Timing.ProgressWrites)
+			return false
 		}
+		return true
+	})
+	if err != nil {
+		return 0, err
 	}
 	s.accepted = d.accepted
 	s.startAcceptance(ctx, group, d)
@@ -77,24 +78,36 @@ func (s *session) lastSync(ctx context.Context) error {
 	if cv == nil {
 		return err
 	}
-	d, err := s.decide(ctx, cv)
-	if err != nil || d.changesNothing() {
-		return err
+	_, err = s.publish(ctx, cv, func(*decision) bool { return true })
+	return err
+}
+
+// publish decides, and writes a changed status if that is due. A feature gate can
+// be on before the CRD has its capability, and only a pass brings the new CRD: so a
+// status that is refused is tried once more without such capabilities.
+func (s *session) publish(ctx context.Context, cv *configv1.ClusterVersion, due func(*decision) bool) (d *decision, err error) {
+	for _, olderCRD := range []bool{false, true} {
+		if d, err = s.decide(ctx, cv, olderCRD); err == nil && !d.changesNothing() && due(d) {
+			err = s.writeStatus(ctx, d.next)
+		}
+		if !apierrors.IsInvalid(err) {
+			break
+		}
 	}
-	return s.writeStatus(ctx, d.next)
+	return d, err
 }
 
 func (d *decision) changesNothing() bool {
 	return equality.Semantic.DeepEqual(d.stored.Status, d.next.Status)
 }
 
-func (s *session) decide(ctx context.Context, cv *configv1.ClusterVersion) (*decision, error) {
+func (s *session) decide(ctx context.Context, cv *configv1.ClusterVersion, olderCRD bool) (*decision, error) {
 	route, routeErr := egress.Read(ctx, s.cached, s.options.ManagedNamespace)
 	gates, gatesErr := kube.Find[configv1.FeatureGate](ctx, s.cached, "", "cluster")
 	if err := errors.Join(routeErr, gatesErr); err != nil {
 		return nil, err
 	}
-	d := &decision{stored: cv, next: cv.DeepCopy(), route: route}
+	d := &decision{stored: cv, next: cv.DeepCopy(), route: route, olderCRD: olderCRD}
 	state := report.State{
 		Generation: cv.Generation, Now: s.options.Clock.Now(),
 		Patience: report.Patience{Degraded: s.options.Timing.DegradedOperator, Updating: s.options.Timing.SlowOperator},

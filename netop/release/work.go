@@ -38,6 +38,9 @@ type workKey struct {
 func (s *session) planWork(d *decision, gates *configv1.FeatureGate) (work, *report.Accepted) {
 	cv, accepted := d.stored, d.accepted
 	selection, enabledGates := s.selectFor(accepted, gates)
+	if d.olderCRD {
+		enabledGates = nil
+	}
 	capabilities := target.ChooseCapabilities(cv, enabledGates, nil)
 	if s.accepted != nil && s.accepted != accepted {
 		previous, _ := s.selectFor(s.accepted, gates)
@@ -65,8 +68,12 @@ func (s *session) planWork(d *decision, gates *configv1.FeatureGate) (work, *rep
 		progress.Mode = s.firstMode
 		progress = *cmp.Or(s.passes.Result(w.key), &progress)
 	}
+	desired := updates.ToAPI(accepted.Release)
+	if accepted.Multi {
+		desired.Architecture = configv1.ClusterVersionArchitectureMulti
+	}
 	return w, &report.Accepted{
-		Release: updates.ToAPI(accepted.Release), Verified: accepted.verified, Risks: accepted.risks,
+		Release: desired, Verified: accepted.verified, Risks: accepted.risks,
 		Hash: selection.Hash, Capabilities: capabilities, Progress: progress,
 	}
 }

@@ -44,6 +44,8 @@ func resolve(update *configv1.Update, status configv1.ClusterVersionStatus) (pro
 	switch _, err := semver.Parse(update.Version); {
 	case update.Mode != "": // a mere check must never turn into an update
 		return fmt.Sprintf(".mode %s is not supported", update.Mode)
+	case update.Architecture != "" && update.Architecture != status.Desired.Architecture:
+		return fmt.Sprintf(".architecture %s is not supported on a cluster that does not have it yet", update.Architecture)
 	case update.Version == "" && update.Image == "":
 		return " needs a version or an image"
 	case update.Version != "" && err != nil:

@@ -27,6 +27,7 @@ func TestDesiredUpdate(t *testing.T) {
 		{update: configv1.Update{Version: "1.0.2"}, problem: "several images"},
 		{update: configv1.Update{Version: "0.9.0"}, problem: "neither"},
 		{update: configv1.Update{Image: "own", Mode: "Preflight"}, problem: "not supported"},
+		{update: configv1.Update{Version: "1.0.1", Architecture: "Multi"}, problem: ".architecture"},
 	} {
 		g := NewWithT(t)
 		cv := &configv1.ClusterVersion{ObjectMeta: metav1.ObjectMeta{Name: "version"}, Spec: configv1.ClusterVersionSpec{DesiredUpdate: &c.update}, Status: status}
