@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -69,6 +70,7 @@ func newManager(config *rest.Config, release func(image string) (render.Release,
 		return nil, nil, err
 	}
 	return mgr, c.fleet, builder.ControllerManagedBy(mgr).
+		WithOptions(ctrlcontroller.Options{NeedLeaderElection: new(false)}). // each replica must know every cluster
 		For(hostedControlPlane(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(c.controlPlanesBeside)).
 		Complete(c)
