@@ -153,6 +153,7 @@ var _ = Describe("a pass", func() {
 			Expect(podOtherThan(ctx).Spec.ImagePullSecrets).To(Equal(want))
 		}
 		expect("a b")
+		Expect(get[corev1.ServiceAccount](ctx, "addons").Annotations).To(HaveKeyWithValue("networkoperator.openshift.io/pull-secrets", "a,b"), "a stored format")
 		patch(ctx, named[corev1.ServiceAccount]("addons"), `{imagePullSecrets: [{name: a}, {name: b}, {name: dockercfg}]}`)
 		expect("a b dockercfg")
 		patch(ctx, s, `{spec: {secrets: [c, b, dockercfg]}}`)

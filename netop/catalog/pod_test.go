@@ -36,6 +36,7 @@ func TestPlainPod(t *testing.T) {
 	pod := build(g, addons(imageSpec), catalog.PodInput{})
 	text, _ := json.Marshal(pod.Spec)
 	sum := sha256.Sum224(text)
+	g.Expect(pod.Labels).To(HaveKeyWithValue("olm.pod-spec-hash", "c0oY4WRqrEcuqQ0cssTT5pNL6BuggQ7shQZClk"), "under another hash, every stored Pod is replaced")
 	g.Expect(yaml.Marshal(pod)).To(MatchYAML(`
 metadata:
   namespace: market

@@ -11,9 +11,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
 	"example.com/netop"
@@ -78,6 +81,28 @@ func leases(ctx context.Context) ([]coordinationv1.Lease, error) {
 var _ = Describe("Replicas of a fleet", func() {
 	BeforeEach(func(ctx SpecContext) {
 		Expect(management.Client.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(fleetAccount))).To(Succeed())
+	})
+
+	// Replicas of two releases run side by side during an update, and the Leases' names are their locks.
+	It("respect the Leases of format version 1", func(ctx SpecContext) {
+		const clusterLease = "netop-cluster-b1f51a511f1da0cd348b8f85"
+		for _, stored := range []string{
+			`{metadata: {name: netop-replica-old}, spec: {holderIdentity: old, leaseDurationSeconds: 60, renewTime: "2026-12-01T12:00:00.000000Z"}}`,
+			`{metadata: {name: ` + clusterLease + `, annotations: {networkoperator.openshift.io/cluster: red}}, spec: {holderIdentity: netop-replica-old}}`,
+		} {
+			lease := &coordinationv1.Lease{}
+			Expect(yaml.UnmarshalStrict([]byte(stored), lease)).To(Succeed())
+			lease.Namespace, lease.Labels = fleetAccount, map[string]string{"networkoperator.openshift.io/fleet": "netop"}
+			Expect(management.Client.Create(ctx, lease)).To(Succeed())
+		}
+		r := startReplica("new", 0).setIdle("red", "blue")
+		Eventually(ctx, r.Running).Should(ConsistOf("blue"))
+		Expect(leases(ctx)).To(ContainElement(HaveField("Name", "netop-cluster-16477688c0e00699c6cfa449")), "blue's")
+
+		old := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: fleetAccount, Name: "netop-replica-old"}}
+		Expect(management.Client.Patch(ctx, old, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"holderIdentity":null}}`)))).To(Succeed())
+		Eventually(ctx, r.Running).Should(ConsistOf("blue", "red"))
+		Expect(leases(ctx)).To(ContainElement(And(HaveField("Name", clusterLease), HaveField("Spec.HolderIdentity", HaveValue(HavePrefix("netop-replica-"))))))
 	})
 
 	It("take over the clusters of one that dies, and not before it has stopped writing", func(ctx SpecContext) {

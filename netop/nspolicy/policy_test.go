@@ -162,7 +162,7 @@ var _ = Describe("a policy", func() {
 			Expect(count(requests("networkpolicies", "get", "create"))()).To(BeZero())
 		})
 		Eventually(ctx, warnings).Should(ContainElement(MatchRegexp("SyncFailed web: creating NetworkPolicy.*injected")))
-		Expect(current(policy)(ctx)).To(haveFinalizers(nspolicy.Finalizer))
+		Expect(current(policy)(ctx)).To(haveFinalizers("nsnp.finalizers.networking.kubesphere.io"), "a stored format")
 		hold()
 		Eventually(ctx, exists(backEnd)).Should(BeTrue())
 

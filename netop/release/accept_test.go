@@ -114,6 +114,8 @@ var _ = Describe("An update", func() {
 		Eventually(ctx, status).Should(beAt("4.22.1"))
 		operator.stop()
 		Expect(operatortest.Live(ctx, cluster, saved).BinaryData).To(And(HaveKey("earlier"), HaveKey("sha256-"+digestOf(image)[len("sha256:"):]+"-0")))
+		Expect(operatortest.Live(ctx, cluster, saved).Labels).To(HaveKey("release.openshift.io/verification-signatures"), "a stored format")
+		Expect(operatortest.Live(ctx, cluster, operatortest.ConfigMap("default", "a")).ManagedFields).To(ConsistOf(HaveField("Manager", "netop/release")), "likewise")
 
 		vendor.pages.Clear()
 		Expect(cluster.Client.Delete(ctx, saved)).To(Succeed())

@@ -133,6 +133,14 @@ var _ = Describe("The converter", Ordered, ContinueOnFailure, func() {
 		Expect(convert(ctx, ovnType)).To(ConsistOf(conversion(plugin.Inconvertible, "EgressNetworkPolicy shop/partners", "has other rules")))
 	})
 
+	It("knows a firewall that format version 1 converted for its own", func(ctx SpecContext) {
+		create(ctx, cluster, policy(deny("10.2.0.0/16")), `{kind: EgressFirewall, metadata: {namespace: shop, name: default,
+			annotations: {networkoperator.openshift.io/converted-rules: a3f1acf0e342974f18811267a02469f2}},
+			spec: {egress: [`+deny("10.0.0.0/8")+`, {type: Allow, to: {dnsName: a.test}}]}}`)
+		Expect(convert(ctx, ovnType)).NotTo(ContainElement(HaveField("Outcome", plugin.Inconvertible)))
+		Expect(enforced(ctx, ovnType)).To(ConsistOf("firewall shop: Deny 10.2.0.0/16"))
+	})
+
 	DescribeTable("names an object that it cannot convert, leaves it, and goes on", func(ctx SpecContext, to, object, says string, objects ...string) {
 		create(ctx, cluster, objects...)
 		before, err := enforced(ctx, to)

@@ -44,6 +44,7 @@ var _ = Describe("Egress router", func() {
 		Expect(config(ctx)).To(MatchJSON(`{"cniVersion": "0.4.0", "type": "egress-router", "name": "egress-router-cni-nad",
 			"log_file": "/tmp/egress-router-log", "log_level": "debug", "ip": {"addresses": ["192.0.2.10/24"], "gateway": "192.0.2.1",
 			"fallbackIP": "203.0.113.9", "destinations": ["80 TCP 203.0.113.1", "53 UDP 203.0.113.2 5353"]}}`))
+		Expect(get(ctx, deployment("red")).ManagedFields).To(ContainElement(HaveField("Manager", "cluster-network-operator/egress_router")), "a stored format")
 		pod := get(ctx, deployment("red")).Spec.Template
 		Expect(pod.Labels).To(HaveKeyWithValue("app", "egress-router-cni"))
 		Expect(pod.Annotations["k8s.v1.cni.cncf.io/networks"]).To(MatchJSON(`[{"name": "egress-router-cni-nad", "default-route": ["192.0.2.1"]}]`))

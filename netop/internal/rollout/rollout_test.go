@@ -239,3 +239,13 @@ func TestDefaultMasquerade(t *testing.T) {
 	g.Expect(rollout.DefaultMasquerade(recorded("fd70::/112"))).To(WithTransform(rollout.Masquerade.String, Equal("fd70::/112")))
 	g.Expect(rollout.DefaultMasquerade(recorded("169.254.0.0"))).Error().To(MatchError(ContainSubstring(rollout.MasqueradeAnnotation)))
 }
+
+// A later release goes on with a rollout from these annotations of the live workloads.
+func TestStoredAnnotationsKeepTheirNames(t *testing.T) {
+	NewWithT(t).Expect([]string{rollout.FamilyAnnotation, rollout.IPsecEnabledAnnotation, rollout.IPsecStoppingAnnotation, rollout.MasqueradeAnnotation}).To(Equal([]string{
+		"networkoperator.openshift.io/ip-family-mode",
+		"networkoperator.openshift.io/ipsec-enabled",
+		"networkoperator.openshift.io/ipsec-stopping",
+		"networkoperator.openshift.io/default-masquerade-network-cidrs",
+	}))
+}
