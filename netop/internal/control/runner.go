@@ -5,18 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
-	"k8s.io/utils/clock"
 
+	"example.com/netop/internal/guard"
 	"example.com/netop/internal/redact"
 	"example.com/netop/internal/watchcache"
-	"example.com/netop/status"
 )
 
 const (
@@ -98,6 +96,7 @@ func (r *Runner) Run(ctx context.Context) (again time.Duration, err error) {
 	_, waiting := errors.AsType[*Waiting](err)
 	switch {
 	case panicked != nil:
+		log.Error(panicked, "run failed")
 		return 0, panicked
 	case IsConflict(err):
 		log.V(1).Info("something changed meanwhile; trying again", "cause", redact.Text(err.Error()))
@@ -115,15 +114,14 @@ func (r *Runner) Run(ctx context.Context) (again time.Duration, err error) {
 }
 
 func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			panicked = redact.Error(Fault("ReconcileError", fmt.Errorf("controller %s panicked: %v", r.controller.Name, cause)))
-			err = panicked
-			logr.FromContextOrDiscard(ctx).Error(panicked, "recovered", "stack", string(debug.Stack()))
-		}
-	}()
-	again, err = r.sync(ctx)
-	return again, nil, err
+	if cause := guard.Call(ctx, func() error {
+		again, err = r.sync(ctx)
+		return nil
+	}); cause != nil {
+		panicked = Fault("ReconcileError", fmt.Errorf("controller %s: %w", r.controller.Name, cause))
+		err = panicked
+	}
+	return again, panicked, err
 }
 
 // IsConflict is true if err holds nothing but conflicts.
@@ -180,45 +178,4 @@ func (r *Runner) await(ctx context.Context, retry <-chan time.Time, started time
 	case <-retry:
 	case <-due:
 	}
-}
-
-// Alarm fires at a moment, or never if that is zero. Unlike a plain timer it
-// does not miss a step of a fake clock that comes while it is being set.
-func Alarm(c clock.Clock, moment time.Time) (due <-chan time.Time, stop func()) {
-	if moment.IsZero() {
-		return nil, func() {}
-	}
-	timer := c.NewTimer(moment.Sub(c.Now()))
-	if c.Now().Before(moment) {
-		return timer.C(), func() { timer.Stop() }
-	}
-	timer.Stop()
-	return time.After(0), func() {}
-}
-
-// Reporter is where all the runners of an instance report.
-type Reporter struct {
-	Status *status.Manager
-
-	mu     sync.Mutex
-	panics map[string]error // by controller
-}
-
-// panicked keeps one controller's success from clearing another's panic.
-func (r *Reporter) panicked(controller string, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err == nil && r.panics[controller] == nil {
-		return
-	}
-	if r.panics == nil {
-		r.panics = map[string]error{}
-	}
-	if r.panics[controller] = err; err == nil {
-		delete(r.panics, controller)
-		for _, other := range r.panics {
-			err = other
-		}
-	}
-	r.Status.Report(status.SourcePanic, err)
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/utils/clock"
+
+	"example.com/netop/internal/guard"
 )
 
 // Signal wakes one waiter. Several raises before it looks count as one.
@@ -45,12 +47,13 @@ type Group struct {
 	cancel   context.CancelCauseFunc
 	panicked atomic.Pointer[error]
 	changed  Signal
+	log      logr.Logger
 }
 
 // NewGroup returns the context that the goroutines are to use. changed is raised whenever a job has news.
 func NewGroup(ctx context.Context, changed Signal) (*Group, context.Context) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	return &Group{cancel: cancel, changed: changed}, ctx
+	return &Group{cancel: cancel, changed: changed, log: logr.FromContextOrDiscard(ctx)}, ctx
 }
 
 // Go is [Group.Do] in a new goroutine.
@@ -58,13 +61,14 @@ func (g *Group) Go(f func()) { g.running.Go(func() { g.Do(f) }) }
 
 // Do calls f, and keeps its panic for [Group.Wait].
 func (g *Group) Do(f func()) {
+	var err error
 	defer func() {
-		if cause := recover(); cause != nil {
-			err := fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		if err != nil {
 			g.panicked.CompareAndSwap(nil, &err)
 			g.cancel(err)
 		}
 	}()
+	defer guard.Recover(logr.NewContext(context.Background(), g.log), &err)
 	f()
 }
 

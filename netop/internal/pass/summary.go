@@ -1,0 +1,36 @@
+package pass
+
+import (
+	"slices"
+
+	"example.com/netop/apply"
+	"example.com/netop/internal/facts"
+	"example.com/netop/internal/names"
+	"example.com/netop/status"
+)
+
+// summary is what the status manager needs to know of the rendered objects.
+func (p *pass) summary() status.Pass {
+	summary := status.Pass{Steps: p.output.Steps}
+	if missing := facts.MissingCA(&p.input); missing != nil {
+		summary.Steps = append(slices.Clone(summary.Steps), missing.Error())
+	}
+	for _, object := range p.output.Objects {
+		switch kind := object.GroupVersionKind(); {
+		case names.IsWorkload(kind):
+			annotations := object.GetAnnotations()
+			_, nonCritical := annotations[names.NonCriticalAnnotation]
+			_, postponed := annotations[apply.CreateWaitAnnotation]
+			if object.GetLabels()[names.StatusLabel] != "" && !postponed {
+				workload := status.Workload{Cluster: clusterOf(object), Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName(), Critical: !nonCritical}
+				summary.Workloads = append(summary.Workloads, workload)
+				if slices.Contains(p.output.Awaited, object) {
+					summary.Awaited = append(summary.Awaited, workload)
+				}
+			}
+		case kind.Kind == "MachineConfig":
+			summary.MachineConfigs = append(summary.MachineConfigs, status.MachineConfig{Name: object.GetName(), Role: object.GetLabels()[names.MachineConfigRoleLabel]})
+		}
+	}
+	return summary
+}
