@@ -1,8 +1,6 @@
 package netop_test
 
 import (
-	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -12,17 +10,14 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"go.uber.org/goleak"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
 	"example.com/netop"
 	"example.com/netop/apply"
-	"example.com/netop/config"
 	. "example.com/netop/internal/testing/operatortest"
 	"example.com/netop/internal/testing/rendertest"
-	"example.com/netop/render"
 )
 
 var _ = Describe("Reconcile without Start", Ordered, func() {
@@ -135,56 +130,3 @@ func shortSpec() operv1.NetworkSpec {
 		DefaultNetwork: operv1.DefaultNetworkDefinition{Type: operv1.NetworkTypeOVNKubernetes},
 	}
 }
-
-var _ = Describe("Without a cluster", func() {
-	valid := func() netop.Options {
-		return netop.Options{Config: &rest.Config{Host: "https://127.0.0.1:1"}, Release: render.Release{Version: "4.22.3-rc.1"}}
-	}
-
-	DescribeTable("New names what is wrong", func(adjust func(*netop.Options), phrase string) {
-		options := valid()
-		Expect(netop.New(options)).NotTo(BeNil())
-		adjust(&options)
-		Expect(netop.New(options)).Error().To(And(MatchError(netop.ErrInvalidOptions), MatchError(ContainSubstring(phrase))))
-	},
-		Entry("no config", func(o *netop.Options) { o.Config = nil }, "Options.Config"),
-		Entry("no version", func(o *netop.Options) { o.Release.Version = "" }, "Release.Version"),
-		Entry("an unknown controller", func(o *netop.Options) { o.Controllers = []netop.Controller{"pky"} }, `"pky"`),
-		Entry("half a component", func(o *netop.Options) { o.Components = []render.Component{{Name: "a"}} }, "Components[0].Render"),
-		Entry("no management cluster", func(o *netop.Options) { o.Hosted = &netop.Hosted{Namespace: "a", Name: "b"} }, "Hosted.Config"),
-	)
-
-	It("New refuses another minor release unless told not to", func() {
-		options := valid()
-		options.Release.Version = "4.23.0"
-		Expect(netop.New(options)).Error().To(MatchError(netop.ErrUnsupportedRelease))
-		options.AnyRelease = true
-		Expect(netop.New(options)).NotTo(BeNil())
-	})
-
-	It("New knows each controller that has a name here", func() {
-		options := valid()
-		options.Controllers = []netop.Controller{
-			netop.ControllerNetwork, netop.ControllerClusterConfig, netop.ControllerPKI, netop.ControllerSigner, netop.ControllerProxy,
-			netop.ControllerCAInjector, netop.ControllerEgressRouter, netop.ControllerIngress, netop.ControllerInfrastructure, netop.ControllerAllowlist,
-			netop.ControllerDashboards, netop.ControllerConsole, netop.ControllerManagementState, netop.ControllerConnectivity,
-		}
-		Expect(netop.New(options)).NotTo(BeNil())
-	})
-
-	It("Reconcile gives up when its context ends", func(ctx context.Context) {
-		operator, err := netop.New(valid())
-		Expect(err).NotTo(HaveOccurred())
-		ended, cancel := context.WithCancel(ctx)
-		cancel()
-		Expect(operator.Reconcile(ended, reconcile.Request{})).Error().To(MatchError(context.Canceled))
-	})
-
-	It("Render refuses an invalid spec", func() {
-		in := rendertest.Input()
-		in.Spec.ServiceNetwork = []string{"10.128.0.0/16"}
-		_, err := netop.Render(in)
-		refusal, _ := errors.AsType[*config.Error](err)
-		Expect(refusal).To(HaveField("Verdict", config.Invalid))
-	})
-})

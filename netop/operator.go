@@ -28,7 +28,7 @@ import (
 const progressPoll = 5 * time.Second
 
 // StatusManager works out an operator's conditions. An embedder reads them from
-// it, and reports failures of its own to it.
+// it, and reports failures of its own to it. SetPass and Sync are the operator's to call.
 type StatusManager = status.Manager
 
 // Error is a failure with the reason that the Degraded condition shows. Find it with errors.As.
