@@ -23,6 +23,10 @@ type blueprint struct {
 	name string
 	// guest is a cluster whose control plane is hosted. It has no machine config operator.
 	guest bool
+	// management hosts a guest that has real nodes. Its first node runs the API server, and they share a network.
+	management *realNodes
+	// number is the cluster's among those on that network.
+	number int
 }
 
 // content is what goes into a cluster.
@@ -47,6 +51,9 @@ func (b blueprint) servers(ctx context.Context) (options controlplane.Options, e
 	options.ServiceNetwork = []string{defaultRanges("IPv4").services, defaultRanges("IPv6").services}
 	if b.IPFamilies[0] == "IPv6" {
 		slices.Reverse(options.ServiceNetwork)
+	}
+	if b.RealNodes != nil { // its Services must be where the network expects them
+		options.ServiceNetwork = slices.Concat(b.Network.ServiceNetwork, options.ServiceNetwork[len(b.Network.ServiceNetwork):])
 	}
 	return options, nil
 }

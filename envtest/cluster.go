@@ -34,6 +34,7 @@ type Cluster struct {
 
 	servers   *controlplane.ControlPlane
 	simulator *simulator.Simulator
+	nodes     *realNodes // nil unless they are
 	origin    origin
 	resetting sync.Mutex
 	stop      func() error
@@ -92,12 +93,21 @@ func start(ctx context.Context, b blueprint) (*Cluster, error) {
 	}
 	c := &Cluster{Clock: clocktesting.NewFakeClock(time.Now())}
 	c.stop = sync.OnceValue(c.shutDown)
+	if b.RealNodes != nil {
+		if c.nodes, err = bootNodes(ctx, c, b); err != nil {
+			return nil, err
+		}
+		servers.Host = c.nodes.apiHost()
+	}
 	var content *content
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { content, err = b.load(groupCtx, scheme); return err })
 	group.Go(func() (err error) { c.servers, err = controlplane.Start(groupCtx, servers); return err })
 	if err = group.Wait(); err == nil {
 		err = c.furnish(ctx, b, scheme, content)
+	}
+	if err == nil && c.nodes != nil {
+		err = c.servers.Guard(ctx, binaries.APIServer, c.nodes.start)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())
@@ -124,6 +134,11 @@ func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Sche
 	}
 	c.origin.content = content
 	return c.servers.Guard(ctx, binaries.APIServer, func(ctx context.Context) error {
+		if c.nodes != nil {
+			if err := c.installAdmission(ctx); err != nil {
+				return err
+			}
+		}
 		// These may need what the API server makes itself, such as a priority class.
 		if err := c.createInOrder(ctx, content.extra); err != nil {
 			return err
@@ -144,7 +159,7 @@ func (c *Cluster) startControllers(ctx context.Context, b blueprint) (err error)
 	if !b.NoSimulator {
 		c.simulator, err = simulator.Start(ctx, simulator.Options{
 			Client: c.Client, Resources: c.resources,
-			HostMTU: b.HostMTU, Pools: !b.guest, ServiceCA: b.ServiceCA, KubeletsOnly: b.RealControllers,
+			HostMTU: b.HostMTU, Pools: !b.guest, ServiceCA: b.ServiceCA, KubeletsOnly: b.RealControllers, RealNodes: b.RealNodes != nil,
 		})
 	}
 	return err
@@ -153,14 +168,20 @@ func (c *Cluster) startControllers(ctx context.Context, b blueprint) (err error)
 // Stop ends the servers and removes their data, without waiting for any client. It may be called more than once.
 func (c *Cluster) Stop() error { return c.stop() }
 
-func (c *Cluster) shutDown() error {
+func (c *Cluster) shutDown() (err error) {
+	if c.nodes != nil {
+		c.nodes.retire()
+	}
 	if c.simulator != nil {
 		c.simulator.Stop()
 	}
-	if c.servers == nil {
-		return nil
+	if c.servers != nil {
+		err = c.servers.Stop()
 	}
-	return c.servers.Stop()
+	if c.nodes != nil {
+		err = errors.Join(err, c.nodes.powerOff())
+	}
+	return err
 }
 
 // StopAPIServer kills the API server, so that connections break and new ones are refused. The data stays.

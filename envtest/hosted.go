@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -26,6 +30,8 @@ type Management struct {
 
 	mu     sync.Mutex
 	guests map[string]*Guest // a nil entry is starting; the map is nil once stopped
+	// realGuests counts those that ever had real nodes.
+	realGuests atomic.Int32
 }
 
 // Guest is a hosted cluster, with an API server of its own.
@@ -58,6 +64,10 @@ func StartManagement(ctx context.Context, options Options) (*Management, error) 
 // CA, as ConfigMaps root-ca (key ca.crt) and openshift-service-ca.crt (service-ca.crt);
 // Secret service-network-admin-kubeconfig (kubeconfig); and last a SingleReplica
 // HostedControlPlane. They stay when the guest is stopped.
+//
+// With [Options.RealNodes], which the management cluster must have too, the API server runs on the
+// management cluster's first node. Pods there reach it through the Service kube-apiserver, which
+// that kubeconfig then names, and the CA is in the Secret root-ca as well.
 func (m *Management) StartGuest(ctx context.Context, name string, options Options) (*Guest, error) {
 	guest := &Guest{Name: name, Namespace: "clusters-" + name}
 	if problems := validation.IsDNS1123Label(guest.Namespace); len(problems) > 0 {
@@ -68,6 +78,12 @@ func (m *Management) StartGuest(ctx context.Context, name string, options Option
 	}
 	options.Topology = configv1.ExternalTopologyMode
 	b := blueprint{Options: options.withDefaults(), name: name, guest: true}
+	if options.RealNodes != nil {
+		if b.management = m.nodes; m.nodes == nil {
+			return nil, fmt.Errorf("%w: a guest with RealNodes needs a management cluster with RealNodes, to run its API server", ErrInvalidOptions)
+		}
+		b.number = int(m.realGuests.Add(1))
+	}
 	if err := m.register(name, nil); err != nil {
 		return nil, err
 	}
@@ -96,22 +112,52 @@ func (g *Guest) HostedControlPlane() *unstructured.Unstructured {
 	return object
 }
 
-func (m *Management) host(ctx context.Context, guest *Guest, b blueprint) error {
+func (m *Management) host(ctx context.Context, guest *Guest, b blueprint) (err error) {
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: guest.Namespace, Name: name} }
 	controlPlane := guest.HostedControlPlane()
 	controlPlane.Object["spec"] = hostedControlPlaneSpec(b)
 	ca := string(guest.Config.CAData)
-	objects, err := toUnstructured(m.Client.Scheme(), []client.Object{
+	objects := []client.Object{
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: guest.Namespace}},
 		&corev1.ConfigMap{ObjectMeta: named("root-ca"), Data: map[string]string{"ca.crt": ca}},
-		&corev1.ConfigMap{ObjectMeta: named("openshift-service-ca.crt"), Data: map[string]string{"service-ca.crt": ca}},
-		&corev1.Secret{ObjectMeta: named("service-network-admin-kubeconfig"), Data: map[string][]byte{"kubeconfig": guest.Kubeconfig()}},
-		controlPlane,
-	})
+	}
+	if m.simulator == nil || !m.simulator.ServiceCA { // which publishes its own
+		objects = append(objects, &corev1.ConfigMap{ObjectMeta: named("openshift-service-ca.crt"), Data: map[string]string{"service-ca.crt": ca}})
+	}
+	kubeconfig := guest.Kubeconfig()
+	if guest.nodes != nil {
+		if kubeconfig, err = guest.servers.KubeconfigFor("https://"+guestAPIService+":6443", "admin", "system:masters"); err != nil {
+			return err
+		}
+		objects = append(objects, &corev1.Secret{ObjectMeta: named("root-ca"), Data: map[string][]byte{"ca.crt": guest.Config.CAData}})
+		objects = append(objects, podsNeed(named(guestAPIService), guest.nodes.apiAddress())...)
+	}
+	objects = append(objects, &corev1.Secret{ObjectMeta: named("service-network-admin-kubeconfig"), Data: map[string][]byte{"kubeconfig": kubeconfig}}, controlPlane)
+	converted, err := toUnstructured(m.Client.Scheme(), objects)
 	if err != nil {
 		return err
 	}
-	return m.createInOrder(ctx, objects)
+	return m.createInOrder(ctx, converted)
+}
+
+// guestAPIService is how the pods of a control plane's namespace reach its API server.
+const guestAPIService = "kube-apiserver"
+
+// podsNeed returns that Service, and HyperShift's priority classes.
+func podsNeed(service metav1.ObjectMeta, server netip.AddrPort) []client.Object {
+	endpoints := &discoveryv1.EndpointSlice{
+		ObjectMeta: service, AddressType: discoveryv1.AddressTypeIPv4,
+		Endpoints: []discoveryv1.Endpoint{{Addresses: []string{server.Addr().String()}}},
+		Ports:     []discoveryv1.EndpointPort{{Port: new(int32(server.Port()))}},
+	}
+	if endpoints.Labels = map[string]string{discoveryv1.LabelServiceName: service.Name}; server.Addr().Is6() {
+		endpoints.AddressType = discoveryv1.AddressTypeIPv6
+	}
+	return []client.Object{
+		endpoints, &corev1.Service{ObjectMeta: service, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 6443}}}},
+		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "hypershift-control-plane"}, Value: 100_000_000},
+		&schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "hypershift-api-critical"}, Value: 100_001_000},
+	}
 }
 
 // hostedControlPlaneSpec is untyped, since HyperShift's module is too heavy a dependency.

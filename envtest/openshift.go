@@ -3,6 +3,7 @@ package envtest
 import (
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -39,7 +40,7 @@ func (b blueprint) openShiftObjects() []client.Object {
 		objects = append(objects, machineConfigOperator(b.Options), pool("master", b.Nodes.ControlPlane), pool("worker", b.Nodes.Workers))
 	}
 	for n := range b.Nodes.ControlPlane + b.Nodes.Workers {
-		objects = append(objects, node(b.Options, n))
+		objects = append(objects, node(b, n))
 	}
 	return objects
 }
@@ -89,8 +90,8 @@ func infrastructure(b blueprint) client.Object {
 		Spec:       configv1.InfrastructureSpec{PlatformSpec: configv1.PlatformSpec{Type: b.Platform}},
 		Status: configv1.InfrastructureStatus{
 			InfrastructureName:     b.infrastructureName(),
-			APIServerURL:           "https://api." + b.name + ".example.invalid:6443",
-			APIServerInternalURL:   "https://api-int." + b.name + ".example.invalid:6443",
+			APIServerURL:           b.apiURL("api"),
+			APIServerInternalURL:   b.apiURL("api-int"),
 			ControlPlaneTopology:   b.Topology,
 			InfrastructureTopology: workerTopology,
 			Platform:               b.Platform, // deprecated, but the installer still sets it
@@ -156,8 +157,10 @@ func pool(role string, machines int) client.Object {
 
 func releaseImage(version string) string { return "example.invalid/release:" + version }
 
-func node(o Options, n int) client.Object {
-	name := fmt.Sprintf("node-%d", n)
+func nodeName(n int) string { return fmt.Sprint("node-", n) }
+
+func node(o blueprint, n int) client.Object {
+	name := nodeName(n)
 	labels := map[string]string{
 		corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
 		"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "amd64", // the kubelet still sets these
@@ -168,6 +171,10 @@ func node(o Options, n int) client.Object {
 	if n >= o.Nodes.ControlPlane || o.Nodes.Workers == 0 { // without workers, the control plane does their work
 		labels["node-role.kubernetes.io/worker"] = ""
 	}
+	if o.RealNodes != nil { // the kubelet says the rest, but may not name its own roles
+		maps.DeleteFunc(labels, func(key, _ string) bool { return strings.HasSuffix(key, "/arch") })
+		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+	}
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("16"), corev1.ResourceMemory: resource.MustParse("64Gi"),
 		corev1.ResourceEphemeralStorage: resource.MustParse("120Gi"), corev1.ResourcePods: resource.MustParse("250"),
@@ -177,11 +184,7 @@ func node(o Options, n int) client.Object {
 		Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady"}},
 	}
 	for _, family := range o.IPFamilies {
-		address := fmt.Sprintf("10.0.%d.%d", 1+n/250, 1+n%250)
-		if family == corev1.IPv6Protocol {
-			address = fmt.Sprintf("fd00::1:%x", 1+n)
-		}
-		status.Addresses = append(status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: address})
+		status.Addresses = append(status.Addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: ofFamily(o.nodeAddresses(n), family).String()})
 	}
 	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Status: status}
 }

@@ -36,7 +36,7 @@ type Options struct {
 	FeatureSet configv1.FeatureSet
 	// FeatureGates are turned on.
 	FeatureGates []configv1.FeatureGateName
-	// HostMTU is what the MTU prober finds. Zero: 1500.
+	// HostMTU is what the MTU prober finds, and with RealNodes that of their links. Zero: 1500.
 	HostMTU int
 
 	// OpenShiftCRDs names further CRDs to take from openshift/api, such as "routes.route.openshift.io".
@@ -59,6 +59,9 @@ type Options struct {
 	// RealControllers runs kube-controller-manager and kube-scheduler, for real garbage
 	// collection, role aggregation and rollouts. The simulator then plays the kubelets.
 	RealControllers bool
+	// RealNodes runs pods, on nodes that each have a kubelet and containerd. It implies
+	// RealControllers and ServiceCA, and makes the default two nodes. Nil: nodes are simulated.
+	RealNodes *RealNodes
 }
 
 // Nodes counts a cluster's nodes.
@@ -86,6 +89,10 @@ func (o Options) withDefaults() Options {
 	}
 	o.Platform = cmp.Or(o.Platform, configv1.NonePlatformType)
 	o.HostMTU = cmp.Or(o.HostMTU, 1500)
+	if o.RealNodes != nil {
+		o.RealControllers, o.ServiceCA = true, true
+		o.Nodes = cmp.Or(o.Nodes, defaultRealNodes(o.Topology))
+	}
 	o.Nodes = cmp.Or(o.Nodes, defaultNodes(o.Topology))
 	if o.Topology == "" && o.Nodes.ControlPlane == 1 {
 		o.Topology = configv1.SingleReplicaTopologyMode
@@ -160,7 +167,9 @@ func (o Options) validate() error {
 	if i := slices.Index(o.Objects, nil); i >= 0 {
 		refuse("Objects[%d] is nil", i)
 	}
-	if o.NoSimulator && o.ServiceCA {
+	if o.RealNodes != nil {
+		o.validateRealNodes(refuse)
+	} else if o.NoSimulator && o.ServiceCA {
 		refuse("ServiceCA is part of the simulator, which NoSimulator turns off")
 	}
 	return errors.Join(problems...)

@@ -2,6 +2,7 @@ package envtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -42,7 +43,11 @@ type origin struct {
 // started with, and the API server's own objects, are not restored, nor is the clock.
 //
 // Stop the program under test first. A management cluster loses its guests' namespaces.
+// A cluster with real nodes cannot be reset.
 func (c *Cluster) Reset(ctx context.Context) error {
+	if c.nodes != nil {
+		return errors.New("a cluster with Options.RealNodes cannot be reset, since its nodes keep what pods did to them: start another")
+	}
 	c.resetting.Lock()
 	defer c.resetting.Unlock()
 	var kept sets.Set[identity]

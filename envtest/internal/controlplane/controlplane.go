@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"example.com/envtest/internal/binaries"
+	"example.com/envtest/internal/pki"
 	"example.com/envtest/internal/poll"
 )
 
@@ -35,6 +36,8 @@ type Options struct {
 	Programs map[string]string
 	// ServiceNetwork is one range, or one of each family.
 	ServiceNetwork []string
+	// Host is nil unless the cluster has real nodes.
+	Host *Host
 }
 
 // The programs that StartControllers runs.
@@ -50,6 +53,7 @@ type ControlPlane struct {
 	Kubeconfig []byte
 
 	options     Options
+	ca          *pki.Pair
 	group       *group
 	port        int
 	reservation io.Closer
@@ -61,8 +65,12 @@ type ControlPlane struct {
 // Start returns as soon as the API server answers, which is before it is ready.
 func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 	p := &ControlPlane{options: options}
+	reserve := reservePort
+	if options.Host != nil {
+		reserve = options.Host.forward
+	}
 	var err error
-	if p.port, p.reservation, err = reservePort(); err != nil {
+	if p.port, p.reservation, err = reserve(); err != nil {
 		return nil, fmt.Errorf("reserving a loopback port: %w", err)
 	}
 	var failed context.CancelCauseFunc
@@ -101,26 +109,38 @@ func (p *ControlPlane) start(ctx context.Context) (err error) {
 }
 
 // StartAPIServer starts the API server, if it is not running, and waits until it answers.
-func (p *ControlPlane) StartAPIServer(ctx context.Context) error {
-	err := p.group.start(p.options.Programs[binaries.APIServer],
+func (p *ControlPlane) StartAPIServer(ctx context.Context) (err error) {
+	var launcher []string
+	flags := p.loopbackFlags()
+	if host := p.options.Host; host != nil {
+		if launcher, err = host.Launcher(); err != nil {
+			return err
+		}
+		flags = host.flags()
+	}
+	err = p.group.startThrough(launcher, p.options.Programs[binaries.APIServer], append(flags,
 		"--etcd-servers=unix://"+etcdSocket,
-		"--bind-address=127.0.0.1", "--secure-port="+strconv.Itoa(p.port), "--permit-port-sharing",
-		"--advertise-address="+advertiseAddress(p.options.ServiceNetwork[0]), "--endpoint-reconciler-type=none",
 		"--service-cluster-ip-range="+strings.Join(p.options.ServiceNetwork, ","),
 		"--tls-cert-file="+servingCertFile, "--tls-private-key-file="+servingKeyFile, "--client-ca-file="+caFile,
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+tokenKeyFile, "--service-account-signing-key-file="+tokenKeyFile,
-		"--authorization-mode=RBAC", "--allow-privileged",
-		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
-		"--profiling=false",
-		// No pod runs, so the API server must never dial a Service.
-		"--enable-aggregator-routing",
-		"--disable-admission-plugins=ServiceAccount,ValidatingAdmissionWebhook,MutatingAdmissionWebhook,"+
-			"TaintNodesByCondition") // nothing would lift a new node's not-ready taint
+		"--allow-privileged", "--enable-aggregator-routing", "--profiling=false",
+		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0")...)
 	if err != nil {
 		return err
 	}
 	return p.await(ctx, binaries.APIServer, p.answers("/readyz/ping"))
+}
+
+// loopbackFlags are for a cluster where no pod runs, whose API server must never dial a Service.
+func (p *ControlPlane) loopbackFlags() []string {
+	return []string{
+		"--bind-address=127.0.0.1", "--secure-port=" + strconv.Itoa(p.port), "--permit-port-sharing",
+		"--advertise-address=" + advertiseAddress(p.options.ServiceNetwork[0]), "--endpoint-reconciler-type=none",
+		"--authorization-mode=RBAC",
+		"--disable-admission-plugins=ServiceAccount,ValidatingAdmissionWebhook,MutatingAdmissionWebhook," +
+			"TaintNodesByCondition", // nothing would lift a new node's not-ready taint
+	}
 }
 
 // advertiseAddress is given since the default comes from the default route, which a machine may lack.
@@ -143,13 +163,16 @@ func (p *ControlPlane) StopAPIServer() { p.group.stop(binaries.APIServer) }
 // StartControllers runs the controller manager and the scheduler, and waits for the first sign of their work.
 func (p *ControlPlane) StartControllers(ctx context.Context) error {
 	common := []string{"--kubeconfig=" + kubeconfigFile, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"}
+	controllers := "*"
+	if p.options.Host == nil {
+		controllers += ",-node-lifecycle-controller" // simulated nodes send no heartbeat, and would be evicted
+	}
 	err := errors.Join(
 		p.group.start(p.options.Programs[Scheduler], common...),
 		p.group.start(p.options.Programs[ControllerManager], append(common,
 			"--root-ca-file="+caFile, "--service-account-private-key-file="+tokenKeyFile,
-			"--flex-volume-plugin-dir=volume-plugins",
-			// Simulated nodes send no heartbeat, and would be evicted.
-			"--controllers=*,-node-lifecycle-controller")...))
+			"--cluster-signing-cert-file="+caFile, "--cluster-signing-key-file="+caKeyFile,
+			"--flex-volume-plugin-dir=volume-plugins", "--controllers="+controllers)...))
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,9 @@ import (
 // Files in the group's folder.
 const (
 	caFile          = "ca.crt"
+	caKeyFile       = "ca.key"
+	adminCertFile   = "admin.crt"
+	adminKeyFile    = "admin.key"
 	servingCertFile = "serving.crt"
 	servingKeyFile  = "serving.key"
 	tokenKeyFile    = "service-account.key"
@@ -30,10 +33,15 @@ func (p *ControlPlane) writeCredentials() error {
 	if err != nil {
 		return err
 	}
-	serving, err := ca.Issue(x509.Certificate{
+	p.ca = ca
+	server := x509.Certificate{
 		Subject:  pkix.Name{CommonName: "kube-apiserver"},
 		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-	})
+	}
+	if host := p.options.Host; host != nil {
+		host.addNames(&server, p.options.ServiceNetwork)
+	}
+	serving, err := ca.Issue(server)
 	if err != nil {
 		return err
 	}
@@ -57,12 +65,22 @@ func (p *ControlPlane) writeCredentials() error {
 	for name, content := range map[string][]byte{
 		caFile: ca.CertPEM, servingCertFile: serving.CertPEM, servingKeyFile: serving.KeyPEM,
 		tokenKeyFile: tokenKey, kubeconfigFile: p.Kubeconfig,
+		caKeyFile: ca.KeyPEM, adminCertFile: admin.CertPEM, adminKeyFile: admin.KeyPEM, auditPolicyFile: []byte(auditPolicy),
 	} {
 		if err := os.WriteFile(filepath.Join(p.group.folder, name), content, 0o600); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// KubeconfigFor returns a kubeconfig with which a user, who is in one group, reaches the API server at a URL.
+func (p *ControlPlane) KubeconfigFor(server, user, group string) ([]byte, error) {
+	pair, err := p.ca.Issue(x509.Certificate{Subject: pkix.Name{CommonName: user, Organization: []string{group}}})
+	if err != nil {
+		return nil, err
+	}
+	return kubeconfig(&rest.Config{Host: server, TLSClientConfig: rest.TLSClientConfig{CAData: p.ca.CertPEM, CertData: pair.CertPEM, KeyData: pair.KeyPEM}})
 }
 
 func kubeconfig(config *rest.Config) ([]byte, error) {

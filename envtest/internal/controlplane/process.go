@@ -56,6 +56,11 @@ func newGroup(failed context.CancelCauseFunc) (*group, error) {
 
 // start runs a program, unless it is running already.
 func (g *group) start(path string, arguments ...string) error {
+	return g.startThrough(nil, path, arguments...)
+}
+
+// startThrough has a launcher, such as nsenter, become the program.
+func (g *group) startThrough(launcher []string, path string, arguments ...string) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	name := filepath.Base(path)
@@ -69,7 +74,8 @@ func (g *group) start(path string, arguments ...string) error {
 		return err
 	}
 	defer log.Close()
-	command := exec.Command(path, arguments...)
+	line := slices.Concat(launcher, []string{path}, arguments)
+	command := exec.Command(line[0], line[1:]...) //nolint:gosec // the servers that the test chose
 	command.Dir, command.Stdout, command.Stderr = g.folder, log, log
 	command.SysProcAttr = inProcessGroup(g.janitor.Process.Pid)
 	// etcd takes ETCD_* variables for flags. Collecting garbage less often trades memory for CPU.

@@ -27,6 +27,9 @@ const (
 
 // Direct gives an order, and returns once it has been carried out as far as it can be.
 func (s *Simulator) Direct(ctx context.Context, key Key, order Order) error {
+	if s.RealNodes && key.Kind != Pool {
+		return fmt.Errorf("%s %s cannot be directed: with Options.RealNodes its pods really run", key.Kind, key.object())
+	}
 	s.mu.Lock()
 	r := s.rolloutOf(key)
 	if r.order = order; order == Step {

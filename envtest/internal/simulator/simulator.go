@@ -36,6 +36,8 @@ type Options struct {
 	ServiceCA bool
 	// KubeletsOnly leaves workloads and namespaces to a real controller manager.
 	KubeletsOnly bool
+	// RealNodes leaves the pods to real kubelets as well.
+	RealNodes bool
 }
 
 // Resource is a kind that the API server stores.
@@ -100,13 +102,8 @@ func (s *Simulator) startWatches(ctx context.Context) {
 	all := func(kind string, _ *metadata) (Key, bool) { return Key{Kind: kind}, true }
 	s.follow(ctx, "v1", node, all)
 	s.follow(ctx, "v1", namespace, itself)
-	s.follow(ctx, "batch/v1", job, itself, client.InNamespace(Prober().Namespace), client.MatchingFields{"metadata.name": Prober().Name})
-	if s.KubeletsOnly {
-		s.follow(ctx, "v1", pod, itself)
-	} else {
-		for _, kind := range []string{DaemonSet, Deployment, StatefulSet} {
-			s.follow(ctx, "apps/v1", kind, itself)
-		}
+	if !s.RealNodes {
+		s.followWorkloads(ctx)
 	}
 	if s.Pools {
 		s.follow(ctx, "machineconfiguration.openshift.io/v1", Pool, itself)
@@ -114,6 +111,17 @@ func (s *Simulator) startWatches(ctx context.Context) {
 	}
 	if s.ServiceCA {
 		s.followServiceCA(ctx)
+	}
+}
+
+func (s *Simulator) followWorkloads(ctx context.Context) {
+	s.follow(ctx, "batch/v1", job, itself, client.InNamespace(Prober().Namespace), client.MatchingFields{"metadata.name": Prober().Name})
+	if s.KubeletsOnly {
+		s.follow(ctx, "v1", pod, itself)
+		return
+	}
+	for _, kind := range []string{DaemonSet, Deployment, StatefulSet} {
+		s.follow(ctx, "apps/v1", kind, itself)
 	}
 }
 
