@@ -254,6 +254,7 @@ var _ = Describe("Changing a running network", Ordered, ContinueOnFailure, func(
 	It("migrates the MTU", func(ctx SpecContext) {
 		plan := change(ctx, `{"migration":{"mtu":{"network":{"from":1400,"to":8900},"machine":{"to":9000}}}}`, "")
 		Expect(plan.Reboots).To(ConsistOf(ContainSubstring("status.migration")))
+		Expect(plan.steps()).To(BeEmpty(), "ovnkube could not start before its node has rebooted")
 		finish(ctx, plan)
 		Expect(Live(ctx, cluster, ovnConfig).Data["ovnkube.conf"]).To(And(MatchRegexp(`(?m)^mtu="?8900`), MatchRegexp(`routable-mtu="?1400`)))
 		Expect(Live(ctx, cluster, appliedRecord).Data["applied"]).To(ContainSubstring(`"mtu":8900`))
@@ -267,6 +268,7 @@ var _ = Describe("Changing a running network", Ordered, ContinueOnFailure, func(
 
 		plan = change(ctx, `{"migration":null,"defaultNetwork":{"ovnKubernetesConfig":{"mtu":8900}}}`, "")
 		Expect(plan.Reboots).To(HaveLen(1))
+		Expect(plan.steps()).To(BeEmpty())
 		finish(ctx, plan)
 		Expect(Live(ctx, cluster, ovnConfig).Data["ovnkube.conf"]).NotTo(ContainSubstring("routable-mtu"))
 		Expect(Live(ctx, cluster, clusterConfig).Status.Migration).To(BeNil())

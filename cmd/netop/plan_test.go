@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -73,12 +72,11 @@ func describePlan(c *runningCluster) {
 	It("shows an MTU migration as the manual does", func() {
 		out := planning(mtuMigration)
 		Expect(out.Status).To(Equal(1), out.Stderr)
-		Expect(out.Stdout).To(And(ContainSubstring("ovnkube-node restarts on 6 nodes"), ContainSubstring("Nodes reboot")))
+		Expect(out.Stdout).To(And(Not(ContainSubstring("restarts")), ContainSubstring("Nodes reboot")))
 		Expect(c.gateway.dryRuns.Load()).NotTo(BeZero())
-		hashes := regexp.MustCompile(`[0-9a-f]{32}`)
 		manual, err := os.ReadFile("../../docs/commands.md")
 		Expect(err).NotTo(HaveOccurred())
-		Expect(strings.Contains(hashes.ReplaceAllString(string(manual), ""), hashes.ReplaceAllString(out.Stdout, ""))).
+		Expect(strings.Contains(string(manual), out.Stdout)).
 			To(BeTrue(), "docs/commands.md should have:\n%s", out.Stdout)
 	})
 

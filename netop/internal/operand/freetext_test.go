@@ -140,7 +140,9 @@ func TestTextFromTheClusterReachesProgramsUnchanged(t *testing.T) {
 				return result
 			}
 
-			multus := run(standin.NewPod(t, out, "multus").Container("kube-multus"), "/usr/src/multus-cni/bin/multus-daemon")
+			daemon := standin.NewPod(t, out, "multus").Container("kube-multus")
+			daemon.Write(ovnReady, "{}")
+			multus := run(daemon, "/usr/src/multus-cni/bin/multus-daemon")
 			g.Expect(multus.Last("multus-daemon").Env).To(And(
 				HaveKeyWithValue("HTTP_PROXY", "http://"+text), HaveKeyWithValue("HTTPS_PROXY", "https://"+text),
 				HaveKeyWithValue("NO_PROXY", text), HaveKeyWithValue("KUBERNETES_SERVICE_HOST", text)))

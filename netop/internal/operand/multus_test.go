@@ -45,7 +45,10 @@ func finishes(t *testing.T, c *standin.Container) standin.Result {
 	return result
 }
 
-func TestMultusInstallsItselfAndThenStarts(t *testing.T) {
+// ovnReady is how Multus's container sees the file that ovnkube writes once it can take pods.
+const ovnReady = "/host/run/multus/cni/net.d/10-ovn-kubernetes.conf"
+
+func TestMultusInstallsItselfAndStartsOnceTheDefaultNetworkIsReady(t *testing.T) {
 	for variant, want := range map[string]struct{ host, port, proxy string }{
 		"default":         {"api-int.example.test", "6443", ""},
 		"hosted-settings": {"api.guest.example.test", "443", "http://proxy.example.test:3128"},
@@ -55,7 +58,8 @@ func TestMultusInstallsItselfAndThenStarts(t *testing.T) {
 			g := NewWithT(t)
 			pod := standin.NewPod(t, rendered(t, variant), "multus")
 			c := pod.Container("kube-multus")
-			c.Program("/usr/src/multus-cni/bin/multus-daemon", "test -x /hostroot/var/lib/cni/bin/multus-shim -a -s /etc/cni/net.d/multus.d/daemon-config.json")
+			c.Program("/usr/src/multus-cni/bin/multus-daemon", "test -x /hostroot/var/lib/cni/bin/multus-shim -a -s /etc/cni/net.d/multus.d/daemon-config.json -a -e "+ovnReady)
+			c.Program("sleep", "touch "+ovnReady)
 			c.Programs("/usr/src/multus-cni/bin/multus-shim")
 
 			daemon := finishes(t, c).Last("multus-daemon")

@@ -40,6 +40,7 @@ func Render(in *render.Input, out *render.Builder) error {
 			WithRules(
 				build.Allow(build.Read, "", "namespaces endpoints services pods nodes"),
 				build.Allow(build.Read, "discovery.k8s.io", "endpointslices"),
+				build.Allow(build.Read, "networking.k8s.io", "servicecidrs"),
 				build.RecordEvents()).
 			WithRules(build.ReviewClients()...),
 		core.ServiceAccount(name, name),

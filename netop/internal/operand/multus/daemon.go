@@ -51,19 +51,20 @@ type nodeCertificate struct {
 
 func daemonConfig(in *render.Input) *core.ConfigMapApplyConfiguration {
 	settings := daemonSettings{
-		CNIVersion:            "0.3.1",
-		ChrootDir:             rootMount,
-		LogToStderr:           true,
-		LogLevel:              "verbose",
-		BinDir:                build.CNIBinDir,
-		CNIConfigDir:          confMount,
-		MultusConfigFile:      "auto",
-		MultusAutoconfigDir:   defaultNetMount,
-		NamespaceIsolation:    true,
-		GlobalNamespaces:      "default," + namespace + ",openshift-sriov-network-operator,openshift-cnv",
-		DaemonSocketDir:       runDir + "/socket",
-		SocketDir:             "/host" + runDir + "/socket",
-		AuxiliaryCNIChainName: "vendor-cni-chain",
+		CNIVersion:             "0.3.1",
+		ChrootDir:              rootMount,
+		LogToStderr:            true,
+		LogLevel:               "verbose",
+		BinDir:                 build.CNIBinDir,
+		CNIConfigDir:           confMount,
+		MultusConfigFile:       "auto",
+		MultusAutoconfigDir:    defaultNetMount,
+		NamespaceIsolation:     true,
+		GlobalNamespaces:       "default," + namespace + ",openshift-sriov-network-operator,openshift-cnv",
+		ReadinessIndicatorFile: readinessIndicator(in),
+		DaemonSocketDir:        runDir + "/socket",
+		SocketDir:              "/host" + runDir + "/socket",
+		AuxiliaryCNIChainName:  "vendor-cni-chain",
 	}
 	if !in.Overrides.DisableNodeIdentity {
 		settings.PerNodeCertificate = &nodeCertificate{
@@ -71,14 +72,20 @@ func daemonConfig(in *render.Input) *core.ConfigMapApplyConfiguration {
 			BootstrapKubeconfig: cmp.Or(in.Release.Tuning.KubeletKubeconfig, "/var/lib/kubelet/kubeconfig"),
 		}
 	}
-	if in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
-		settings.ReadinessIndicatorFile = defaultNetMount + "/10-ovn-kubernetes.conf"
-	} else if file := in.Plugin.CNIConfigFile; file != "" {
-		settings.ReadinessIndicatorFile = defaultNetMount + "/" + file
-	}
 	return core.ConfigMap("multus-daemon-config", namespace).
 		WithLabels(build.Labels{"app": "multus", "tier": "node"}).
 		WithData(build.Labels{daemonConfigFile: build.JSON(settings)})
+}
+
+// readinessIndicator is the file that the default network writes once it can take pods, if that is known.
+func readinessIndicator(in *render.Input) string {
+	switch {
+	case in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes:
+		return defaultNetMount + "/10-ovn-kubernetes.conf"
+	case in.Plugin.CNIConfigFile != "":
+		return defaultNetMount + "/" + in.Plugin.CNIConfigFile
+	}
+	return ""
 }
 
 func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.DaemonSetApplyConfiguration {
@@ -86,6 +93,7 @@ func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.Da
 	configVolume.ConfigMap.WithItems(core.KeyToPath().WithKey(daemonConfigFile).WithPath(daemonConfigFile))
 
 	container := installing("kube-multus", in.Release.Images.Multus, "/usr/src/multus-cni/bin/", build.Script("multus", daemonScript)...).
+		WithArgs(build.Literal(readinessIndicator(in))).
 		WithResources(build.Requests("10m", "65Mi")).
 		WithSecurityContext(build.Privileged()).
 		WithEnv(apiServerEnv(in)...).

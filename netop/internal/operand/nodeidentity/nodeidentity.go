@@ -45,7 +45,7 @@ func Render(in *render.Input, out *render.Builder) error {
 		core.ServiceAccount(name, namespace),
 		rbac.ClusterRole(name).WithRules(
 			build.Allow(build.Read, "", "nodes pods"),
-			build.Allow("create patch update", "", "events"),
+			build.RecordEvents(),
 			build.Allow(build.Read, certificates, "certificatesigningrequests"),
 			build.Allow("update", certificates, "certificatesigningrequests/approval"),
 			build.Allow("approve", certificates, "signers").WithResourceNames("kubernetes.io/kube-apiserver-client")),

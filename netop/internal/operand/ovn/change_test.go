@@ -36,7 +36,6 @@ func TestAChangeRestartsExactlyThePodsThatReadIt(t *testing.T) {
 		"masquerade subnet":      {"default", masquerade("169.254.64.0/18"), both},
 		"gateway mode, hosted":   {"hosted", func(in *render.Input) { spec(in).GatewayConfig.RoutingViaHost = true }, both},
 		"feature gate":           {"default", gates("DNSNameResolver"), both},
-		"end of MTU migration":   {"mtu-migration", func(in *render.Input) { in.Spec.Migration, spec(in).MTU = nil, new(uint32(8900)) }, nodeOnly},
 		"UDP aggregation":        {"default", func(in *render.Input) { in.Overrides.DisableUDPAggregation = true }, nodeOnly},
 		"global forwarding":      {"default", func(in *render.Input) { spec(in).GatewayConfig.IPForwarding = operv1.IPForwardingGlobal }, nodeOnly},
 		"IPsec":                  {"default", func(in *render.Input) { spec(in).IPsecConfig.Mode = operv1.IPsecModeFull }, nodeOnly},
@@ -48,6 +47,11 @@ func TestAChangeRestartsExactlyThePodsThatReadIt(t *testing.T) {
 		"same, hosted":           {"hosted", timeout(5), planeOnly},
 		"restart date":           {"hosted", func(in *render.Input) { in.Hosted.ControlPlane.RestartDate = "today" }, planeOnly},
 
+		"end of MTU migration": {"mtu-migration", func(in *render.Input) { in.Spec.Migration, spec(in).MTU = nil, new(uint32(8900)) }, nothing},
+		"start of MTU migration": {"default", func(in *render.Input) {
+			in.Spec.Migration = &operv1.NetworkMigration{MTU: &operv1.MTUMigration{Network: &operv1.MTUMigrationValues{From: spec(in).MTU, To: new(uint32(8900))}}}
+			spec(in).MTU = new(uint32(8900))
+		}, nothing},
 		"an unrelated gate":        {"default", gates("ShortCertRotation"), nothing},
 		"a proxy, standalone":      {"default", func(in *render.Input) { in.Cluster.Proxy.HTTPProxy = "http://proxy.example.test" }, nothing},
 		"IPsec for others only":    {"default", func(in *render.Input) { spec(in).IPsecConfig.Mode = operv1.IPsecModeExternal }, nothing},

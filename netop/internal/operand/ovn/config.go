@@ -21,7 +21,7 @@ const (
 	configDir  = "/run/ovnkube-config/"
 )
 
-// reader is the set of workloads that act on a setting, and so restart when it changes.
+// reader is the set of workloads that restart when a setting changes: those that act on it, if they can start with it at that moment.
 type reader int
 
 const (
@@ -115,12 +115,13 @@ func (n *network) config(management bool) configFile {
 
 func (n *network) defaultSection(f *configFile, management bool) {
 	set := f.section("default")
+	// The MTU changes only in a migration, and takes effect as the machine config operator reboots each node.
 	if m := n.Spec.Migration; m != nil && m.MTU != nil && m.MTU.Network != nil && m.MTU.Network.From != nil {
 		// Interfaces take the larger packets, while routes send only what every node can take.
-		set(both, "mtu", max(*m.MTU.Network.From, *n.ovn.MTU))
-		set(nodes, "routable-mtu", min(*m.MTU.Network.From, *n.ovn.MTU))
+		set(nobody, "mtu", max(*m.MTU.Network.From, *n.ovn.MTU))
+		set(nobody, "routable-mtu", min(*m.MTU.Network.From, *n.ovn.MTU))
 	} else {
-		set(both, "mtu", *n.ovn.MTU)
+		set(nobody, "mtu", *n.ovn.MTU)
 	}
 	set(both, "cluster-subnets", join(n.Spec.ClusterNetwork, func(e operv1.ClusterNetworkEntry) string {
 		return fmt.Sprintf("%s/%d", e.CIDR, e.HostPrefix)

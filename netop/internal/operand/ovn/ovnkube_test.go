@@ -1,6 +1,7 @@
 package ovn_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -119,6 +120,24 @@ func TestNodePreparesItsHost(t *testing.T) {
 
 		c.Program("ip6tables", "exit 3")
 		g.Expect(c.Run().CallsOf("ovnkube")).To(BeEmpty(), "a host that is half prepared")
+	}
+}
+
+func TestNodeKeepsTheSmallerMTUUntilItsLinkIsLargeEnough(t *testing.T) {
+	for link, want := range map[string][]string{
+		"1500": {`mtu="1400"`},
+		"8977": {`mtu="1400"`},
+		"8978": {`mtu="8900"`, `routable-mtu="1400"`},
+	} {
+		c := nodeContainer(t, rendered(t, "mtu-migration"), node)
+		c.Write("/sys/class/net/br-ex/mtu", link+"\n")
+		var settings []string
+		for _, arg := range c.Run().Last("ovnkube").Args {
+			if file, ok := strings.CutPrefix(arg, "--config-file="); ok {
+				settings = append(settings, regexp.MustCompile(`(?m)^.*mtu=.*$`).FindAllString(c.Read(file), -1)...)
+			}
+		}
+		NewWithT(t).Expect(settings).To(Equal(want), link)
 	}
 }
 

@@ -55,4 +55,19 @@ optional ipfix-sampling "$IPFIX_SAMPLING"
 optional ovnkube-node-mgmt-port-netdev "$OVNKUBE_NODE_MGMT_PORT_NETDEV"
 optional ovnkube-node-mgmt-port-dp-resource-name "$OVNKUBE_NODE_MGMT_PORT_DP_RESOURCE_NAME"
 
+# In an MTU migration ovnkube would not start on a node that has yet to reboot with the larger MTU.
+# Until then it keeps the smaller one. A flag cannot say so: ovnkube ignores one that has its default value.
+config=/run/ovnkube-config/ovnkube.conf
+setting() { sed -n "s/^$1=\"\(.*\)\"$/\1/p" "$config"; }
+routable=$(setting routable-mtu)
+if [[ -n $routable && -f /sys/class/net/br-ex/mtu ]]; then
+  headers=78 # Geneve over IPv6
+  [[ $(setting transport) != no-overlay ]] || headers=0
+  if (($(</sys/class/net/br-ex/mtu) < $(setting mtu) + headers)); then
+    say "br-ex is too small for MTU $(setting mtu), so this node keeps $routable until it reboots"
+    sed -e '/^routable-mtu=/d' -e "s/^mtu=.*/mtu=\"$routable\"/" "$config" >/run/ovnkube-before-migration.conf
+    set -- "${@/#--config-file=*/--config-file=/run/ovnkube-before-migration.conf}"
+  fi
+fi
+
 run_ovnkube "${flags[@]}" "$@"
