@@ -113,6 +113,18 @@ var _ = Describe("Connectivity checks", func() {
 		Expect(targets(ctx)).To(Equal(want))
 	}, Entry("standalone", false), Entry("hosted", true))
 
+	It("keeps the check of a target that is no longer ready, to record its outage", func(ctx SpecContext) {
+		source(ctx, "source", "node-1")
+		endpoints(ctx, namespace, "network-check-target", `ports: [{port: 8080}], addresses: [{ip: 10.128.0.2, nodeName: node-2}]`)
+		op.succeed(ctx)
+		before := targets(ctx)
+		Expect(before).To(HaveKey("node-1-to-network-check-target-node-2"))
+		edit(ctx, &corev1.Endpoints{ObjectMeta: named(namespace, "network-check-target")}, //nolint:staticcheck // what the controller reads
+			`subsets: [{ports: [{port: 8080}], notReadyAddresses: [{ip: 10.128.0.2, nodeName: node-2}, {ip: 10.128.0.3, nodeName: node-3}]}]`)
+		op.succeed(ctx)
+		Expect(targets(ctx)).To(Equal(before))
+	})
+
 	It("keeps whole the node names that are addresses or would collide", func(ctx SpecContext) {
 		create(ctx, &corev1.Node{ObjectMeta: named("", "web.east")})
 		source(ctx, "source", "web.east")

@@ -34,6 +34,9 @@ type check struct {
 	TargetEndpoint string `json:"targetEndpoint"`
 
 	owner metav1.OwnerReference
+	// keepOnly is for a target that is not ready. A pod that is starting gets no check
+	// yet, but one whose node is cut off keeps its own, which is there to record just that.
+	keepOnly bool
 }
 
 // wantedChecks returns them by name.
@@ -53,7 +56,9 @@ func wantedChecks(sources []source, targets []target) map[string]check {
 			if t.node != "" {
 				name += "-" + short[t.node]
 			}
-			checks[name] = check{SourcePod: s.pod, TargetEndpoint: t.address, owner: s.node}
+			if _, taken := checks[name]; !taken || !t.unready {
+				checks[name] = check{SourcePod: s.pod, TargetEndpoint: t.address, owner: s.node, keepOnly: t.unready}
+			}
 		}
 	}
 	return checks
@@ -97,6 +102,12 @@ func keepChecks(ctx context.Context, c client.Client, wanted map[string]check) (
 		return 0, err
 	}
 	var errs []error
+	wanted = maps.Clone(wanted)
+	maps.DeleteFunc(wanted, func(name string, want check) bool {
+		return want.keepOnly && !slices.ContainsFunc(existing, func(have v1alpha1.PodNetworkConnectivityCheck) bool {
+			return have.Name == name && have.Spec.TargetEndpoint == want.TargetEndpoint
+		})
+	})
 	outdated := maps.Clone(wanted)
 	for _, have := range existing {
 		switch want, isWanted := wanted[have.Name]; {

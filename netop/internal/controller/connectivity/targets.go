@@ -28,6 +28,8 @@ type target struct {
 	name    string
 	node    string // if set, it completes the name
 	address string
+	// unready is a pod that its Service has dropped, or not taken in yet.
+	unready bool
 }
 
 // finder collects targets. One that does not exist is left out; a failed read
@@ -40,7 +42,7 @@ type finder struct {
 
 func findTargets(ctx context.Context, env *control.Env) ([]target, error) {
 	f := finder{reader: env.Guest}
-	f.add(targetService+"-service-cluster", "", targetService, "80")
+	f.add(targetService+"-service-cluster", targetService, "80")
 	f.endpoints(ctx, targetService, names.DiagnosticsNamespace, targetService)
 	f.defaultService(ctx)
 	f.loadBalancers(ctx)
@@ -57,16 +59,16 @@ func find[T any, P kube.Pointer[T]](ctx context.Context, f *finder, namespace, n
 	return object
 }
 
-func (f *finder) add(name, node, host, port string) {
+func (f *finder) add(name, host, port string) {
 	if host != "" && host != corev1.ClusterIPNone {
-		f.targets = append(f.targets, target{name: name, node: node, address: net.JoinHostPort(host, port)})
+		f.targets = append(f.targets, target{name: name, address: net.JoinHostPort(host, port)})
 	}
 }
 
 func (f *finder) defaultService(ctx context.Context) {
 	if service := find[corev1.Service](ctx, f, corev1.NamespaceDefault, "kubernetes"); service != nil {
 		for i, address := range service.Spec.ClusterIPs {
-			f.add("kubernetes-default-service-cluster-"+strconv.Itoa(i), "", address, "443")
+			f.add("kubernetes-default-service-cluster-"+strconv.Itoa(i), address, "443")
 		}
 	}
 }
@@ -78,7 +80,7 @@ func (f *finder) loadBalancers(ctx context.Context) {
 	}
 	for side, text := range map[string]string{"external": infrastructure.Status.APIServerURL, "internal": infrastructure.Status.APIServerInternalURL} {
 		if api, err := url.Parse(text); err == nil {
-			f.add("load-balancer-api-"+side, "", api.Hostname(), cmp.Or(api.Port(), "443"))
+			f.add("load-balancer-api-"+side, api.Hostname(), cmp.Or(api.Port(), "443"))
 		}
 	}
 }
@@ -89,7 +91,7 @@ func (f *finder) apiServer(ctx context.Context, prefix, namespace, name string) 
 		if i := slices.IndexFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.TargetPort.IntValue() == apiServerPort }); i >= 0 {
 			port = int(service.Spec.Ports[i].Port)
 		}
-		f.add(prefix+"-service-cluster", "", service.Spec.ClusterIP, strconv.Itoa(port))
+		f.add(prefix+"-service-cluster", service.Spec.ClusterIP, strconv.Itoa(port))
 	}
 	f.endpoints(ctx, prefix+"-endpoint", namespace, name)
 }
@@ -102,9 +104,10 @@ func (f *finder) endpoints(ctx context.Context, prefix, namespace, name string) 
 	}
 	for _, subset := range endpoints.Subsets {
 		preferred := max(0, slices.IndexFunc(subset.Ports, func(p corev1.EndpointPort) bool { return p.Port == apiServerPort }))
-		for _, ready := range subset.Addresses {
-			if ready.NodeName != nil && *ready.NodeName != "" && len(subset.Ports) > 0 {
-				f.add(prefix, *ready.NodeName, ready.IP, strconv.Itoa(int(subset.Ports[preferred].Port)))
+		for i, pod := range slices.Concat(subset.Addresses, subset.NotReadyAddresses) {
+			if pod.NodeName != nil && *pod.NodeName != "" && len(subset.Ports) > 0 {
+				address := net.JoinHostPort(pod.IP, strconv.Itoa(int(subset.Ports[preferred].Port)))
+				f.targets = append(f.targets, target{name: prefix, node: *pod.NodeName, address: address, unready: i >= len(subset.Addresses)})
 			}
 		}
 	}
