@@ -142,6 +142,8 @@ var _ = It("hosts a guest", func(ctx SpecContext) {
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(guest.Stop)
 	Expect(cluster.StartGuest(ctx, "blue", envtest.Options{})).Error().To(MatchError(ContainSubstring("running already")))
+	Expect(cluster.StartGuest(ctx, "real", envtest.Options{RealNodes: &envtest.RealNodes{}})).Error().To(MatchError(ContainSubstring("needs a management cluster with RealNodes")))
+	Expect(guest.Node("node-0").Reboot(ctx)).To(MatchError(ContainSubstring("set Options.RealNodes")))
 	Expect(cluster.StartGuest(ctx, "Not Valid", envtest.Options{})).Error().To(MatchError(envtest.ErrInvalidOptions))
 
 	By("describing it in the management cluster")

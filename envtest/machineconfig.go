@@ -50,7 +50,7 @@ func machineMTU(migration *configv1.NetworkMigration) int {
 	return int(*migration.MTU.Machine.To)
 }
 
-// rollOutMTU has the pools show its progress, through a MachineConfig for each.
+// rollOutMTU has the pools show its progress, through a MachineConfig for each. It waits while one is paused.
 func (r *realNodes) rollOutMTU(ctx context.Context, mtu machine.MTU) error {
 	nodes := r.list()
 	pools := []struct {
@@ -69,6 +69,12 @@ func (r *realNodes) rollOutMTU(ctx context.Context, mtu machine.MTU) error {
 	for _, pool := range pools {
 		rollout := r.cluster.MachineConfigPool(pool.role)
 		for _, n := range pool.nodes {
+			if err := poll.Until(ctx, func(ctx context.Context) bool {
+				live := &mcfgv1.MachineConfigPool{}
+				return r.cluster.Client.Get(ctx, client.ObjectKey{Name: pool.role}, live) == nil && !live.Spec.Paused
+			}); err != nil {
+				return err
+			}
 			if err := n.reboot(ctx, &mtu, true); err != nil {
 				return errors.Join(err, rollout.Fail(ctx))
 			}

@@ -123,6 +123,11 @@ var _ = Describe("a start that goes wrong", func() {
 		Entry(nil, envtest.Options{FeatureSet: "TechPreview"}, "TechPreviewNoUpgrade"),
 		Entry(nil, envtest.Options{Objects: []client.Object{nil}}, "Objects[0] is nil"),
 		Entry(nil, envtest.Options{Files: []string{"absent.yaml"}}, "absent.yaml"),
+		Entry(nil, envtest.Options{RealNodes: &envtest.RealNodes{}, Nodes: &envtest.Nodes{}}, "with RealNodes, want 1 to 250"),
+		Entry(nil, envtest.Options{RealNodes: &envtest.RealNodes{}, HostMTU: 576}, "HostMTU is 576"),
+		Entry(nil, envtest.Options{RealNodes: &envtest.RealNodes{Images: []envtest.Image{{Archive: "a.tar"}}}}, "Images[0].Name"),
+		Entry(nil, envtest.Options{RealNodes: &envtest.RealNodes{Images: []envtest.Image{{Name: "mine"}, {Pull: "mine:latest"}}}}, "Images[1].Name is docker.io/library/mine:latest"),
+		Entry(nil, envtest.Options{RealNodes: &envtest.RealNodes{Images: []envtest.Image{{Archive: "a.tar", Pull: "mine"}}}}, "both Archive and Pull"),
 	)
 
 	DescribeTable("names the file and document at fault", func(ctx SpecContext, content, message string) {
