@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -22,6 +23,14 @@ var _ = Describe("Without a cluster", func() {
 	valid := func() netop.Options {
 		return netop.Options{Config: &rest.Config{Host: "https://127.0.0.1:1"}, Release: render.Release{Version: "4.22.3-rc.1"}}
 	}
+	hosted := func(adjust func(*netop.Options)) func(*netop.Options) {
+		return func(o *netop.Options) {
+			o.APIServer = render.Endpoint{Host: "api.example.test"}
+			o.Hosted = &netop.Hosted{Config: o.Config, Namespace: "a", Name: "b", Settings: render.HostedSettings{TokenAudience: "issuer"}}
+			Expect(netop.New(*o)).NotTo(BeNil())
+			adjust(o)
+		}
+	}
 
 	DescribeTable("New names what is wrong", func(adjust func(*netop.Options), phrase string) {
 		options := valid()
@@ -34,7 +43,27 @@ var _ = Describe("Without a cluster", func() {
 		Entry("an unknown controller", func(o *netop.Options) { o.Controllers = []netop.Controller{"pky"} }, `"pky"`),
 		Entry("half a component", func(o *netop.Options) { o.Components = []render.Component{{Name: "a"}} }, "Components[0].Render"),
 		Entry("no management cluster", func(o *netop.Options) { o.Hosted = &netop.Hosted{Namespace: "a", Name: "b"} }, "Hosted.Config"),
+		Entry("a hosted cluster without the nodes' address", hosted(func(o *netop.Options) { o.APIServer = render.Endpoint{} }), "Options.APIServer is required"),
+		Entry("a hosted cluster without an audience", hosted(func(o *netop.Options) { o.Hosted.Settings.TokenAudience = "" }), "Settings.TokenAudience"),
+		Entry("a port without a host", hosted(func(o *netop.Options) { o.Hosted.APIServer.Port = "6443" }), "Options.Hosted.APIServer.Host"),
+		Entry("a URL for a host", func(o *netop.Options) { o.APIServer.Host = "https://api.example.test" }, "Options.APIServer.Host"),
+		Entry("the port of an endpoint that is not ready", func(o *netop.Options) { o.APIServer = render.Endpoint{Host: "fd00::1", Port: "0"} }, "Options.APIServer.Port"),
+		Entry("a Lease that expires while it is held", func(o *netop.Options) { o.Lease.LeaseDuration = time.Minute }, "Options.Lease"),
+		Entry("a Lease that could not exist", func(o *netop.Options) { o.Lease.Namespace = "A/B" }, "Options.Lease.Namespace"),
 	)
+
+	DescribeTable("Render refuses a release that it has no operands for, unless told not to", func(version string) {
+		in := rendertest.Input()
+		in.Release.Version = version
+		Expect(netop.Render(in)).Error().To(MatchError(netop.ErrUnsupportedRelease))
+		Expect(netop.RenderWith(in, netop.RenderOptions{AnyRelease: true})).To(HaveField("Objects", Not(BeEmpty())))
+	}, Entry(nil, "4.20.5"), Entry(nil, "4.23.0-ec.1"), Entry(nil, "4.2.2"), Entry(nil, "5.22.0"), Entry(nil, "latest"))
+
+	It("Render refuses to mint tokens for no audience", func() {
+		in := rendertest.Input()
+		in.Hosted = &render.Hosted{}
+		Expect(netop.Render(in)).Error().To(MatchError(ContainSubstring("Input.Hosted.Settings.TokenAudience")))
+	})
 
 	It("New refuses another minor release unless told not to", func() {
 		options := valid()

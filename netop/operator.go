@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/internal/invalid"
+	"example.com/internal/lease"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
 	"example.com/netop/internal/kube"
@@ -39,18 +40,29 @@ type Error = status.Error
 type Operator struct {
 	options    Options
 	guest      *kube.Connection
-	management *Management // nil unless hosted
+	leaseHome  *kube.Connection // guest, unless the Lease is elsewhere
+	management *Management      // nil unless hosted
 	status     *StatusManager
 	reporter   control.Reporter
 	metrics    *metrics.Metrics
 	verbosity  logging.Verbosity
 	chosen     []control.Controller
 
-	running     atomic.Bool
-	statusLoop  atomic.Pointer[control.Runner] // while started
-	mu          sync.Mutex                     // held by Reconcile and Plan, and to switch runners
-	runners     []*control.Runner              // read from watches while started
+	role       atomic.Pointer[Role]           // while started
+	statusLoop atomic.Pointer[control.Runner] // while leading
+
+	mu          sync.Mutex // held by Reconcile and Plan, and to switch runners
+	running     bool
+	term        *term // while leading
 	loneRunners []*control.Runner
+	onlooker    *lease.Elector
+}
+
+// term is a started operator's time as the leader.
+type term struct {
+	runners []*control.Runner // they read from watches
+	// atEnd is [context.AfterFunc] for the end of the term.
+	atEnd func(func()) (stop func() bool)
 }
 
 // New checks the options. It makes no request, so the cluster need not be reachable yet.
@@ -66,6 +78,11 @@ func New(options Options) (_ *Operator, err error) {
 	if o.guest, err = kube.Connect(options.Config); err != nil {
 		return nil, fmt.Errorf("Options.Config: %w", err)
 	}
+	if o.leaseHome = o.guest; options.Lease.Config != nil {
+		if o.leaseHome, err = kube.Connect(options.Lease.Config); err != nil {
+			return nil, fmt.Errorf("Options.Lease.Config: %w", err)
+		}
+	}
 	statusOptions := status.Options{Version: options.Release.Version, Clock: options.Clock, OnChange: o.wakeStatus}
 	if hosted := options.Hosted; hosted != nil {
 		statusOptions.Hosted = &status.Hosted{Namespace: hosted.Namespace, Name: hosted.Name, NoConditions: hosted.NoConditions}
@@ -78,45 +95,68 @@ func New(options Options) (_ *Operator, err error) {
 	if o.status, err = status.New(statusOptions); err != nil {
 		return nil, err
 	}
-	o.reporter.Status, o.metrics = o.status, metrics.New(o.status.Conditions)
+	o.reporter.Status, o.metrics = o.status, metrics.New(o.exportedConditions)
 	if o.chosen, err = o.controllers(); err != nil {
 		return nil, err
 	}
-	o.loneRunners = o.newRunners(nil, nil)
+	o.loneRunners, o.onlooker = o.newRunners(nil, nil), o.newElector()
 	return o, nil
 }
 
 // StatusManager returns the operator's status manager.
 func (o *Operator) StatusManager() *StatusManager { return o.status }
 
-// NeedLeaderElection tells a controller-runtime manager to start the operator
-// only as leader. Whoever calls Start must see to it that a cluster has one writer.
+// exportedConditions leaves a standby out of the metrics, where it would pass for a second cluster.
+func (o *Operator) exportedConditions() []operv1.OperatorCondition {
+	if role := o.role.Load(); role != nil && *role == RoleStandby {
+		return nil
+	}
+	return o.status.Conditions()
+}
+
+// NeedLeaderElection tells a controller-runtime manager to start the operator only as leader.
 func (*Operator) NeedLeaderElection() bool { return true }
 
-// Start watches the cluster and reconciles until ctx ends. It then returns nil,
-// leaving no goroutine, connection or metric, and may be called again.
+// Start waits for the cluster's [Lease], and watches and reconciles while it
+// holds it. When ctx ends it releases the Lease and returns nil, leaving no
+// goroutine, connection or metric, and may be called again.
 //
-// Trouble with the cluster does not end it: that is retried, and shows in the
-// conditions. It fails only if it is running already or cannot register its metrics.
+// Neither trouble with the cluster nor a lost Lease ends it: that is retried, and
+// shows in the conditions. It fails only if it is running already or cannot register its metrics.
 func (o *Operator) Start(ctx context.Context) error {
-	if !o.running.CompareAndSwap(false, true) {
+	o.mu.Lock()
+	running := o.running
+	o.running = true
+	o.mu.Unlock()
+	if running {
 		return errors.New("netop: the operator is running already")
 	}
-	defer o.running.Store(false)
+	o.management.acquire()
+	defer func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.running = false
+		o.disconnect()
+	}()
 	if registry := o.options.Metrics; registry != nil {
 		if err := registry.Register(o.metrics); err != nil {
 			return fmt.Errorf("netop: registering metrics (to share a registry, wrap it with a label per operator): %w", err)
 		}
 		defer registry.Unregister(o.metrics)
 	}
-	ctx = o.withLogger(ctx)
+	o.compete(o.withLogger(ctx))
+	return nil
+}
 
+// lead runs the controllers until ctx ends.
+func (o *Operator) lead(ctx context.Context) {
 	o.mu.Lock()
 	guestCache := watchcache.New(ctx, o.guest, watchcache.Options{WatchCRDs: true})
 	runners := o.newRunners(guestCache, o.management.acquire())
-	o.runners = runners
+	o.term = &term{runners: runners, atEnd: func(f func()) func() bool { return context.AfterFunc(ctx, f) }}
 	o.statusLoop.Store(runners[len(runners)-1])
 	o.mu.Unlock()
+	o.setRole(RoleLeader, nil)
 
 	var loops sync.WaitGroup
 	for _, runner := range runners {
@@ -126,15 +166,13 @@ func (o *Operator) Start(ctx context.Context) error {
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.runners = nil
+	o.term = nil
 	o.statusLoop.Store(nil)
 	for _, runner := range runners {
 		runner.Close()
 	}
 	guestCache.Close()
-	o.guest.Disconnect()
 	o.management.release()
-	return nil
 }
 
 // Reconcile runs each controller once, publishes the status, and says when to
@@ -142,16 +180,23 @@ func (o *Operator) Start(ctx context.Context) error {
 // conditions in [Operator.StatusManager] tell how far that has come.
 //
 // It needs no Start. It then reads from the API server, and writes only what
-// differs; a started operator reads from its watches. The error joins the
-// controllers' failures, each an [*Error] if it counts towards Degraded.
+// differs; a started operator reads from its watches. It does not take the
+// [Lease], but does nothing while another holds it: see [ErrLeaseHeld]. Otherwise
+// the error joins the controllers' failures, each an [*Error] if it counts towards Degraded.
 func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-	ctx = o.withLogger(ctx)
+	ctx, cancel := context.WithCancel(o.withLogger(ctx))
+	defer cancel()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	runners := o.runners
-	if runners == nil {
-		runners = o.loneRunners
+	runners := o.loneRunners
+	if o.term != nil {
+		runners = o.term.runners
+		defer o.term.atEnd(cancel)() // no write may outlast the Lease
+	} else {
 		defer o.connect()()
+		if err := o.checkLease(ctx); err != nil {
+			return reconcile.Result{}, err
+		}
 	}
 	next := o.options.Resync
 	var errs []error
@@ -176,11 +221,14 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 // connect is for a call without Start, which must leave nothing open. It needs o.mu.
 func (o *Operator) connect() (disconnect func()) {
 	o.management.acquire()
-	return func() {
-		o.management.release()
-		if o.runners == nil {
-			o.guest.Disconnect()
-		}
+	return o.disconnect
+}
+
+func (o *Operator) disconnect() {
+	o.management.release()
+	if !o.running {
+		o.guest.Disconnect()
+		o.leaseHome.Disconnect()
 	}
 }
 

@@ -6,24 +6,27 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/blang/semver/v4"
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
+	utilnet "k8s.io/utils/net"
 
 	"example.com/internal/invalid"
 	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
 
-// The OpenShift release that the built-in operands were written for.
-const supportedMajor, supportedMinor = 4, 22
+const httpsPort = "443"
 
-// Options configure an [Operator]. Only Config and Release are required.
+// Options configure an [Operator]. Config and Release are required.
+// A hosted cluster also needs APIServer, and the TokenAudience of its settings.
 type Options struct {
 	// Config reaches the cluster, with an administrator's rights. Unless it
 	// sets a rate limit, there is none.
@@ -34,10 +37,13 @@ type Options struct {
 	// flags or objects that netop does not render.
 	AnyRelease bool
 	// APIServer is how pods on the nodes reach the API before there is a
-	// service network. Zero: the address in Config.
+	// service network. Required when hosted. Zero: status.apiServerInternalURI
+	// of Infrastructure/cluster. An empty port is 443.
 	APIServer render.Endpoint
 	// Hosted is nil when the control plane runs in the cluster itself.
 	Hosted *Hosted
+	// Lease keeps a second operator, or upstream's, from writing at the same time.
+	Lease Lease
 
 	// Controllers are those to run. Nil: all. Status is always published.
 	Controllers []Controller
@@ -52,7 +58,7 @@ type Options struct {
 	Adjust func(*unstructured.Unstructured) error
 
 	// SystemTrustBundle returns the PEM certificates that the cluster's trusted
-	// CA bundle starts from. Nil: no bundle is published.
+	// CA bundle starts from. Nil: those of the system that this process runs on.
 	SystemTrustBundle func() ([]byte, error)
 	// ProbeDialer opens the connections that test the cluster's proxy. Nil: a
 	// direct connection; when hosted none, since the guest chooses the address.
@@ -82,7 +88,8 @@ type Hosted struct {
 	// APIServer is how pods in Namespace reach the guest's API. Zero: the
 	// address in [Options.Config].
 	APIServer render.Endpoint
-	Settings  render.HostedSettings
+	// Settings need at least a TokenAudience.
+	Settings render.HostedSettings
 	// ControlPlane supplies the HostedControlPlane's values for each pass. Nil:
 	// the object is read, and watched.
 	ControlPlane func(context.Context) (render.ControlPlane, error)
@@ -94,8 +101,9 @@ type Hosted struct {
 // It is the same value in each of netop's packages.
 var ErrInvalidOptions = invalid.ErrOptions
 
-// ErrUnsupportedRelease is returned by [New] unless [Options.AnyRelease] is set.
-var ErrUnsupportedRelease = errors.New("unsupported release")
+// ErrUnsupportedRelease is returned by [New], [Render] and [RenderWith] for a
+// release that netop has no operands for, unless AnyRelease is set.
+var ErrUnsupportedRelease = render.ErrUnsupportedRelease
 
 func (o *Options) check() error {
 	var errs []error
@@ -111,13 +119,38 @@ func (o *Options) check() error {
 	if hosted := o.Hosted; hosted != nil {
 		require((hosted.Config == nil) != (hosted.Shared == nil), "set either Options.Hosted.Config or Options.Hosted.Shared")
 		require(hosted.Namespace != "" && hosted.Name != "", "Options.Hosted.Namespace and Name are required")
+		if o.Controllers == nil || slices.Contains(o.Controllers, ControllerNetwork) {
+			require(o.APIServer.Host != "", "Options.APIServer is required when hosted: the nodes reach the API at another address than its control plane")
+			require(hosted.Settings.TokenAudience != "", "Options.Hosted.Settings."+audienceRequired)
+		}
+		errs = append(errs, checkEndpoint("Options.Hosted.APIServer", hosted.APIServer))
 	}
-	if version, err := semver.ParseTolerant(o.Release.Version); o.Release.Version != "" && !o.AnyRelease &&
-		(err != nil || version.Major != supportedMajor || version.Minor != supportedMinor) {
-		errs = append(errs, fmt.Errorf("%w %q: the operands were written for %d.%d; set Options.AnyRelease to go on regardless",
-			ErrUnsupportedRelease, o.Release.Version, supportedMajor, supportedMinor))
-	}
+	errs = append(errs, checkEndpoint("Options.APIServer", o.APIServer), checkRelease(o.Release, o.AnyRelease))
 	return errors.Join(errs...)
+}
+
+const audienceRequired = "TokenAudience is required: the guest rejects the tokens of management pods unless it is the HostedControlPlane's spec.issuerURL"
+
+// checkRelease leaves a missing version to its caller.
+func checkRelease(release render.Release, anyRelease bool) error {
+	if err := release.Supported(); err != nil && release.Version != "" && !anyRelease {
+		return fmt.Errorf("%w; set AnyRelease to go on regardless", err)
+	}
+	return nil
+}
+
+func checkEndpoint(field string, endpoint render.Endpoint) error {
+	if endpoint == (render.Endpoint{}) {
+		return nil
+	}
+	host := strings.TrimSuffix(strings.ToLower(endpoint.Host), ".")
+	if net.ParseIP(host) == nil && len(validation.IsDNS1123Subdomain(host)) > 0 {
+		return fmt.Errorf("%s.Host is %q, but must be a host name or IP address, without scheme, brackets or port", field, endpoint.Host)
+	}
+	if _, err := utilnet.ParsePort(cmp.Or(endpoint.Port, httpsPort), false); err != nil {
+		return fmt.Errorf("%s.Port is %q, but must be a number from 1 to 65535", field, endpoint.Port)
+	}
+	return nil
 }
 
 func (o *Options) setDefaults() error {
@@ -125,11 +158,14 @@ func (o *Options) setDefaults() error {
 	if err != nil {
 		return fmt.Errorf("Options.Config.Host: %w", err)
 	}
-	own := render.Endpoint{Host: server.Hostname(), Port: server.Port()}
-	o.APIServer = endpointOr(o.APIServer, own)
+	o.APIServer.Port = cmp.Or(o.APIServer.Port, httpsPort)
 	if o.Hosted != nil {
 		o.Hosted = new(*o.Hosted)
-		o.Hosted.APIServer = endpointOr(o.Hosted.APIServer, own)
+		o.Hosted.APIServer = cmp.Or(o.Hosted.APIServer, render.Endpoint{Host: server.Hostname(), Port: server.Port()})
+		o.Hosted.APIServer.Port = cmp.Or(o.Hosted.APIServer.Port, httpsPort)
+	}
+	if o.SystemTrustBundle == nil {
+		o.SystemTrustBundle = systemTrustBundle
 	}
 	o.Resync = cmp.Or(o.Resync, 3*time.Minute)
 	if o.Clock == nil {
@@ -142,13 +178,5 @@ func (o *Options) setDefaults() error {
 			return nil, errors.New("the operator has no route into the hosted cluster's network (Options.ProbeDialer)")
 		}
 	}
-	return nil
-}
-
-func endpointOr(given, fallback render.Endpoint) render.Endpoint {
-	if given.Host == "" {
-		given = fallback
-	}
-	given.Port = cmp.Or(given.Port, "443")
-	return given
+	return o.Lease.complete()
 }

@@ -20,11 +20,13 @@ import (
 
 // Render returns the objects of the built-in operands. It needs no cluster. The
 // spec is validated and defaulted first, so it may be as short as an
-// administrator's; if it is refused, the error is a [*config.Error].
+// administrator's; if it is refused, the error is a [*config.Error]. For a release
+// that netop has no operands for, it wraps [ErrUnsupportedRelease].
 func Render(in render.Input) (render.Output, error) { return RenderWith(in, RenderOptions{}) }
 
 // RenderOptions are those of an operator's [Options] that change its objects.
 type RenderOptions struct {
+	AnyRelease bool
 	Components []render.Component
 	Plugin     *plugin.Plugin
 	Adjust     func(*unstructured.Unstructured) error
@@ -32,7 +34,11 @@ type RenderOptions struct {
 
 // RenderWith is [Render] for an operator that has these options.
 func RenderWith(in render.Input, options RenderOptions) (render.Output, error) {
-	if err := options.check(); err != nil {
+	err := errors.Join(options.check(), checkRelease(in.Release, options.AnyRelease))
+	if in.Hosted != nil && in.Hosted.Settings.TokenAudience == "" {
+		err = errors.Join(err, errors.New("Input.Hosted.Settings."+audienceRequired))
+	}
+	if err != nil {
 		invalid.Options("netop", &err)
 		return render.Output{}, err
 	}

@@ -20,6 +20,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/cmd/netop/internal/environ"
 )
 
 // singleton is the name of the Network and Infrastructure objects.
@@ -98,6 +100,7 @@ func (f *kubeconfigFlags) connect(timeout string) (*connection, error) {
 		mapper.Add(appsv1.SchemeGroupVersion.WithKind(kind), meta.RESTScopeNamespace)
 	}
 	mapper.Add(operv1.GroupVersion.WithKind("Network"), meta.RESTScopeRoot)
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Service"), meta.RESTScopeNamespace)
 	c, err := client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
 	if err != nil {
@@ -119,6 +122,19 @@ const hostedAdvice = "give --hosted-namespace, and --management-kubeconfig or --
 
 func (c *liveCluster) isHosted() bool {
 	return c.infrastructure.ControlPlaneTopology == configv1.ExternalTopologyMode
+}
+
+// kubeletKubeconfig is what [environ.KubeletKubeconfig] found in the operator's pod, which shows in Multus's settings.
+func (c *liveCluster) kubeletKubeconfig(ctx context.Context) (string, error) {
+	var settings corev1.ConfigMap
+	key := client.ObjectKey{Namespace: "openshift-multus", Name: "multus-daemon-config"}
+	if err := c.guest.Get(ctx, key, &settings); client.IgnoreNotFound(err) != nil {
+		return "", fmt.Errorf("reading ConfigMap %s: %w", key, err)
+	}
+	if strings.Contains(settings.Data["daemon-config.json"], environ.IBMKubeletKubeconfig) {
+		return environ.IBMKubeletKubeconfig, nil
+	}
+	return "", nil
 }
 
 func (f *clusterFlags) connect(ctx context.Context) (_ *liveCluster, err error) {

@@ -115,6 +115,7 @@ var _ = It("plans and reports for a hosted cluster", func(ctx SpecContext) {
 	variables["APISERVER_OVERRIDE_HOST"], variables["TOKEN_AUDIENCE"] = "api.lab.example.test", "https://issuer.example.test"
 	Expect(hub.Client.Create(ctx, operatorDeployment(lab.Namespace, "cluster-network-operator", variables))).To(Succeed())
 	installNetwork(ctx, lab.Cluster, variables, func(o *netop.Options) {
+		o.Release.Tuning.KubeletKubeconfig = "/etc/kubernetes/kubelet-kubeconfig" // which only the operator's pod can see
 		o.Hosted = &netop.Hosted{
 			Config: hub.Config, Namespace: lab.Namespace, Name: lab.Name,
 			APIServer: render.Endpoint{Host: "kube-apiserver", Port: "6443"}, Settings: render.HostedSettings{TokenAudience: variables["TOKEN_AUDIENCE"]},
@@ -125,6 +126,7 @@ var _ = It("plans and reports for a hosted cluster", func(ctx SpecContext) {
 	both := " --management-context hub --hosted-namespace " + lab.Namespace
 
 	Expect(with("plan --context lab" + both)).To(Equal(outcome{Stdout: "ok: nothing would change at release 4.22.0\n"}))
+	expectFailure(with("plan --context lab --release-version 4.20.5"+both), `unsupported release "4.20.5"`)
 	expectFailure(with("plan --context lab"), "this is a hosted cluster", "--hosted-namespace")
 	expectFailure(with("plan --context hub"+both), "is not a hosted cluster")
 

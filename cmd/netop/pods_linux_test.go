@@ -6,6 +6,7 @@ import (
 	"crypto/x509/pkix"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -74,7 +75,10 @@ var _ = Describe("The programs that pods run", Ordered, ContinueOnFailure, func(
 		for _, image := range environ.ImageVariables(&release.Images) {
 			*image = "example.test/image"
 		}
+		api, err := url.Parse(cluster.Config.Host)
+		Expect(err).NotTo(HaveOccurred())
 		operator, err := netop.New(netop.Options{Config: cluster.Config, Release: release, Logger: GinkgoLogr,
+			APIServer:   render.Endpoint{Host: api.Hostname(), Port: api.Port()},
 			Controllers: []netop.Controller{netop.ControllerClusterConfig, netop.ControllerNetwork}})
 		Expect(err).NotTo(HaveOccurred())
 		var job batchv1.Job

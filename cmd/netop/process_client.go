@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	configv1 "github.com/openshift/api/config/v1"
 	"github.com/openshift/api/operatorcontrolplane/v1alpha1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -45,20 +43,17 @@ func kubeconfigFile(path string) (*rest.Config, error) {
 	return config, err
 }
 
-// newProcessClient is for the Lease, for reviewing callers and for the pod programs.
+// newProcessClient is for reviewing callers and for the pod programs.
 // It knows its few kinds, so it needs no discovery.
 func newProcessClient(config *rest.Config) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()
-	groups := runtime.NewSchemeBuilder(
-		authenticationv1.AddToScheme, authorizationv1.AddToScheme, configv1.Install, coordinationv1.AddToScheme, corev1.AddToScheme, v1alpha1.Install)
+	groups := runtime.NewSchemeBuilder(authenticationv1.AddToScheme, authorizationv1.AddToScheme, corev1.AddToScheme, v1alpha1.Install)
 	if err := groups.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(authenticationv1.SchemeGroupVersion.WithKind("TokenReview"), meta.RESTScopeRoot)
 	mapper.Add(authorizationv1.SchemeGroupVersion.WithKind("SubjectAccessReview"), meta.RESTScopeRoot)
-	mapper.Add(configv1.GroupVersion.WithKind("Infrastructure"), meta.RESTScopeRoot)
-	mapper.Add(coordinationv1.SchemeGroupVersion.WithKind("Lease"), meta.RESTScopeNamespace)
 	mapper.Add(v1alpha1.GroupVersion.WithKind("PodNetworkConnectivityCheck"), meta.RESTScopeNamespace)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Node"), meta.RESTScopeRoot)
 	for _, kind := range []string{"ConfigMap", "Event", "Pod", "Secret"} {
@@ -67,7 +62,7 @@ func newProcessClient(config *rest.Config) (client.WithWatch, error) {
 
 	config = rest.CopyConfig(config)
 	config.UserAgent = "netop"
-	config.QPS, config.Burst = 50, 100 // for each kind, so that a flood of callers cannot delay a renewal
+	config.QPS, config.Burst = 50, 100 // for each kind
 	return client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 }
 

@@ -23,7 +23,7 @@ const apiServerPort = "6443"
 
 // releaseFlags override what an operator's environment says of its release and of the API server.
 type releaseFlags struct {
-	imageReferences, version, releaseImage, apiServer string
+	imageReferences, version, releaseImage, apiServer, kubeletKubeconfig string
 }
 
 // addTo takes words for the defaults, which differ from command to command.
@@ -33,6 +33,7 @@ func (f *releaseFlags) addTo(cmd *cobra.Command, release, apiServer string) {
 	flags.StringVar(&f.version, "release-version", "", "`VERSION` of the release (default: that of --image-references, or "+release+")")
 	flags.StringVar(&f.releaseImage, "release-image", "", "the release's `IMAGE`, noted on hosted control-plane pods (default: "+release+")")
 	flags.StringVar(&f.apiServer, "api-server", "", "`HOST[:PORT]` or https URL at which nodes reach the API (default: "+apiServer+")")
+	flags.StringVar(&f.kubeletKubeconfig, "kubelet-kubeconfig", "", "its `PATH` on the nodes; on IBM's managed service, "+environ.IBMKubeletKubeconfig)
 }
 
 // release lets flags outrank the image-references file, and the file outrank the environment.
@@ -48,9 +49,12 @@ func (f *releaseFlags) release(reader *input.Reader, release render.Release) (re
 		}
 	}
 	release.Image = cmp.Or(f.releaseImage, release.Image)
+	release.Tuning.KubeletKubeconfig = cmp.Or(f.kubeletKubeconfig, release.Tuning.KubeletKubeconfig)
 	var errs []error
 	if release.Version = cmp.Or(f.version, release.Version); release.Version == "" {
 		errs = append(errs, errors.New("the release's version is unknown: give --release-version"))
+	} else {
+		errs = append(errs, release.Supported())
 	}
 	if release.Images == (render.Images{}) {
 		errs = append(errs, errors.New("no images are known: give --image-references, or set OVN_IMAGE and the other variables"))

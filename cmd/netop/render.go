@@ -42,7 +42,8 @@ Exit status: 0 rendered, 1 the configuration was refused, 2 could not run.`,
 
   # What a hosted cluster runs in its management cluster
   netop render -f network.yaml --image-references image-references --api-server api.lab.example.com:443 \
-    --hosted --hosted-namespace clusters-lab --cluster-name lab --hosted-ca ca.crt --cluster management`,
+    --hosted --hosted-namespace clusters-lab --cluster-name lab --hosted-ca ca.crt \
+    --token-audience https://issuer.example.com --cluster management`,
 		RunE: r.run,
 	}
 	r.configuration.addTo(cmd)

@@ -23,6 +23,7 @@ type targetFlags struct {
 	region                                     string
 	controlPlaneNodes                          int
 	hostedNamespace, name, clusterID, hostedCA string
+	tokenAudience                              string
 }
 
 func (f *targetFlags) addTo(cmd *cobra.Command) {
@@ -33,6 +34,7 @@ func (f *targetFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.hostedNamespace, "hosted-namespace", "", "with --hosted, the control plane's `NAMESPACE` (default: $HOSTED_CLUSTER_NAMESPACE)")
 	flags.StringVar(&f.name, "cluster-name", "", "with --hosted, the cluster's `NAME` (default: $HOSTED_CLUSTER_NAME)")
 	flags.StringVar(&f.clusterID, "cluster-id", "", "with --hosted, the cluster's `ID`, which labels its metrics")
+	flags.StringVar(&f.tokenAudience, "token-audience", "", "with --hosted, the HostedControlPlane's issuer `URL` (default: $TOKEN_AUDIENCE)")
 	flags.StringVar(&f.hostedCA, "hosted-ca", "", "with --hosted, PEM `FILE` of the CA that signs the control plane's webhook certificates")
 }
 
@@ -41,6 +43,7 @@ func (f *targetFlags) environment(getenv func(string) string, hosted bool) (envi
 	flags := map[string]string{
 		"HOSTED_CLUSTER_NAMESPACE": f.hostedNamespace,
 		"HOSTED_CLUSTER_NAME":      f.name,
+		"TOKEN_AUDIENCE":           f.tokenAudience,
 	}
 	if hosted {
 		flags["HYPERSHIFT"] = "true"
@@ -48,9 +51,10 @@ func (f *targetFlags) environment(getenv func(string) string, hosted bool) (envi
 	env, err := environ.Read(func(name string) string { return cmp.Or(flags[name], getenv(name)) })
 	switch {
 	case err != nil && hosted:
-		return env, errors.Join(err, errors.New("--hosted stands for HYPERSHIFT, --hosted-namespace for HOSTED_CLUSTER_NAMESPACE and --cluster-name for HOSTED_CLUSTER_NAME"))
-	case err == nil && env.Hosted == nil && f.hostedNamespace+f.name+f.clusterID+f.hostedCA != "":
-		return env, errors.New("--hosted-namespace, --cluster-name, --cluster-id and --hosted-ca need --hosted")
+		return env, errors.Join(err, errors.New("--hosted stands for HYPERSHIFT, --hosted-namespace for HOSTED_CLUSTER_NAMESPACE, "+
+			"--cluster-name for HOSTED_CLUSTER_NAME and --token-audience for TOKEN_AUDIENCE"))
+	case err == nil && env.Hosted == nil && f.hostedNamespace+f.name+f.clusterID+f.tokenAudience+f.hostedCA != "":
+		return env, errors.New("--hosted-namespace, --cluster-name, --cluster-id, --token-audience and --hosted-ca need --hosted")
 	}
 	return env, err
 }

@@ -25,7 +25,7 @@ import (
 
 const (
 	labNetwork  = operatorYAML + "  additionalNetworks:\n  - {name: lab, type: SimpleMacvlan}\n"
-	hostedFlags = "--hosted --hosted-namespace clusters-lab --cluster-name lab --api-server api.example.test:443"
+	hostedFlags = "--hosted --hosted-namespace clusters-lab --cluster-name lab --api-server api.example.test:443 --token-audience https://issuer.example.test"
 )
 
 func imageReferences() string {
@@ -175,6 +175,11 @@ var _ = Describe("render", func() {
 		Expect(management.Stderr).To(ContainSubstring("the operator copies it from"))
 	})
 
+	It("points Multus at the kubelet's kubeconfig", func() {
+		Expect(byName(rendered(installConfigYAML, "--kubelet-kubeconfig "+environ.IBMKubeletKubeconfig))["ConfigMap multus-daemon-config"]).
+			To(ContainSubstring(environ.IBMKubeletKubeconfig))
+	})
+
 	It("prints nothing for a refused configuration", func() {
 		out := rendering(edited(clusterYAML, "23", "31"), "")
 		Expect(out).To(And(HaveField("Status", 1), HaveField("Stdout", ""), HaveField("Stderr", ContainSubstring("spec.clusterNetwork[0].hostPrefix"))))
@@ -202,6 +207,8 @@ var _ = Describe("render", func() {
 		Entry("with plain HTTP", "--api-server http://api.example.test", "--api-server: not an address"),
 		Entry("with a port out of range", "--api-server api.example.test:70000", "--api-server: not an address"),
 		Entry("hosted nowhere", "--hosted", "--hosted-namespace"),
+		Entry("hosted without an audience", "--hosted --hosted-namespace clusters-lab --cluster-name lab", "TOKEN_AUDIENCE is"),
+		Entry("for a release that it has no operands for", "--release-version 4.20.5", `unsupported release "4.20.5"`),
 		Entry("hosted without a CA", hostedFlags, "--hosted-ca"),
 		Entry("with a CA that is none", hostedFlags+" --hosted-ca "+os.DevNull, "certificates"),
 		Entry("with hosted flags alone", "--cluster-name lab", "need --hosted"),

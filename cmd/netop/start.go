@@ -6,17 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 
-	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 	"golang.org/x/net/proxy"
 	"k8s.io/client-go/rest"
 
 	"example.com/cmd/netop/internal/environ"
 	"example.com/netop"
+	"example.com/netop/render"
 )
 
 // konnectivityAddress is the sidecar through which a hosted operator reaches the guest's network.
@@ -84,55 +84,83 @@ func (f *startFlags) start(ctx context.Context, logs io.Writer) error {
 		stop()
 	})
 
-	env, err := environ.Read(os.Getenv)
-	if env.Release.Version == "" {
-		err = errors.Join(errors.New("environment variable RELEASE_VERSION is not set; it must be the OpenShift release to run, such as 4.22.0"), err)
-	}
+	env, err := startEnvironment(os.Getenv, os.DirFS("/"))
 	if err != nil {
 		return err
 	}
-	p := &process{log: log, registry: prometheus.NewRegistry()}
-	if p.config, err = readProcessConfig(f.config); err != nil {
+	config, err := readProcessConfig(f.config)
+	if err != nil {
 		return err
 	}
-	if p.serving, err = p.config.serving(f.certDir); err != nil {
-		return err
-	}
-	if p.lease, err = p.config.leaseKey(f.namespace); err != nil {
+	serving, err := config.serving(f.certDir)
+	if err != nil {
 		return err
 	}
 	clusters, err := f.clusterConfigs(env.Hosted != nil)
 	if err != nil {
 		return err
 	}
-	if p.client, err = newProcessClient(clusters[f.ownCluster]); err != nil {
+	serving.Log = log
+	if serving.Client, err = newProcessClient(clusters[f.ownCluster]); err != nil {
 		return fmt.Errorf("--kubeconfig %s: %w", f.kubeconfig, err)
 	}
-	operator, err := newOperator(env, clusters, operatorLog, p.registry)
+	options, err := startOptions(env, clusters)
 	if err != nil {
 		return err
 	}
-	address := cmp.Or(f.listen, p.config.ServingInfo.BindAddress, ":8443")
+	if options.Lease, err = config.lease(f.namespace); err != nil {
+		return err
+	}
+	if f.ownCluster != guestClusterName {
+		options.Lease.Config = clusters[f.ownCluster]
+	}
+	p := newProcess(options.Lease.Name)
+	options.Logger, options.Metrics, options.Lease.OnRole = operatorLog, p.registry, p.onRole
+	operator, err := netop.New(options)
+	if err != nil {
+		return err
+	}
+	address := cmp.Or(f.listen, config.ServingInfo.BindAddress, ":8443")
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return fmt.Errorf("--listen %s: %w", address, err)
 	}
 	log.Info("starting", "version", readBuildInfo().Version, "release", env.Release.Version,
 		"hosted", env.Hosted != nil, "listen", listener.Addr().String())
-	return p.run(ctx, listener, operator.Start)
+	return p.run(ctx, listener, serving, operator)
 }
 
-func newOperator(env environ.Environment, clusters map[string]*rest.Config, log logr.Logger, metrics prometheus.Registerer) (*netop.Operator, error) {
+// startEnvironment is what the operator's pod says through its variables and its files.
+func startEnvironment(getenv func(string) string, root fs.FS) (environ.Environment, error) {
+	env, err := environ.Read(getenv)
+	env.Release.Tuning.KubeletKubeconfig = environ.KubeletKubeconfig(root)
+	errs := []error{err}
+	if env.Release.Version == "" {
+		errs = append(errs, errors.New("environment variable RELEASE_VERSION is not set; it must be the OpenShift release to run, such as 4.22.0"))
+	} else if err := env.Release.Supported(); err != nil {
+		errs = append(errs, fmt.Errorf("environment variable RELEASE_VERSION: %w", err))
+	}
+	if env.Hosted != nil && env.APIServer.Host == "" {
+		errs = append(errs, errors.New("environment variable APISERVER_OVERRIDE_HOST is not set; since HYPERSHIFT is true, it must be where the nodes reach the API"))
+	}
+	return env, errors.Join(errs...)
+}
+
+func startOptions(env environ.Environment, clusters map[string]*rest.Config) (netop.Options, error) {
+	own, _, err := rest.DefaultServerUrlFor(clusters[guestClusterName])
+	if err != nil {
+		return netop.Options{}, fmt.Errorf("the kubeconfig's server: %w", err)
+	}
 	options := netop.Options{
-		Config:            clusters[guestClusterName],
-		Release:           env.Release,
-		Plugin:            sdnIf(env.Release.Images.SDN != ""),
-		AnyRelease:        true, // the command ships inside the release that it runs
-		APIServer:         env.APIServer,
-		SystemTrustBundle: func() ([]byte, error) { return os.ReadFile(env.TrustBundleFile) },
-		ProxyInternalAPI:  env.ProxyInternalAPI,
-		Logger:            log,
-		Metrics:           metrics,
+		Config:  clusters[guestClusterName],
+		Release: env.Release,
+		Plugin:  sdnIf(env.Release.Images.SDN != ""),
+		// OpenShift's pod has its own address for the API from a file on its node.
+		APIServer:        cmp.Or(env.APIServer, render.Endpoint{Host: own.Hostname(), Port: own.Port()}),
+		ProxyInternalAPI: env.ProxyInternalAPI,
+	}
+	if file := env.TrustBundleFile; file != "" {
+		options.SystemTrustBundle = func() ([]byte, error) { return os.ReadFile(file) }
 	}
 	if hosted := env.Hosted; hosted != nil {
 		options.Hosted = &netop.Hosted{
@@ -140,9 +168,9 @@ func newOperator(env environ.Environment, clusters map[string]*rest.Config, log 
 		}
 		dialer, err := proxy.SOCKS5("tcp", konnectivityAddress, nil, proxy.Direct)
 		if err != nil {
-			return nil, err
+			return netop.Options{}, err
 		}
 		options.ProbeDialer = dialer.(proxy.ContextDialer).DialContext //nolint:forcetypeassert // a SOCKS5 dialer is one
 	}
-	return netop.New(options)
+	return options, nil
 }

@@ -16,11 +16,11 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"example.com/cmd/netop/internal/lease"
 	"example.com/cmd/netop/internal/serve"
+	"example.com/internal/lease"
+	"example.com/netop"
 )
 
 // processConfig is the file of --config: the part of OpenShift's GenericOperatorConfig that netop honours.
@@ -48,10 +48,11 @@ func readProcessConfig(path string) (config processConfig, err error) {
 	if err == nil {
 		_, err = config.serving("")
 	}
-	if timing := config.leaseTiming(false); err == nil &&
-		(timing.Retry <= 0 || timing.RenewDeadline <= timing.Retry || timing.Duration <= timing.RenewDeadline) {
-		err = fmt.Errorf("leaderElection needs 0 < retryPeriod (%s) < renewDeadline (%s) < leaseDuration (%s)",
-			timing.Retry, timing.RenewDeadline, timing.Duration)
+	if election := config.LeaderElection; err == nil {
+		timing := lease.Timing{Duration: election.LeaseDuration.Duration, RenewDeadline: election.RenewDeadline.Duration, Retry: election.RetryPeriod.Duration}
+		if err = timing.OrOpenShift(false).Check(); err != nil {
+			err = fmt.Errorf("leaderElection %w", err)
+		}
 	}
 	if err != nil {
 		return config, fmt.Errorf("--config %s: %w", path, err)
@@ -87,35 +88,25 @@ func (c processConfig) serving(certDir string) (serve.Options, error) {
 	return options, nil
 }
 
-// leaseTiming has OpenShift's values, which ride out a restart of the API
-// server. That takes longer where there is only one.
-func (c processConfig) leaseTiming(singleReplica bool) lease.Timing {
+// lease takes the value of --namespace.
+func (c processConfig) lease(namespace string) (netop.Lease, error) {
 	election := c.LeaderElection
-	given := lease.Timing{Duration: election.LeaseDuration.Duration, RenewDeadline: election.RenewDeadline.Duration, Retry: election.RetryPeriod.Duration}
-	if singleReplica && given == (lease.Timing{}) {
-		return lease.Timing{Duration: 270 * time.Second, RenewDeadline: 240 * time.Second, Retry: time.Minute}
-	}
-	return lease.Timing{
-		Duration:      cmp.Or(given.Duration, 137*time.Second),
-		RenewDeadline: cmp.Or(given.RenewDeadline, 107*time.Second),
-		Retry:         cmp.Or(given.Retry, 26*time.Second),
-	}
-}
-
-func (c processConfig) leaseKey(namespace string) (client.ObjectKey, error) {
-	namespace = cmp.Or(c.LeaderElection.Namespace, namespace)
+	namespace = cmp.Or(election.Namespace, namespace)
 	if namespace == "" {
 		own, _ := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace") // absent outside a pod
 		namespace = cmp.Or(strings.TrimSpace(string(own)), "openshift-network-operator")
 	}
-	key := client.ObjectKey{Namespace: namespace, Name: cmp.Or(c.LeaderElection.Name, "network-operator-lock")}
-	if problems := validation.IsDNS1123Label(key.Namespace); len(problems) > 0 {
-		return key, fmt.Errorf("--namespace or leaderElection.namespace is %q: %s", key.Namespace, problems[0])
+	options := netop.Lease{
+		Disable: election.Disable, Namespace: namespace, Name: cmp.Or(election.Name, "network-operator-lock"),
+		RetryPeriod: election.RetryPeriod.Duration, RenewDeadline: election.RenewDeadline.Duration, LeaseDuration: election.LeaseDuration.Duration,
 	}
-	if problems := validation.IsDNS1123Subdomain(key.Name); len(problems) > 0 {
-		return key, fmt.Errorf("leaderElection.name is %q: %s", key.Name, problems[0])
+	if problems := validation.IsDNS1123Label(options.Namespace); len(problems) > 0 {
+		return options, fmt.Errorf("--namespace or leaderElection.namespace is %q: %s", options.Namespace, problems[0])
 	}
-	return key, nil
+	if problems := validation.IsDNS1123Subdomain(options.Name); len(problems) > 0 {
+		return options, fmt.Errorf("leaderElection.name is %q: %s", options.Name, problems[0])
+	}
+	return options, nil
 }
 
 // onFileChange calls changed once one of the files differs from what it is now. A missing file counts as empty.

@@ -17,7 +17,7 @@ var _ = Describe("netop start, given bad input,", func() {
 	// Every case is refused before the first request.
 	const unusedKubeconfig = `{"apiVersion":"v1","kind":"Config","current-context":"c",
 		"contexts":[{"name":"c","context":{"cluster":"c"}}],"clusters":[{"name":"c","cluster":{"server":"https://127.0.0.1:0"}}]}`
-	const hosted = "HYPERSHIFT=true HOSTED_CLUSTER_NAME=guest HOSTED_CLUSTER_NAMESPACE=clusters-guest "
+	const hosted = "HYPERSHIFT=true HOSTED_CLUSTER_NAME=guest HOSTED_CLUSTER_NAMESPACE=clusters-guest TOKEN_AUDIENCE=issuer APISERVER_OVERRIDE_HOST=api.test "
 	start := func(env string, args ...string) outcome {
 		kubeconfig := fileWith("kubeconfig", unusedKubeconfig)
 		all := []string{"start", "--listen=127.0.0.1:0", "--kubeconfig", kubeconfig}
@@ -32,7 +32,10 @@ var _ = Describe("netop start, given bad input,", func() {
 	},
 		Entry(nil, "RELEASE_VERSION= OVN_NB_INACTIVITY_PROBE=60s", "RELEASE_VERSION", "OVN_NB_INACTIVITY_PROBE", `"60s"`),
 		Entry(nil, "HYPERSHIFT=True", "HYPERSHIFT", `"true" or "false"`),
-		Entry(nil, "HYPERSHIFT=true", "HOSTED_CLUSTER_NAME ", "HOSTED_CLUSTER_NAMESPACE"),
+		Entry(nil, "HYPERSHIFT=true", "HOSTED_CLUSTER_NAME ", "HOSTED_CLUSTER_NAMESPACE", "TOKEN_AUDIENCE", "APISERVER_OVERRIDE_HOST"),
+		Entry(nil, "RELEASE_VERSION=4.20.5", "RELEASE_VERSION", `unsupported release "4.20.5"`, "4.22"),
+		Entry(nil, "RELEASE_VERSION=5.22.0", "unsupported release"),
+		Entry(nil, "RELEASE_VERSION=0.0.1-snapshot", "unsupported release"),
 		Entry(nil, hosted+"RUN_AS_USER=-1 GCP_CNCC_CREDENTIALS_FILE=a/b", "RUN_AS_USER", "GCP_CNCC_CREDENTIALS_FILE"),
 		Entry(nil, "APISERVER_OVERRIDE_HOST=https://api.test APISERVER_OVERRIDE_PORT=65536", "APISERVER_OVERRIDE_HOST", "APISERVER_OVERRIDE_PORT"),
 		Entry(nil, hosted, "--extra-clusters management="),
@@ -87,7 +90,7 @@ var _ = Describe("The operator's environment", func() {
 	})
 
 	It("is standalone when empty", func() {
-		Expect(read(nil)).To(Equal(environ.Environment{TrustBundleFile: "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"}))
+		Expect(read(nil)).To(BeZero())
 	})
 
 	It("carries HyperShift's settings", func() {

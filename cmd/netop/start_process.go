@@ -3,60 +3,69 @@ package main
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"sync/atomic"
-	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/util/uuid"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/cmd/netop/internal/lease"
 	"example.com/cmd/netop/internal/serve"
+	"example.com/netop"
 )
 
-// process is what surrounds the operator: the Lease and the HTTPS endpoint.
+// process is what surrounds the operator: the HTTPS endpoint, and what it tells of the Lease.
 type process struct {
-	config   processConfig
-	serving  serve.Options
-	lease    client.ObjectKey
-	client   client.WithWatch
 	registry *prometheus.Registry
-	log      *slog.Logger
-
+	leading  prometheus.Gauge
 	// hasRole is true once the process is the leader or a standby.
 	hasRole atomic.Bool
+	led     bool
+	lost    chan error
 }
 
-// run serves until ctx ends, and operates while it holds the Lease.
-func (p *process) run(ctx context.Context, listener net.Listener, operate func(context.Context) error) error {
-	leading := p.registerMetrics()
-	ctx, stop := context.WithCancel(ctx)
-	group, ctx := errgroup.WithContext(ctx)
+func newProcess(lease string) *process {
+	p := &process{registry: prometheus.NewRegistry(), lost: make(chan error, 1), leading: prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "leader_election_master_status", Help: "1 while this process runs the operator, 0 while it stands by.",
+		ConstLabels: prometheus.Labels{"name": lease},
+	})}
+	p.registry.MustRegister(p.leading)
+	return p
+}
 
-	p.serving.Client, p.serving.Log, p.serving.Ready = p.client, p.log, p.ready
-	p.serving.Metrics = metricsHandler(p.registry)
-	group.Go(func() error { return serve.Run(ctx, listener, p.serving) })
+// run serves and operates until ctx ends, or the Lease is lost.
+func (p *process) run(ctx context.Context, listener net.Listener, serving serve.Options, operator *netop.Operator) error {
+	group, ctx := errgroup.WithContext(ctx)
+	serving.Ready, serving.Metrics = p.ready, metricsHandler(p.registry)
+	group.Go(func() error { return serve.Run(ctx, listener, serving) })
+	group.Go(func() error { return operator.Start(ctx) })
 	group.Go(func() error {
-		defer stop()
-		return p.asLeader(ctx, func(ctx context.Context) error {
-			p.hasRole.Store(true)
-			leading.Set(1)
-			defer leading.Set(0)
-			if err := operate(ctx); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
-				return err
-			}
+		select {
+		case err := <-p.lost:
+			return err
+		case <-ctx.Done():
 			return nil
-		})
+		}
 	})
 	return group.Wait()
+}
+
+func (p *process) onRole(role netop.Role, cause error) {
+	if role != netop.RoleCutOff {
+		p.hasRole.Store(true)
+	}
+	if role == netop.RoleLeader {
+		p.led = true
+		p.leading.Set(1)
+	} else if p.led {
+		p.leading.Set(0)
+		select {
+		case p.lost <- cause:
+		default:
+		}
+	}
 }
 
 func (p *process) ready() error {
@@ -64,37 +73,6 @@ func (p *process) ready() error {
 		return errors.New("neither leader nor standby yet; the log says why")
 	}
 	return nil
-}
-
-func (p *process) asLeader(ctx context.Context, work func(context.Context) error) error {
-	if p.config.LeaderElection.Disable {
-		return work(ctx)
-	}
-	host, _ := os.Hostname() // only a hint for people; the UUID tells processes apart
-	elector := &lease.Elector{
-		Client: p.client, Key: p.lease, Identity: host + "_" + string(uuid.NewUUID()), Log: p.log,
-		Timing:    p.config.leaseTiming(p.hasSingleAPIServer(ctx)),
-		OnStandby: func() { p.hasRole.Store(true) },
-	}
-	return elector.Run(ctx, work)
-}
-
-// hasSingleAPIServer is false if it cannot be told. Any timing is safe, since a Lease states its own duration.
-func (p *process) hasSingleAPIServer(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	var infrastructure configv1.Infrastructure
-	err := p.client.Get(ctx, client.ObjectKey{Name: "cluster"}, &infrastructure)
-	return err == nil && infrastructure.Status.ControlPlaneTopology == configv1.SingleReplicaTopologyMode
-}
-
-func (p *process) registerMetrics() (leading prometheus.Gauge) {
-	leading = prometheus.NewGauge(prometheus.GaugeOpts{
-		Name: "leader_election_master_status", Help: "1 while this process runs the operator, 0 while it stands by.",
-		ConstLabels: prometheus.Labels{"name": p.lease.Name},
-	})
-	p.registry.MustRegister(leading)
-	return leading
 }
 
 // metricsHandler adds the metrics that every process has.

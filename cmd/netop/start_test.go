@@ -138,7 +138,7 @@ var _ = Describe("netop start", Ordered, ContinueOnFailure, func() {
 
 		Expect(cluster.Client.Patch(ctx, lease, patch(`{"spec":{"holderIdentity":"elsewhere"}}`))).To(Succeed())
 		Eventually(p, time.Minute).Should(gexec.Exit(2))
-		p.awaitLog("lost the Lease .*elsewhere holds it now")
+		p.awaitLog("lost the Lease .*another holds it: elsewhere")
 		Expect(holder(ctx)).To(Equal("elsewhere"))
 	})
 
@@ -238,7 +238,8 @@ var _ = Describe("netop start", Ordered, ContinueOnFailure, func() {
 	It("looks for the HostedControlPlane when HyperShift starts it", func(ctx SpecContext) {
 		probed := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: "mtu"}, Data: map[string]string{"mtu": "1500"}}
 		Expect(cluster.Client.Create(ctx, probed)).To(Succeed())
-		startProcess([]string{"HYPERSHIFT=true", "HOSTED_CLUSTER_NAME=guest", "HOSTED_CLUSTER_NAMESPACE=clusters-guest"},
+		startProcess([]string{"HYPERSHIFT=true", "HOSTED_CLUSTER_NAME=guest", "HOSTED_CLUSTER_NAMESPACE=clusters-guest",
+			"TOKEN_AUDIENCE=issuer", "APISERVER_OVERRIDE_HOST=api.example.test"},
 			kubeconfig, "--extra-clusters", "management="+fileWith("management", string(cluster.Kubeconfig())))
 		Eventually(ctx, operatorStatus, time.Minute).Should(HaveField("Conditions",
 			ContainElement(HaveField("Message", ContainSubstring("clusters-guest/guest")))))

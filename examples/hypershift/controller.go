@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"net"
+	"net/url"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,7 +23,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/netop"
@@ -31,10 +34,13 @@ const (
 	// ownNamespace holds the process's ServiceAccount and Leases.
 	ownNamespace     = "netop"
 	kubeconfigSecret = "service-network-admin-kubeconfig"
+	// apiService is the guest's API server in the control plane's namespace.
+	apiService = "kube-apiserver"
 )
 
 // controller keeps the fleet's members equal to the HostedControlPlanes.
 type controller struct {
+	config     *rest.Config
 	cache      client.Reader
 	fleet      *fleet.Fleet
 	management *netop.Management
@@ -54,7 +60,7 @@ func newManager(config *rest.Config, release func(image string) (render.Release,
 	if err != nil {
 		return nil, nil, err
 	}
-	c := &controller{cache: mgr.GetCache(), release: release}
+	c := &controller{config: config, cache: mgr.GetCache(), release: release}
 	if c.management, err = netop.NewManagement(config); err != nil {
 		return nil, nil, err
 	}
@@ -71,7 +77,7 @@ func newManager(config *rest.Config, release func(image string) (render.Release,
 	}
 	return mgr, c.fleet, builder.ControllerManagedBy(mgr).
 		WithOptions(ctrlcontroller.Options{NeedLeaderElection: new(false)}). // each replica must know every cluster
-		For(hostedControlPlane(), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		For(hostedControlPlane()).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(c.controlPlanesBeside)).
 		Complete(c)
 }
@@ -109,26 +115,55 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err) // its creation brings us back
 	}
 	kubeconfig := secret.Data["kubeconfig"]
-	guest, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+	guest, inNamespace, err := c.guestConfig(kubeconfig, request.Namespace)
 	if err != nil {
 		return reconcile.Result{}, fmt.Errorf("key kubeconfig of Secret %s: %w", client.ObjectKeyFromObject(&secret), err)
 	}
-	image, _, _ := unstructured.NestedString(plane.Object, "spec", "releaseImage")
-	release, err := c.release(image)
+	values, err := valuesOf(plane)
+	if err != nil || values.Status.ControlPlaneEndpoint.Host == "" {
+		return reconcile.Result{}, err // HyperShift's next status brings us back
+	}
+	release, err := c.release(values.Spec.ReleaseImage)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 
 	// The revision covers all that the options are made from. The operator follows the rest of the spec itself.
-	revision := fmt.Sprintf("%s %x", image, sha256.Sum256(kubeconfig))
-	return reconcile.Result{}, c.fleet.Set(request.String(), revision, netop.Options{
-		Config:  guest,
-		Release: release,
+	revision, err := json.Marshal([]any{values, sha256.Sum256(kubeconfig)})
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{}, c.fleet.Set(request.String(), string(revision), netop.Options{
+		Config:           guest,
+		Release:          release,
+		APIServer:        values.nodesEndpoint(request.Name),
+		ProxyInternalAPI: !values.isPrivate(),
 		Hosted: &netop.Hosted{
 			Shared:    c.management,
 			Namespace: request.Namespace,
 			Name:      request.Name,
-			Settings:  render.HostedSettings{CAConfigMap: "root-ca", CAConfigMapKey: "ca.crt"},
+			APIServer: inNamespace,
+			Settings:  render.HostedSettings{CAConfigMap: "root-ca", CAConfigMapKey: "ca.crt", TokenAudience: values.Spec.IssuerURL},
 		},
 	})
+}
+
+// guestConfig takes a kubeconfig for pods in the control plane's namespace. It
+// returns one that works from ours, and the address that those pods use.
+func (c *controller) guestConfig(kubeconfig []byte, namespace string) (*rest.Config, render.Endpoint, error) {
+	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+	if err != nil {
+		return nil, render.Endpoint{}, err
+	}
+	server, err := url.Parse(config.Host)
+	if err != nil {
+		return nil, render.Endpoint{}, err
+	}
+	inNamespace := render.Endpoint{Host: server.Hostname(), Port: cmp.Or(server.Port(), "443")}
+	if inNamespace.Host == apiService {
+		config.Host = "https://" + net.JoinHostPort(apiService+"."+namespace+".svc", inNamespace.Port)
+		config.ServerName = cmp.Or(config.ServerName, apiService)
+		config.Dial = c.config.Dial // it is in the management cluster's network
+	}
+	return config, inNamespace, nil
 }

@@ -1,6 +1,6 @@
 // Command hypershift runs the networks of hosted clusters from one
-// controller-runtime manager. controller.go is the part to copy; this file
-// starts real API servers and plays HyperShift.
+// controller-runtime manager. controller.go and controlplane.go are the part to
+// copy; the other files start real API servers and play HyperShift.
 package main
 
 import (
@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,10 +22,12 @@ import (
 	"github.com/go-logr/logr"
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
@@ -71,7 +74,10 @@ func run(ctx context.Context, out io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, management.Stop()) }()
 
-	mgr, clusters, err := newManager(management.ConnectAs(ownNamespace, "netop").Config, releaseOf)
+	t := &tour{out: out, management: management}
+	config := management.ConnectAs(ownNamespace, "netop").Config
+	config.Dial = t.services.dial
+	mgr, clusters, err := newManager(config, releaseOf)
 	if err != nil {
 		return err
 	}
@@ -81,7 +87,7 @@ func run(ctx context.Context, out io.Writer) (err error) {
 	defer running.Wait()
 	defer stop(nil)
 
-	t := &tour{out: out, management: management, fleet: clusters}
+	t.fleet = clusters
 	for _, step := range []func(context.Context) error{t.create, t.upgrade, t.remove} {
 		if err := step(ctx); err != nil {
 			return errors.Join(err, context.Cause(ctx))
@@ -102,6 +108,7 @@ func releaseOf(image string) (render.Release, error) {
 type tour struct {
 	out        io.Writer
 	management *envtest.Management
+	services   services
 	fleet      *fleet.Fleet
 	red, blue  *envtest.Guest
 }
@@ -123,11 +130,14 @@ func (t *tour) host(ctx context.Context, name string, options envtest.Options) (
 	if err != nil {
 		return nil, err
 	}
-	return guest, t.management.Client.Create(ctx, &rbacv1.RoleBinding{
+	if err := t.management.Client.Create(ctx, &rbacv1.RoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: guest.Namespace, Name: "netop"},
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: ownNamespace, Name: "netop"}},
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "netop-control-plane"},
-	})
+	}); err != nil {
+		return nil, err
+	}
+	return guest, t.services.publish(ctx, t.management.Client, guest)
 }
 
 func (t *tour) upgrade(ctx context.Context) error {
@@ -169,5 +179,33 @@ func (t *tour) await(ctx context.Context, guest *envtest.Guest, version string) 
 	for _, deployment := range deployments.Items {
 		fmt.Fprintln(t.out, "     ", deployment.Name)
 	}
+	return t.showAccess(ctx, guest, deployments.Items)
+}
+
+// showAccess shows what the pods would need in order to start. None runs here.
+func (t *tour) showAccess(ctx context.Context, guest *envtest.Guest, deployments []appsv1.Deployment) error {
+	var nodes, plane, bundle corev1.ConfigMap
+	if err := errors.Join(
+		guest.Client.Get(ctx, client.ObjectKey{Namespace: "openshift-ovn-kubernetes", Name: "ovnkube-config"}, &nodes),
+		t.management.Client.Get(ctx, client.ObjectKey{Namespace: guest.Namespace, Name: "ovnkube-config"}, &plane),
+		guest.Client.Get(ctx, client.ObjectKey{Namespace: "openshift-config-managed", Name: "trusted-ca-bundle"}, &bundle),
+	); err != nil {
+		return err
+	}
+	address := regexp.MustCompile(`https://[^"\s]+`)
+	fmt.Fprintf(t.out, "   Its nodes reach the API at %s, and those pods at %s\n",
+		address.FindString(nodes.Data["ovnkube.conf"]), address.FindString(plane.Data["ovnkube.conf"]))
+	audiences := sets.New[string]()
+	for _, deployment := range deployments {
+		for _, container := range deployment.Spec.Template.Spec.Containers {
+			for _, argument := range container.Args {
+				if audience, found := strings.CutPrefix(argument, "--token-audience="); found {
+					audiences.Insert(audience)
+				}
+			}
+		}
+	}
+	fmt.Fprintf(t.out, "   Their tokens are for %s, and the cluster trusts %d CAs\n",
+		sets.List(audiences), strings.Count(bundle.Data["ca-bundle.crt"], "BEGIN CERTIFICATE"))
 	return nil
 }

@@ -77,7 +77,7 @@ func BenchmarkFleet(b *testing.B) {
 		for n := len(input.Guests); n < size; n++ {
 			guest, err := startGuest(ctx, management, fmt.Sprint("guest-", n), envtest.Options{Platform: configv1.AWSPlatformType})
 			g.Expect(err).NotTo(HaveOccurred())
-			operator, err := netop.New(netop.Options{Config: guest.Config, Release: rendertest.Release(rendertest.Version), Hosted: &netop.Hosted{
+			operator, err := netop.New(netop.Options{Config: guest.Config, Release: rendertest.Release(rendertest.Version), APIServer: nodesAPI(), Hosted: &netop.Hosted{
 				Config: management.Config, Namespace: guest.Namespace, Name: guest.Name, Settings: hyperShiftSettings(),
 			}})
 			g.Expect(err).NotTo(HaveOccurred())
@@ -118,7 +118,7 @@ func measure(input benchInput) map[string]float64 {
 	defer stop()
 	for name, kubeconfig := range input.Guests {
 		Expect(clusters.Set(name, "1", netop.Options{
-			Config: guests.config(kubeconfig), Release: rendertest.Release(rendertest.Version), Clock: clock,
+			Config: guests.config(kubeconfig), Release: rendertest.Release(rendertest.Version), Clock: clock, APIServer: nodesAPI(),
 			Hosted: &netop.Hosted{Shared: shared, Namespace: "clusters-" + name, Name: name, Settings: hyperShiftSettings()},
 		})).To(Succeed())
 	}
@@ -179,7 +179,7 @@ func cpuTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// traffic counts open watches, and requests other than the renewals of watches and of a Lease.
+// traffic counts open watches, and requests other than the renewals of watches and of Leases.
 type traffic struct{ requests, watches atomic.Int64 }
 
 func (t *traffic) config(kubeconfig []byte) *rest.Config {
@@ -196,7 +196,7 @@ type counter struct {
 
 func (c counter) RoundTrip(request *http.Request) (*http.Response, error) {
 	isWatch := request.URL.Query().Has("watch")
-	if !isWatch && (request.Method != http.MethodPatch || !strings.Contains(request.URL.Path, "/leases/")) {
+	if !isWatch && (request.Method != http.MethodPut || !strings.Contains(request.URL.Path, "/leases/")) {
 		c.requests.Add(1)
 	}
 	response, err := c.next.RoundTrip(request)

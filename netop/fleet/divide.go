@@ -11,6 +11,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -63,7 +64,7 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 	if err := d.client.List(ctx, &list, client.InNamespace(d.Namespace), client.MatchingLabels{fleetLabel: d.Fleet}); err != nil {
 		return next, err
 	}
-	clusters, replicas, ours := map[string]*coordinationv1.Lease{}, map[string]*coordinationv1.Lease{}, sets.New[string]()
+	clusters, replicas, ours := map[string]*coordinationv1.Lease{}, map[string]*coordinationv1.Lease{}, map[string]types.UID{}
 	for n := range list.Items {
 		lease := &list.Items[n]
 		name, isCluster := lease.Annotations[clusterAnnotation]
@@ -76,7 +77,7 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 			replicas[holder(lease)] = nil
 		}
 		if holder(lease) == d.self {
-			ours.Insert(name)
+			ours[name] = lease.UID
 		}
 	}
 	wanted, inUse := d.fleet.hold(ours)
@@ -97,7 +98,7 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 	}
 	d.unowned.Set(float64(unowned))
 	for name, lease := range clusters {
-		if ours.Has(name) && !inUse.Has(name) || dead.Has(holder(lease)) {
+		if ours[name] != "" && !inUse.Has(name) || dead.Has(holder(lease)) {
 			errs = append(errs, d.remove(ctx, lease))
 		}
 	}

@@ -6,6 +6,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,9 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/rest"
 
 	"example.com/internal/invalid"
@@ -54,11 +57,12 @@ type Options struct {
 type Fleet struct {
 	options Options
 	replica *replica // nil without leases
+	uid     types.UID
 
 	mu      sync.Mutex
 	members map[string]*member
 	runs    map[string]*run
-	held    sets.Set[string] // the clusters whose lease is ours
+	held    map[string]types.UID // the clusters whose Lease is ours, and its UID
 	// launch starts an operator. It is nil unless the fleet is started.
 	launch  func(name string, m *member) *run
 	started bool
@@ -76,13 +80,13 @@ type run struct {
 	member *member
 	stop   context.CancelFunc
 	done   chan struct{}
-	status atomic.Pointer[netop.StatusManager]
+	status atomic.Pointer[netop.StatusManager] // nil until it has started, and while it stands by
 }
 
 // New makes no request.
 func New(options Options) (_ *Fleet, err error) {
 	defer invalid.Options("fleet", &err)
-	f := &Fleet{options: options, members: map[string]*member{}, runs: map[string]*run{}}
+	f := &Fleet{options: options, uid: uuid.NewUUID(), members: map[string]*member{}, runs: map[string]*run{}}
 	if options.Leases != nil {
 		if f.replica, err = newReplica(f, *options.Leases); err != nil {
 			return nil, err
@@ -126,6 +130,9 @@ func (f *Fleet) Set(name, revision string, options netop.Options) error {
 func detach(options netop.Options) netop.Options {
 	options.Config = rest.CopyConfig(options.Config)
 	options.Controllers, options.Components = slices.Clone(options.Controllers), slices.Clone(options.Components)
+	if config := options.Lease.Config; config != nil {
+		options.Lease.Config = rest.CopyConfig(config)
+	}
 	if options.Hosted != nil {
 		options.Hosted = new(*options.Hosted)
 		if config := options.Hosted.Config; config != nil {
@@ -154,11 +161,13 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 	}
 }
 
-// Running returns the sorted names of the clusters that this process is running.
+// Running returns the sorted names of the clusters that this process is running,
+// reachable or not. It leaves out one whose operator could not start, or waits
+// for another holder of its [netop.Lease]; the log has the cause.
 func (f *Fleet) Running() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Sorted(maps.Keys(f.runs))
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.runs)), func(name string) bool { return f.runs[name].status.Load() == nil })
 }
 
 // StatusManager returns that of a cluster, or nil unless this process is running it.
@@ -208,11 +217,15 @@ func (f *Fleet) start(ctx context.Context, name string, m *member) *run {
 	log := logr.FromContextOrDiscard(ctx).WithValues("cluster", name)
 	running, stop := context.WithCancel(logr.NewContext(ctx, log))
 	r := &run{member: m, stop: stop, done: make(chan struct{})}
+	// The fleet already keeps its own operators of a cluster apart, so one need not wait out
+	// the cluster's Lease when the last could not release it.
+	options := m.options
+	options.Lease.Identity = cmp.Or(options.Lease.Identity, fmt.Sprintf("fleet_%s_%s", name, cmp.Or(f.held[name], f.uid)))
 	go func() {
 		defer close(r.done)
 		defer stop()
 		for running.Err() == nil {
-			if err := r.operate(running); err != nil { // such as a certificate file that has gone
+			if err := r.operate(running, options); err != nil { // such as a certificate file that has gone
 				log.Error(err, "could not start the operator")
 				retry.Pause(running, restartPause)
 			}
@@ -227,12 +240,22 @@ func (f *Fleet) start(ctx context.Context, name string, m *member) *run {
 	return r
 }
 
-func (r *run) operate(ctx context.Context) error {
-	operator, err := netop.New(r.member.options)
-	if err != nil {
+func (r *run) operate(ctx context.Context, options netop.Options) (err error) {
+	var operator *netop.Operator
+	tell := options.Lease.OnRole
+	options.Lease.OnRole = func(role netop.Role, cause error) {
+		if role == netop.RoleStandby {
+			r.status.Store(nil)
+		} else {
+			r.status.Store(operator.StatusManager())
+		}
+		if tell != nil {
+			tell(role, cause)
+		}
+	}
+	if operator, err = netop.New(options); err != nil {
 		return err
 	}
-	r.status.Store(operator.StatusManager())
 	return operator.Start(ctx)
 }
 
@@ -245,7 +268,7 @@ func (f *Fleet) change(edit func()) {
 
 // converge stops what must not run and starts what may. It needs f.mu.
 func (f *Fleet) converge() {
-	allowed := func(name string) bool { return f.launch != nil && (f.replica == nil || f.held.Has(name)) }
+	allowed := func(name string) bool { return f.launch != nil && (f.replica == nil || f.held[name] != "") }
 	for name, running := range f.runs {
 		if running.member != f.members[name] || !allowed(name) {
 			running.stop()
@@ -274,13 +297,14 @@ func (f *Fleet) awaitRuns() {
 // hold says which leases are ours, and returns the clusters that are wanted here.
 // A lease that is not in use may be given up: its cluster will not start
 // before a later call has it again.
-func (f *Fleet) hold(leases sets.Set[string]) (wanted []string, inUse sets.Set[string]) {
+func (f *Fleet) hold(leases map[string]types.UID) (wanted []string, inUse sets.Set[string]) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	held := leases.Intersection(sets.KeySet(f.members))
-	if !held.Equal(f.held) {
+	held := maps.Clone(leases)
+	maps.DeleteFunc(held, func(name string, _ types.UID) bool { return f.members[name] == nil })
+	if !maps.Equal(held, f.held) {
 		f.held = held
 		f.converge()
 	}
-	return slices.Sorted(maps.Keys(f.members)), held.Union(sets.KeySet(f.runs))
+	return slices.Sorted(maps.Keys(f.members)), sets.KeySet(held).Union(sets.KeySet(f.runs))
 }

@@ -51,7 +51,9 @@ func (r *replica) setIdle(names ...string) *replica {
 	for _, name := range names {
 		connection := management.Connect()
 		connection.Inject(envtest.Fault{Effects: []envtest.Effect{{Delay: time.Hour}}})
-		Expect(r.Set(name, "1", netop.Options{Config: connection.Config, Release: rendertest.Release("4.22.0"), Controllers: []netop.Controller{}})).To(Succeed())
+		Expect(r.Set(name, "1", netop.Options{
+			Config: connection.Config, Release: rendertest.Release("4.22.0"), Controllers: []netop.Controller{}, Lease: netop.Lease{Disable: true},
+		})).To(Succeed())
 	}
 	return r
 }
@@ -60,7 +62,7 @@ func (r *replica) setIdle(names ...string) *replica {
 func (r *replica) live(ctx context.Context, length time.Duration) {
 	GinkgoHelper()
 	renewals := func() int {
-		return len(slices.DeleteFunc(r.leases.Writes(), func(w envtest.Request) bool { return w.Verb != "patch" || w.Status != http.StatusOK }))
+		return len(slices.DeleteFunc(r.leases.Writes(), func(w envtest.Request) bool { return w.Verb != "update" || w.Status != http.StatusOK }))
 	}
 	Eventually(ctx, r.leases.Requests).Should(ContainElement(HaveField("Verb", "watch")))
 	for range length / (leaseDuration / 3) {
@@ -184,7 +186,7 @@ var _ = Describe("Replicas of a fleet", func() {
 				}).Should(Succeed())
 			}
 			return third.leases.Requests()
-		}).Should(HaveEach(HaveField("Verb", "patch")))
+		}).Should(HaveEach(HaveField("Verb", "update")))
 
 		By("giving up the Leases of removed clusters")
 		for _, name := range names {

@@ -4,21 +4,16 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"math"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/internal/retry"
-	"example.com/netop/internal/control"
+	"example.com/internal/lease"
 	"example.com/netop/internal/kube"
 )
 
@@ -27,8 +22,7 @@ const (
 	// clusterAnnotation is on a cluster's Lease, and not on a replica's.
 	clusterAnnotation = "networkoperator.openshift.io/cluster"
 
-	retryPause   = 500 * time.Millisecond
-	releaseLimit = 5 * time.Second
+	retryPause = 500 * time.Millisecond
 )
 
 // replica is this process's part in dividing the clusters.
@@ -69,89 +63,21 @@ func (r *replica) wake() {
 func (r *replica) run(ctx context.Context) {
 	defer r.connection.Disconnect()
 	for ctx.Err() == nil {
-		if err := r.live(ctx); ctx.Err() == nil {
+		name := r.Fleet + "-replica-" + strings.ToLower(rand.Text())
+		elector := lease.Elector{
+			Client: r.connection, Key: client.ObjectKey{Namespace: r.Namespace, Name: name}, Labels: map[string]string{fleetLabel: r.Fleet},
+			Identity: r.Replica, Timing: lease.Timing{Duration: r.Duration, RenewDeadline: r.Duration * 2 / 3, Retry: r.Duration / 3}, Clock: r.Clock,
+		}
+		if err := elector.Run(ctx, func(alive context.Context) {
+			r.divide(alive, name)
+			r.fleet.hold(nil)
+			r.fleet.awaitRuns()
+		}); err != nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "running no cluster until this replica has a Lease")
-			retry.Pause(ctx, retryPause)
 		}
 	}
-}
-
-func (r *replica) live(ctx context.Context) error {
-	own := r.lease(r.Fleet + "-replica-" + strings.ToLower(rand.Text()))
-	own.Spec.HolderIdentity = &r.Replica
-	own.Spec.LeaseDurationSeconds = new(int32(math.Ceil(r.Duration.Seconds())))
-	renewed := r.Clock.Now()
-	own.Spec.RenewTime = &metav1.MicroTime{Time: renewed}
-	creating, cancel := context.WithTimeout(ctx, r.Duration/3)
-	defer cancel()
-	if err := r.connection.Create(creating, own); err != nil {
-		return fmt.Errorf("creating Lease %s: %w", client.ObjectKeyFromObject(own), err)
-	}
-
-	alive, die := context.WithCancel(ctx)
-	var dividing sync.WaitGroup
-	dividing.Go(func() { r.divide(alive, own.Name) })
-	err := r.renew(alive, own.Name, renewed)
-	die()
-	dividing.Wait()
-
-	r.fleet.hold(nil)
-	r.fleet.awaitRuns()
-	releasing, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseLimit)
-	defer cancel()
-	// If this fails, the others wait out the duration instead.
-	_ = r.patch(releasing, own.Name, `{"spec":{"holderIdentity":null}}`)
-	return err
-}
-
-// renew returns when ctx ends, or the Lease has gone unrenewed for too long.
-func (r *replica) renew(ctx context.Context, name string, renewed time.Time) error {
-	for {
-		if !r.until(ctx, renewed.Add(r.Duration/3)) {
-			return ctx.Err()
-		}
-		// A request that hangs must not carry the replica past its deadline.
-		inTime, expire := context.WithCancel(ctx)
-		var deadline sync.WaitGroup
-		limit := renewed.Add(r.Duration * 2 / 3)
-		deadline.Go(func() {
-			r.until(inTime, limit)
-			expire()
-		})
-		var err error
-		for {
-			renewed = r.Clock.Now() // others count from when they see the write, which is later
-			err = r.patch(inTime, name, fmt.Sprintf(`{"spec":{"renewTime":%q}}`, renewed.UTC().Format(metav1.RFC3339Micro)))
-			if err == nil || apierrors.IsNotFound(err) || !retry.Pause(inTime, retryPause) {
-				break
-			}
-		}
-		expire()
-		deadline.Wait()
-		if err == nil && !renewed.Before(limit) {
-			err = context.DeadlineExceeded // the process was suspended
-		}
-		if err != nil {
-			return fmt.Errorf("renewing Lease %s/%s: %w", r.Namespace, name, err)
-		}
-	}
-}
-
-func (r *replica) patch(ctx context.Context, name, patch string) error {
-	return r.connection.Patch(ctx, r.lease(name), client.RawPatch(types.MergePatchType, []byte(patch)))
 }
 
 func (r *replica) lease(name string) *coordinationv1.Lease {
 	return &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: name, Labels: map[string]string{fleetLabel: r.Fleet}}}
-}
-
-// until waits for a moment on the replica's clock, and reports whether ctx is still alive.
-func (r *replica) until(ctx context.Context, moment time.Time) bool {
-	due, stop := control.Alarm(r.Clock, moment)
-	defer stop()
-	select {
-	case <-due:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

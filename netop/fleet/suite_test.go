@@ -102,10 +102,13 @@ func hyperShiftSettings() render.HostedSettings {
 	return render.HostedSettings{CAConfigMap: "root-ca", CAConfigMapKey: "ca.crt", TokenAudience: "https://issuer.example.test"}
 }
 
+func nodesAPI() render.Endpoint { return render.Endpoint{Host: "api.example.test"} }
+
 // operator returns the guest's, with a connection of its own to the management cluster.
 func (g *guest) operator(upstairs *envtest.Connection, adjust ...func(*netop.Options)) *Operator {
 	GinkgoHelper()
 	return New(g.Cluster, append([]func(*netop.Options){Release(g.version), func(o *netop.Options) {
+		o.APIServer = nodesAPI()
 		o.Hosted = &netop.Hosted{Config: upstairs.Config, Namespace: g.Namespace, Name: g.Name, Settings: hyperShiftSettings()}
 	}}, adjust...)...)
 }
@@ -113,7 +116,7 @@ func (g *guest) operator(upstairs *envtest.Connection, adjust ...func(*netop.Opt
 // member returns the guest's options as a member of a fleet.
 func (g *guest) member(connection *envtest.Connection, shared *netop.Management) netop.Options {
 	return netop.Options{
-		Config: connection.Config, Release: rendertest.Release(g.version), Clock: g.Clock,
+		Config: connection.Config, Release: rendertest.Release(g.version), Clock: g.Clock, APIServer: nodesAPI(),
 		Hosted: &netop.Hosted{Shared: shared, Namespace: g.Namespace, Name: g.Name, Settings: hyperShiftSettings()},
 	}
 }

@@ -48,7 +48,8 @@ type HostedSettings struct {
 	// CAConfigMap and CAConfigMapKey name the CA, in the control plane's
 	// namespace, of webhooks and metrics. Empty: openshift-service-ca.crt and service-ca.crt.
 	CAConfigMap, CAConfigMapKey string
-	// TokenAudience is that of the tokens minted for management pods.
+	// TokenAudience is that of the tokens minted for management pods: the
+	// HostedControlPlane's spec.issuerURL. Required.
 	TokenAudience string
 	// RunAsUser, if set, is the user of management pods.
 	RunAsUser *int64

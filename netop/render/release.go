@@ -1,5 +1,18 @@
 package render
 
+import (
+	"errors"
+	"fmt"
+
+	"github.com/blang/semver/v4"
+)
+
+// The OpenShift release that the built-in operands were written for.
+const supportedMajor, supportedMinor = 4, 22
+
+// ErrUnsupportedRelease is wrapped by the error of [Release.Supported].
+var ErrUnsupportedRelease = errors.New("unsupported release")
+
 // Release is what an OpenShift release supplies to the operator.
 type Release struct {
 	// Version is stamped on workloads and reported in status. Required.
@@ -9,6 +22,15 @@ type Release struct {
 	Images Images
 	// Tuning holds the settings that upstream takes from its Deployment.
 	Tuning Tuning
+}
+
+// Supported returns an error unless the built-in operands were written for the
+// release. The programs of another may exit on the flags that they are given.
+func (r Release) Supported() error {
+	if version, err := semver.ParseTolerant(r.Version); err != nil || version.Major != supportedMajor || version.Minor != supportedMinor {
+		return fmt.Errorf("%w %q: netop has operands for %d.%d only", ErrUnsupportedRelease, r.Version, supportedMajor, supportedMinor)
+	}
+	return nil
 }
 
 // Images are the operands' pull specs. Each is required once an operand that runs it is rendered.
@@ -52,5 +74,6 @@ type Tuning struct {
 	// EgressIPHealthCheckPort is 9107 when nil.
 	EgressIPHealthCheckPort *uint32
 	// KubeletKubeconfig is its path on the nodes. Empty: /var/lib/kubelet/kubeconfig.
+	// IBM's managed service has it at /etc/kubernetes/kubelet-kubeconfig.
 	KubeletKubeconfig string
 }

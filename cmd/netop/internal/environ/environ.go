@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"net/netip"
 	"strconv"
@@ -26,7 +27,7 @@ type Environment struct {
 	Hosted *Hosted
 	// ProxyInternalAPI leaves the internal API host out of noProxy.
 	ProxyInternalAPI bool
-	// TrustBundleFile is the path of the system's CA certificates.
+	// TrustBundleFile is the path of the system's CA certificates. Empty: the usual one.
 	TrustBundleFile string
 }
 
@@ -52,7 +53,7 @@ func Read(getenv func(string) string) (Environment, error) {
 		},
 		APIServer:        r.apiServer(),
 		ProxyInternalAPI: r.flag("PROXY_INTERNAL_APISERVER_ADDRESS"),
-		TrustBundleFile:  cmp.Or(getenv("SSL_CERT_FILE"), "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"),
+		TrustBundleFile:  getenv("SSL_CERT_FILE"),
 	}
 	for variable, image := range ImageVariables(&env.Release.Images) {
 		*image = getenv(variable)
@@ -61,6 +62,22 @@ func Read(getenv func(string) string) (Environment, error) {
 		env.Hosted = r.hosted()
 	}
 	return env, errors.Join(r.errs...)
+}
+
+// IBMKubeletKubeconfig is where the nodes of IBM's managed service have the kubelet's kubeconfig.
+const IBMKubeletKubeconfig = "/etc/kubernetes/kubelet-kubeconfig"
+
+// KubeletKubeconfig is its path on the nodes, going by the operator's pod, which
+// mounts its node's /etc/kubernetes. It is empty for the usual one.
+func KubeletKubeconfig(root fs.FS) string {
+	exists := func(path string) bool {
+		_, err := fs.Stat(root, strings.TrimPrefix(path, "/"))
+		return err == nil
+	}
+	if exists(IBMKubeletKubeconfig) && !exists("/var/lib/kubelet/kubeconfig") {
+		return IBMKubeletKubeconfig
+	}
+	return ""
 }
 
 // ImageVariables maps the name of each image's variable to its field of images.
@@ -159,6 +176,9 @@ func (r *reader) hosted() *Hosted {
 	}
 	if len(validation.IsDNS1123Subdomain(hosted.Name)) > 0 {
 		r.refuse("HOSTED_CLUSTER_NAME", "the HostedControlPlane's name, since HYPERSHIFT is true")
+	}
+	if hosted.Settings.TokenAudience == "" {
+		r.refuse("TOKEN_AUDIENCE", "the HostedControlPlane's spec.issuerURL, since HYPERSHIFT is true")
 	}
 	if file := hosted.Settings.GCPCredentialsFile; file != "" && len(validation.IsConfigMapKey(file)) > 0 {
 		r.refuse("GCP_CNCC_CREDENTIALS_FILE", "a file name without a directory")

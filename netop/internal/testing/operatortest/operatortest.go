@@ -38,12 +38,14 @@ type Operator struct {
 }
 
 // New returns an operator of release 4.22.0 on the cluster's clock. That stands
-// still, so whatever the operator does is not owed to a resync.
+// still, so whatever the operator does is not owed to a resync. It takes no
+// Lease, whose renewals follow the wall clock and would show in its request log.
 func New(cluster *envtest.Cluster, adjust ...func(*netop.Options)) *Operator {
 	GinkgoHelper()
 	o := &Operator{Connection: cluster.Connect(), Cluster: cluster, Metrics: prometheus.NewRegistry(), Stop: func() {}}
 	options := netop.Options{
 		Config: o.Config, Release: rendertest.Release(rendertest.Version), Clock: cluster.Clock, Logger: GinkgoLogr, Metrics: o.Metrics,
+		Lease: netop.Lease{Disable: true}, SystemTrustBundle: func() ([]byte, error) { return cluster.Config.CAData, nil },
 	}
 	for _, f := range adjust {
 		f(&options)
@@ -59,6 +61,9 @@ func New(cluster *envtest.Cluster, adjust ...func(*netop.Options)) *Operator {
 func Release(version string) func(*netop.Options) {
 	return func(o *netop.Options) { o.Release = rendertest.Release(version) }
 }
+
+// DefaultLease is an option for [New].
+func DefaultLease(o *netop.Options) { o.Lease = netop.Lease{} }
 
 // Run starts the operator until Stop, or the end of the current Ginkgo node's scope.
 func (o *Operator) Run() *Operator {
