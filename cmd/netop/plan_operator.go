@@ -36,8 +36,11 @@ func (c *liveCluster) operatorOptions(ctx context.Context, flags *releaseFlags, 
 	if err == nil && c.management == nil && env.Hosted != nil {
 		err = errors.New("HYPERSHIFT is true, but the cluster is not hosted")
 	}
-	options := netop.Options{Config: c.guest.config, AnyRelease: true, APIServer: env.APIServer, ProxyInternalAPI: env.ProxyInternalAPI}
+	options := netop.Options{Config: c.guest.config, APIServer: env.APIServer, ProxyInternalAPI: env.ProxyInternalAPI}
 	options.Plugin = sdnIf(env.Release.Images.SDN != "")
+	if err == nil {
+		env.Release.Tuning.KubeletKubeconfig, err = c.kubeletKubeconfig(ctx)
+	}
 	if err == nil {
 		options.Release, err = flags.release(reader, env.Release)
 	}

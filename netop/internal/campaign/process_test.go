@@ -35,12 +35,13 @@ func (r *run) newOperator(configOf func(*envtest.Connection) *rest.Config, conne
 		Config: configOf(connections[0]), Release: rendertest.Release(r.version), Clock: r.cluster.Clock, Logger: log,
 		APIServer:         render.Endpoint{Host: "api-int.example.test", Port: "6443"},
 		SystemTrustBundle: func() ([]byte, error) { return r.cluster.Config.CAData, nil },
-		Resync:            never, // a resync would hide a lost event
+		Resync:            never,                      // a resync would hide a lost event
+		Lease:             netop.Lease{Disable: true}, // a crashed process would hold it for minutes of the wall clock
 	}
 	if r.management != nil {
 		options.Hosted = &netop.Hosted{
 			Config: configOf(connections[1]), Namespace: r.hosted.Namespace, Name: r.hosted.Name,
-			APIServer: render.Endpoint{Host: "kube-apiserver", Port: "6443"},
+			APIServer: render.Endpoint{Host: "kube-apiserver", Port: "6443"}, Settings: render.HostedSettings{TokenAudience: "https://issuer.example.test"},
 		}
 	}
 	if r.operator != nil {

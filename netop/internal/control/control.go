@@ -71,7 +71,7 @@ type Settings struct {
 	Clock   clock.Clock
 	// PluginRules are those of the embedder's plugin, if it has one.
 	PluginRules *config.PluginRules
-	// SystemTrustBundle returns PEM certificates. Nil: the instance has none.
+	// SystemTrustBundle returns PEM certificates.
 	SystemTrustBundle func() ([]byte, error)
 	// ProbeDialer reaches the cluster's proxy for readiness probes.
 	ProbeDialer func(ctx context.Context, network, address string) (net.Conn, error)

@@ -125,15 +125,6 @@ var _ = Describe("Trusted CA bundle", func() {
 		Expect(exists(ctx, trustedBundle())).To(BeFalse())
 	})
 
-	It("is left alone by an operator without a system bundle, which fails only when it has to merge", func(ctx SpecContext) {
-		bare := newOperator(netop.ControllerProxy).succeed(ctx)
-		Expect(exists(ctx, trustedBundle())).To(BeFalse())
-		op.succeed(ctx)
-		bare.succeed(ctx)
-		trust(ctx, "users", users)
-		Expect(bare.fail(ctx)).To(beFault("ProxyCAMergeFailure", "no system trust bundle"))
-		Expect(get(ctx, trustedBundle())).To(holdBundle(system))
-	})
 })
 
 var _ = Describe("CA injector", func() {

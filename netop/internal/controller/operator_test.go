@@ -38,7 +38,7 @@ func newOperator(name netop.Controller, adjust ...option) *operator {
 	build = func() *operator {
 		o := &operator{Connection: cluster.Connect(), clock: clock, log: gbytes.NewBuffer(), build: build}
 		options := netop.Options{
-			Config: o.Config, Clock: clock, Controllers: []netop.Controller{name},
+			Config: o.Config, Clock: clock, Controllers: []netop.Controller{name}, Lease: netop.Lease{Disable: true},
 			Release: render.Release{Version: "4.22.0", Images: render.Images{Multus: "example.invalid/multus", EgressRouterCNI: "example.invalid/router"}},
 			Logger: funcr.New(func(_, line string) {
 				GinkgoWriter.Println(line)

@@ -24,7 +24,7 @@ import (
 
 // Options are the facts that only the embedder knows.
 type Options struct {
-	// APIServer is how pods on the nodes reach the API.
+	// APIServer is how pods on the nodes reach the API. No host: as Infrastructure/cluster says.
 	APIServer render.Endpoint
 	// Hosted is nil for a standalone cluster.
 	Hosted *Hosted
@@ -83,6 +83,10 @@ func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
 		return render.Input{}, &control.Waiting{For: fmt.Sprintf("Infrastructure/cluster to have a status.infrastructureName "+
 			"that is a label value other than %s; it is %.80q", names.Standalone, name)}
 	}
+	apiServer, err := r.apiServer(infrastructure)
+	if err != nil {
+		return render.Input{}, err
+	}
 	return render.Input{
 		Release: r.Release,
 		Cluster: render.Cluster{
@@ -90,7 +94,7 @@ func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
 			Platform:               platform(infrastructure),
 			ControlPlaneTopology:   infrastructure.Status.ControlPlaneTopology,
 			InfrastructureTopology: infrastructure.Status.InfrastructureTopology,
-			APIServer:              r.Options.APIServer,
+			APIServer:              apiServer,
 			Proxy:                  proxy.Status,
 			FeatureGates:           gates,
 		},

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -18,12 +17,9 @@ import (
 )
 
 // trustedBundle returns the CAs of the ConfigMap named trustedCA, if any, and
-// then the system's. It is empty if the instance has no system bundle and needs none.
+// then the system's.
 func trustedBundle(ctx context.Context, env *control.Env, trustedCA string) (string, error) {
 	if trustedCA == "" {
-		if env.SystemTrustBundle == nil {
-			return "", nil
-		}
 		system, err := systemBundle(env)
 		return system, control.Fault("GenerateConfigMapFailure", err)
 	}
@@ -46,9 +42,6 @@ func trustedBundle(ctx context.Context, env *control.Env, trustedCA string) (str
 func withoutBOM(bundle string) string { return strings.ReplaceAll(bundle, "\ufeff", "") }
 
 func systemBundle(env *control.Env) (string, error) {
-	if env.SystemTrustBundle == nil {
-		return "", errors.New("the operator was given no system trust bundle to add spec.trustedCA of Proxy/cluster to")
-	}
 	content, err := env.SystemTrustBundle()
 	bundle := withoutBOM(string(content))
 	if err == nil {
