@@ -85,7 +85,7 @@ func (o *CloudProviderOptions) observe(ctx context.Context, in Inputs, existing 
 		return existing, err
 	case infrastructure == nil:
 		in.Event(corev1.EventTypeWarning, cloudEvent, "Infrastructure/cluster does not exist")
-		return Config{}, nil
+		return existing, errors.New("the object Infrastructure/cluster does not exist")
 	case gatesErr != nil:
 		err = fmt.Errorf("reading the feature gates: %w", gatesErr)
 	case infrastructure.Status.PlatformStatus == nil:

@@ -188,24 +188,24 @@ var _ = Describe("CloudProvider", func() {
 		Entry("silently when it is removed", on("AWS").noManagedConfig().with(func(s *scene) { s.existing = values("", "k") }), client.ObjectKey{}, ""),
 	)
 
-	DescribeTable("leaves the rule as it was", func(edit func(*scene), keeps, fails bool, events ...string) {
+	DescribeTable("leaves the values and the rule as they were", func(edit func(*scene), fails bool, events ...string) {
 		s := on("AWS").with(edit)
 		s.existing = values("old", "old")
 		s.existing["another's"] = true
 		observed, err := s.observe()
-		Expect(observed).To(Equal(map[bool]config{true: values("old", "old"), false: {}}[keeps]))
+		Expect(observed).To(Equal(values("old", "old")))
 		Expect(err != nil).To(Equal(fails), "%v", err)
 		Expect(s.events).To(HaveExactElements(events))
 		Expect(s.rules).To(BeEmpty())
 	},
-		Entry("before the gates are known", func(s *scene) { s.gates, s.infrastructureErr = nil, errAbsent }, true, false),
-		Entry("without an Infrastructure", func(s *scene) { s.infrastructureErr, s.gatesErr = errAbsent, errBroken }, false, false, warning),
-		Entry("when that cannot be read", func(s *scene) { s.infrastructureErr = errBroken }, true, true),
-		Entry("without a platformStatus", func(s *scene) { s.infrastructure.Status.PlatformStatus = nil }, true, true, warning),
-		Entry("when the gates cannot be read", func(s *scene) { s.gates, s.gatesErr = nil, errBroken }, true, true, warning),
-		Entry("when the managed ConfigMap cannot be read, on any platform", func(s *scene) { *s = *on("None"); s.managedErr = errBroken }, true, true),
-		Entry("when the user's has no key", func(s *scene) { s.noManagedConfig().usersConfig("") }, true, true),
-		Entry("when the syncer refuses", func(s *scene) { s.syncErr = errBroken }, true, true),
+		Entry("before the gates are known", func(s *scene) { s.gates, s.infrastructureErr = nil, errAbsent }, false),
+		Entry("without an Infrastructure", func(s *scene) { s.infrastructureErr, s.gatesErr = errAbsent, errBroken }, true, warning),
+		Entry("when that cannot be read", func(s *scene) { s.infrastructureErr = errBroken }, true),
+		Entry("without a platformStatus", func(s *scene) { s.infrastructure.Status.PlatformStatus = nil }, true, warning),
+		Entry("when the gates cannot be read", func(s *scene) { s.gates, s.gatesErr = nil, errBroken }, true, warning),
+		Entry("when the managed ConfigMap cannot be read, on any platform", func(s *scene) { *s = *on("None"); s.managedErr = errBroken }, true),
+		Entry("when the user's has no key", func(s *scene) { s.noManagedConfig().usersConfig("") }, true),
+		Entry("when the syncer refuses", func(s *scene) { s.syncErr = errBroken }, true),
 	)
 
 	It("replaces a stored path that is not a list of strings, and says so", func() {

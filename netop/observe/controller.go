@@ -87,6 +87,9 @@ func (c *Controller) observe(ctx context.Context, cluster control.Cluster, opera
 			errs = append(errs, fmt.Errorf("observer %d disagrees with an earlier one about %s", n, path))
 		}
 	}
+	if errors.Join(errs...) != nil { // a key may be missing only because its observer failed
+		merge(observed, existing, nil)
+	}
 	if reflect.DeepEqual(existing, observed) {
 		return errors.Join(errs...)
 	}

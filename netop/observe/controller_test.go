@@ -92,6 +92,21 @@ var _ = Describe("Controller", func() {
 		Eventually(ctx, observedConfig).Should(ContainSubstring("8443"))
 	})
 
+	It("removes nothing while an observer fails", func(ctx SpecContext) {
+		patch(ctx, operatorObject(), `{"spec":{"observedConfig":{"args":{"audit":"on","port":1}}}}`)
+		var mended atomic.Bool
+		start(returning(config{"args": config{"port": 2}}, nil), func(context.Context, observe.Inputs, config) (config, error) {
+			if mended.Load() {
+				return nil, nil
+			}
+			return nil, errors.New("no answer")
+		})
+		Eventually(ctx, conditions).Should(ConsistOf(HaveSuffix("no answer")))
+		Expect(observedConfig(ctx)).To(MatchJSON(`{"args":{"audit":"on","port":2}}`))
+		mended.Store(true)
+		Eventually(ctx, observedConfig).Should(MatchJSON(`{"args":{"port":2}}`))
+	})
+
 	It("uses a failing observer's fragment, lets the first win a disagreement, and retries", func(ctx SpecContext) {
 		var mended atomic.Bool
 		options.ConditionPrefix = "Web"

@@ -19,9 +19,8 @@ type Config = map[string]any
 // Observer returns its part of the configuration. existing is its own copy of
 // the whole that is stored.
 //
-// What it returns is used even along with an error, and a key that no observer
-// returns is removed. One that cannot tell should therefore return its part of
-// existing, which [Pruned] cuts out.
+// What it returns is used even along with an error. A key that no observer
+// returns is removed, but only once none fails. [Pruned] cuts its part out of existing.
 type Observer func(ctx context.Context, in Inputs, existing Config) (Config, error)
 
 // Inputs are what an observer works with.
