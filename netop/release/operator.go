@@ -84,11 +84,11 @@ func verifierOf(manifests []payload.Manifest) (*signature.Verifier, error) {
 }
 
 // NeedLeaderElection tells a controller-runtime manager to start the operator
-// only as leader. Whoever calls Start must see to it that a cluster has one writer.
+// only as leader.
 func (*Operator) NeedLeaderElection() bool { return true }
 
-// Start runs until ctx ends. It then stops applying, writes the status and the
-// verified signatures once more, and returns nil. It may be called again.
+// Start runs, whenever it has the Lease, until ctx ends. It then stops applying,
+// writes the status and the verified signatures once more, and returns nil. It may be called again.
 //
 // Trouble with the cluster or with a release does not end it: that is retried,
 // and shows on the ClusterVersion. It fails if ctx ends before the cluster could
@@ -106,5 +106,5 @@ func (o *Operator) Start(ctx context.Context) error {
 	defer o.live.Disconnect()
 	defer o.steady.Disconnect()
 	defer o.burst.Disconnect()
-	return o.run(logr.NewContext(ctx, new(logging.Verbosity).Limit(log)))
+	return o.compete(logr.NewContext(ctx, new(logging.Verbosity).Limit(log)))
 }

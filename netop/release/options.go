@@ -57,7 +57,11 @@ type Options struct {
 	// NoAdminGates is for payloads without the ConfigMaps admin-gates and admin-acks.
 	NoAdminGates bool
 
-	// Namespace has the events. Empty: openshift-cluster-version.
+	// NoLease is for an embedder that sees to one writer itself. False: the operator
+	// holds the cluster version operator's Lease, which has Name and is in Namespace.
+	NoLease bool
+
+	// Namespace has the events and the Lease, and is created if need be. Empty: openshift-cluster-version.
 	Namespace string
 	// ConfigNamespace has admin-acks and pull-secret. Empty: openshift-config.
 	ConfigNamespace string

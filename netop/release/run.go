@@ -77,7 +77,7 @@ func (o *Operator) run(ctx context.Context) error {
 	defer cancel()
 	err := group.Wait(deadline)
 	if !s.hasRead {
-		return fmt.Errorf("release: stopped before the cluster could be read: %w", context.Cause(ctx))
+		return stoppedEarly(ctx)
 	}
 	if err == nil {
 		lastErr := retry.OnConflict(func() error { return s.lastSync(deadline) })
@@ -90,6 +90,10 @@ func (o *Operator) run(ctx context.Context) error {
 		return fmt.Errorf("release: %w", err)
 	}
 	return nil
+}
+
+func stoppedEarly(ctx context.Context) error {
+	return fmt.Errorf("release: stopped before the cluster could be read: %w", context.Cause(ctx))
 }
 
 // allOperators serves every ClusterOperator from one watch.

@@ -62,7 +62,8 @@ func optionsFor(local fstest.MapFS, connection *envtest.Connection) release.Opti
 	connection.Config.QPS = -1
 	return release.Options{
 		Config: connection.Config, Payload: local, Image: "local", CreateClusterVersion: true, NoAdminGates: true, Namespace: "default", Logger: GinkgoLogr,
-		Timing: release.Timing{Interval: interval, InstallRetry: time.Millisecond, UpdateRetry: time.Millisecond, ProgressWrites: time.Millisecond},
+		NoLease: true, // its renewals would show in the log of requests
+		Timing:  release.Timing{Interval: interval, InstallRetry: time.Millisecond, UpdateRetry: time.Millisecond, ProgressWrites: time.Millisecond},
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"runtime"
 	"strings"
@@ -136,6 +137,15 @@ var _ = Describe("Pull", func() {
 		server.Swap(layerOf(good).Digest.String(), layerOf(altered).Digest.String(), "")
 		Expect(pull(ctx, image, "")).Error().To(MatchError(ContainSubstring("checksum")))
 	})
+
+	DescribeTable("speaks no plain HTTP beyond loopback", func(ctx SpecContext, host string) {
+		address, image, _ := strings.Cut(server.Push(imageOf("manifests/a=1")), "/")
+		transport := &http.Transport{DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, address) // whatever the name, it is the spec's own server
+		}}
+		defer transport.CloseIdleConnections()
+		Expect(oci.Pull(ctx, host+"/"+image, transport, nil)).Error().To(MatchError(ContainSubstring("plain HTTP")))
+	}, Entry(nil, "10.0.0.1:5000"), Entry(nil, "registry.local:5000"))
 
 	It("logs in with the pull secret's closest entry, and never quotes the secret", func(ctx SpecContext) {
 		image := server.Push(imageOf("manifests/a=1"))

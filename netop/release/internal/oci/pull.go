@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"runtime"
 	"slices"
@@ -30,7 +31,7 @@ func Pull(ctx context.Context, image string, transport http.RoundTripper, pullSe
 	if err != nil {
 		return nil, err
 	}
-	pulled, err := resolve(reference, remote.WithContext(ctx), remote.WithTransport(transport), remote.WithAuth(credentials))
+	pulled, err := resolve(reference, remote.WithContext(ctx), remote.WithTransport(encrypted{transport}), remote.WithAuth(credentials))
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +46,17 @@ func Pull(ctx context.Context, image string, transport http.RoundTripper, pullSe
 		}
 	}
 	return tree.files, nil
+}
+
+// encrypted keeps the pull secret off the wire. The library falls back on plain
+// HTTP for a registry at a private address or under .local.
+type encrypted struct{ next http.RoundTripper }
+
+func (e encrypted) RoundTrip(request *http.Request) (*http.Response, error) {
+	if host := request.URL.Hostname(); request.URL.Scheme != "https" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return nil, errors.New("plain HTTP is for a registry on loopback only")
+	}
+	return e.next.RoundTrip(request)
 }
 
 // resolve takes this machine's image out of an index. remote.Image would do that

@@ -3,6 +3,7 @@ package signature
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -76,7 +77,27 @@ func (k Keyring) Check(signature []byte, digest string, now time.Time) (err erro
 			return fmt.Errorf("the signature expired on %s", expiry.UTC().Format(time.RFC3339))
 		}
 	}
-	return checkClaim(body, digest)
+	return cmp.Or(k.checkKeyLifetime(message), checkClaim(body, digest))
+}
+
+// checkKeyLifetime goes by when the signature was made, so that old releases outlive their key.
+func (k Keyring) checkKeyLifetime(message *openpgp.MessageDetails) error {
+	var signed time.Time
+	if message.Signature != nil {
+		signed = message.Signature.CreationTime
+	} else {
+		signed = message.SignatureV3.CreationTime
+	}
+	// A subkey ends with its primary key.
+	for _, key := range append(k.keys.KeysById(message.SignedBy.Entity.PrimaryKey.KeyId), *message.SignedBy) {
+		if key.SelfSignature == nil || key.SelfSignature.KeyLifetimeSecs == nil || *key.SelfSignature.KeyLifetimeSecs == 0 {
+			continue
+		}
+		if expiry := key.PublicKey.CreationTime.Add(time.Duration(*key.SelfSignature.KeyLifetimeSecs) * time.Second); signed.After(expiry) {
+			return fmt.Errorf("signed after key %016X expired on %s", key.PublicKey.KeyId, expiry.UTC().Format(time.RFC3339))
+		}
+	}
+	return nil
 }
 
 // inflate undoes one level of compression, and allows only the packets of a

@@ -62,6 +62,15 @@ func TestCheck(t *testing.T) {
 	})
 }
 
+func TestAKeySignsOnlyInItsLifetime(t *testing.T) {
+	for lifetime, refusal := range map[time.Duration]string{time.Hour: "signed after key", 48 * time.Hour: ""} {
+		key := signer.NewExpiring(lifetime)
+		keyring, err := signature.ParseKeyring(key.Binary())
+		expectRefusal(t, err, "")
+		expectRefusal(t, keyring.Check(key.Sign(signer.Claim(digest)), digest, time.Now().AddDate(1, 0, 0)), refusal)
+	}
+}
+
 func expectRefusal(t *testing.T, err error, refusal string) {
 	t.Helper()
 	if refusal == "" {

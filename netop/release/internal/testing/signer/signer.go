@@ -27,6 +27,18 @@ func New() Key {
 	return Key{must(openpgp.NewEntity("test", "", "", &packet.Config{RSABits: 1024, DefaultHash: crypto.SHA256}))}
 }
 
+// NewExpiring makes a key whose life began a day ago.
+func NewExpiring(lifetime time.Duration) Key {
+	born := time.Now().Add(-24 * time.Hour)
+	config := &packet.Config{RSABits: 1024, DefaultHash: crypto.SHA256, Time: func() time.Time { return born }}
+	entity := must(openpgp.NewEntity("test", "", "", config))
+	for _, identity := range entity.Identities {
+		identity.SelfSignature.KeyLifetimeSecs = new(uint32(lifetime.Seconds()))
+		check(identity.SelfSignature.SignUserId(identity.UserId.Id, entity.PrimaryKey, entity.PrivateKey, config))
+	}
+	return Key{entity}
+}
+
 // Claim is the message that vouches for a digest.
 func Claim(digest string) string {
 	return fmt.Sprintf(`{"critical":{"type":"atomic container signature","image":{"docker-manifest-digest":%q},`+
