@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -26,8 +27,9 @@ type Controller struct {
 	options Options
 	live    *kube.Connection
 	// Two passes of one source at once could each create a Pod.
-	passes  keymutex.KeyMutex
-	running atomic.Bool
+	passes    keymutex.KeyMutex
+	running   atomic.Bool
+	openShift atomic.Pointer[bool] // nil until it is known
 }
 
 // New makes no request, so the cluster need not be reachable yet.
@@ -64,7 +66,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	defer connections.closeAll()
 	loop.Run(ctx, watched.sources.Keys, func(ctx context.Context, key client.ObjectKey) (time.Time, error) {
 		// The watches can only say that there is nothing to do. They may lag, so every write follows live reads.
-		again, err := (&pass{options: &c.options, cluster: watched, connections: connections}).run(ctx, key)
+		again, err := c.newPass(watched, connections).run(ctx, key)
 		if errors.Is(err, errWouldWrite) {
 			return c.ensure(ctx, key, connections)
 		}
@@ -96,14 +98,30 @@ func (c *Controller) Check(ctx context.Context, source client.ObjectKey) (bool, 
 	if err := c.covers(source); err != nil {
 		return false, err
 	}
-	return (&pass{options: &c.options, cluster: liveCluster{c.live}}).check(ctx, source)
+	return c.newPass(liveCluster{c.live}, nil).check(ctx, source)
 }
 
 func (c *Controller) ensure(ctx context.Context, key client.ObjectKey, connections *connections) (time.Time, error) {
 	c.passes.LockKey(key.String())
 	defer c.passes.UnlockKey(key.String()) //nolint:errcheck // always nil
 	live := liveCluster{client.WithFieldOwner(c.live, fieldManager)}
-	return (&pass{options: &c.options, cluster: live, connections: connections}).run(ctx, key)
+	return c.newPass(live, connections).run(ctx, key)
+}
+
+func (c *Controller) newPass(cluster cluster, connections *connections) *pass {
+	return &pass{options: &c.options, cluster: cluster, connections: connections, assignsUIDs: c.assignsUIDs}
+}
+
+// assignsUIDs is true of OpenShift, which refuses a Pod whose UID is outside its namespace's range.
+func (c *Controller) assignsUIDs() (bool, error) {
+	if c.openShift.Load() == nil {
+		_, err := c.live.RESTMapper().RESTMapping(schema.GroupKind{Group: "security.openshift.io", Kind: "SecurityContextConstraints"}, "v1")
+		if kube.IgnoreMissing(err) != nil {
+			return false, fmt.Errorf("asking whether the cluster assigns UIDs: %w", err)
+		}
+		c.openShift.Store(new(err == nil))
+	}
+	return *c.openShift.Load(), nil
 }
 
 func (c *Controller) covers(source client.ObjectKey) error {

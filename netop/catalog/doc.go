@@ -6,7 +6,7 @@
 // [Pod] builds a server's Pod without a cluster.
 //
 // The objects have the names and labels that Operator Lifecycle Manager gives
-// them, so the two must not look after the same namespace.
+// them. A source whose Pod that has made is left to it.
 package catalog
 
 import (

@@ -60,7 +60,8 @@ type PodOptions struct {
 	OPMImage, UtilityImage string
 	// NativeProbes has the kubelet probe by gRPC. False: it runs the image's grpc_health_probe.
 	NativeProbes bool
-	// RunAsUser is the UID of restricted Pods. Nil: 1001. Zero leaves it for OpenShift to assign.
+	// RunAsUser is the UID of restricted Pods. Zero leaves it for OpenShift to assign.
+	// Nil: a [Controller] does that on OpenShift; otherwise 1001.
 	RunAsUser *int64
 }
 

@@ -25,11 +25,13 @@ type pass struct {
 	options     *Options
 	cluster     cluster
 	connections *connections // nil unless the controller is started
+	assignsUIDs func() (bool, error)
 
 	source    *v1alpha1.CatalogSource // as read
 	from      origin
 	input     PodInput
 	configMap client.Object
+	servers   []*corev1.Pod // those with the source's label
 
 	status  v1alpha1.Status // as it is to be
 	notice  error           // shows in the status, but is no reason to retry
@@ -49,6 +51,11 @@ func (p *pass) run(ctx context.Context, key client.ObjectKey) (time.Time, error)
 	}
 	err = p.prepare(object)
 	permanent := err != nil
+	if findErr := p.findServers(ctx); errors.Is(findErr, errOthers) {
+		return time.Time{}, findErr
+	} else if err == nil {
+		err = withReason(v1alpha1.RegistryServerError, findErr)
+	}
 	if err == nil {
 		err = p.ensure(ctx)
 	}
@@ -104,6 +111,13 @@ func (p *pass) observe(ctx context.Context) error {
 			return withReason(v1alpha1.ConfigMapError, err)
 		}
 		p.input.ConfigMapVersion = p.configMap.GetResourceVersion()
+	}
+	if p.input.RunAsUser == nil && p.from != fromAddress {
+		if assigned, err := p.assignsUIDs(); err != nil {
+			return withReason(v1alpha1.RegistryServerError, err)
+		} else if assigned {
+			p.input.RunAsUser = new(int64(0))
+		}
 	}
 	if p.options.SecurityFromNamespace && p.from != fromAddress {
 		namespace := kube.Metadata(corev1.SchemeGroupVersion.WithKind("Namespace"), "", p.source.Namespace)

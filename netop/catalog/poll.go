@@ -49,6 +49,9 @@ func (p *pass) poll(ctx context.Context, wanted, serving *corev1.Pod) (*corev1.P
 	if cause := failureOf(update); cause != "" {
 		lastFailure = withReason(v1alpha1.RegistryServerError, errors.New(pollFailed+cause))
 	} else if !isReady(update) {
+		if name := waitingContainer(update, "ImagePullBackOff"); name != "" { // the kubelet goes on trying
+			lastFailure = withReason(v1alpha1.RegistryServerError, errors.New(pollFailed+"container "+name+" was in ImagePullBackOff"))
+		}
 		p.again = p.options.Clock.Now().Add(p.options.Timing.UpdateCheck)
 		return serving, nil
 	} else if lastFailure = nil; p.hasNewImage(update, serving) {
@@ -125,10 +128,8 @@ func imageID(pod *corev1.Pod, container string) string {
 
 // failureOf is empty while a Pod may yet become ready.
 func failureOf(pod *corev1.Pod) string {
-	for _, status := range containerStatuses(pod) {
-		if waiting := status.State.Waiting; waiting != nil && waiting.Reason == "CrashLoopBackOff" {
-			return "container " + status.Name + " was in CrashLoopBackOff"
-		}
+	if name := waitingContainer(pod, "CrashLoopBackOff"); name != "" {
+		return "container " + name + " was in CrashLoopBackOff"
 	}
 	switch {
 	case hasCondition(pod, corev1.DisruptionTarget):
@@ -138,6 +139,15 @@ func failureOf(pod *corev1.Pod) string {
 	default:
 		return ""
 	}
+}
+
+func waitingContainer(pod *corev1.Pod, reason string) (name string) {
+	for _, status := range containerStatuses(pod) {
+		if waiting := status.State.Waiting; waiting != nil && waiting.Reason == reason {
+			return status.Name
+		}
+	}
+	return ""
 }
 
 func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {

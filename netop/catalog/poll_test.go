@@ -77,6 +77,17 @@ var _ = Describe("polling", func() {
 		Expect(pods(ctx)).To(beOnly(serving))
 	}, Entry("the same", "old", "old"), Entry("its own unknown", "old", ""), Entry("the server's unknown", "", "new"))
 
+	It("reports an image that cannot be pulled, and goes on waiting for it", func(ctx SpecContext) {
+		update := startPoll(ctx)
+		setStatus(ctx, update, `{containerStatuses: [{name: registry-server, state: {waiting: {reason: ImagePullBackOff}}}]}`)
+		c.ensure(ctx, s)
+		Expect(statusOf(s)(ctx)).To(haveReason(v1alpha1.RegistryServerError, "ImagePullBackOff"))
+		makeReady(ctx, update, "new")
+		c.ensure(ctx, s)
+		Expect(pods(ctx)).To(beOnly(update))
+		Expect(statusOf(s)(ctx)).To(beWell())
+	})
+
 	DescribeTable("reports a twin that fails until a poll succeeds", func(ctx SpecContext, status, message string) {
 		setStatus(ctx, startPoll(ctx), status)
 		Expect(again(ctx)).To(Equal(interval))

@@ -8,8 +8,11 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/netop/catalog"
 	"example.com/netop/catalog/v1alpha1"
 )
 
@@ -67,6 +70,39 @@ var _ = Describe("the serving Pod", func() {
 		makeReady(ctx, newer, "a")
 		c.ensure(ctx, s)
 		Expect(pods(ctx)).To(beOnly(newer))
+	})
+
+	It("is left, with its source, to Operator Lifecycle Manager if that made it", func(ctx SpecContext) {
+		remove(ctx, pod)
+		olms := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: "olms", Labels: map[string]string{"olm.catalogSource": s.Name}, OwnerReferences: pod.OwnerReferences,
+		}, Spec: pod.Spec}
+		Expect(cluster.Client.Create(ctx, olms, client.FieldOwner("catalog"))).To(Succeed())
+		connection.Reset()
+		Expect(c.try(ctx, s)).To(MatchError(ContainSubstring("left to Operator Lifecycle Manager")))
+		patch(ctx, s, `{spec: {grpcPodConfig: {extractContent: {catalogDir: /configs}}}}`)
+		Expect(newController(func(o *catalog.Options) { o.Pods.OPMImage = "" }).try(ctx, s)).To(MatchError(ContainSubstring("left to")), "one that it could not serve")
+		Expect(connection.Writes()).To(BeEmpty())
+
+		remove(ctx, olms)
+		Expect(c.writes(ctx, s)).To(ContainElement("create pods"))
+	})
+
+	It("leaves its UID to OpenShift", func(ctx SpecContext) {
+		Expect(pod.Spec.SecurityContext.RunAsUser).To(HaveValue(BeEquivalentTo(1001)))
+		constraints := create(ctx, &unstructured.Unstructured{Object: parse[map[string]any](`{
+			apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: securitycontextconstraints.security.openshift.io},
+			spec: {group: security.openshift.io, scope: Cluster, names: {kind: SecurityContextConstraints, plural: securitycontextconstraints},
+				versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)})
+		user := func(ctx context.Context) *int64 {
+			newController().ensure(ctx, s)
+			return podOtherThan(ctx).Spec.SecurityContext.RunAsUser
+		}
+		DeferCleanup(func(ctx SpecContext) {
+			remove(ctx, constraints)
+			Eventually(ctx, user).ShouldNot(BeNil())
+		})
+		Eventually(ctx, user).Should(BeNil())
 	})
 
 	It("is not doubled after a create that landed unanswered", func(ctx SpecContext) {

@@ -3,12 +3,33 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+// olmManager is the field manager of Operator Lifecycle Manager's catalog operator.
+const olmManager = "catalog"
+
+// errOthers ends a pass without a write, to the status too: the two would undo each other's for ever.
+var errOthers = errors.New("the source is left to Operator Lifecycle Manager, which made its Pod; to take it over, stop that and delete the Pod")
+
+func (p *pass) findServers(ctx context.Context) (err error) {
+	if p.from == fromAddress || len(validation.IsValidLabelValue(p.source.Name)) > 0 {
+		return nil
+	}
+	p.servers, err = p.cluster.pods(ctx, p.key(), sourceLabel)
+	for _, pod := range p.servers {
+		if p.owns(pod) && slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == olmManager }) {
+			return errOthers
+		}
+	}
+	return err
+}
 
 // ensurePods returns the serving Pod, even if polling then fails. An address source has none.
 func (p *pass) ensurePods(ctx context.Context) (*corev1.Pod, error) {
@@ -19,11 +40,7 @@ func (p *pass) ensurePods(ctx context.Context) (*corev1.Pod, error) {
 	if err != nil {
 		return nil, err
 	}
-	pods, err := p.cluster.pods(ctx, p.key(), sourceLabel)
-	if err != nil {
-		return nil, err
-	}
-	serving, err := p.keepOne(ctx, pods, func(pod *corev1.Pod) bool { return p.isCurrent(pod, wanted) && !isDead(pod) })
+	serving, err := p.keepOne(ctx, p.servers, func(pod *corev1.Pod) bool { return p.isCurrent(pod, wanted) && !isDead(pod) })
 	if err != nil {
 		return nil, err
 	}
