@@ -87,6 +87,15 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 		EditOperator(ctx, cluster, `{"migration":{"networkType":"OVNKubernetes"},"defaultNetwork":{"ovnKubernetesConfig":{"genevePort":6091}}}`)
 		status(ctx).Should(Show("Degraded=True NetworkTypeMigrationFailed", "EgressNetworkPolicy lab/second"))
 		published(ctx).Should(Equal("OpenShiftSDN 1450 to OVNKubernetes"))
+
+		By("not changing the plugin while that is so")
+		EditCluster(ctx, cluster, `{"networkType":"OVNKubernetes"}`)
+		status(ctx).Should(Show("Degraded=True NetworkTypeMigrationFailed", "cannot change", "EgressNetworkPolicy lab/second"))
+		Expect(operator.Plan(ctx, netop.Proposal{})).Error().To(MatchError(ContainSubstring("EgressNetworkPolicy lab/second")))
+		Expect(Exists(ctx, cluster, ovnDaemons)).To(BeFalse())
+		EditCluster(ctx, cluster, `{"networkType":"OpenShiftSDN"}`)
+		status(ctx).ShouldNot(Show("Degraded=True", "cannot change"))
+
 		Expect(cluster.Client.Delete(ctx, Object("network.openshift.io/v1", "EgressNetworkPolicy", "lab", "second"))).To(Succeed())
 		operator.Settle(ctx)
 		Expect(Exists(ctx, cluster, crd("egressfirewalls.k8s.ovn.org"))).To(BeTrue())
