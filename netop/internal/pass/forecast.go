@@ -50,7 +50,7 @@ type forecast struct {
 func Predict(ctx context.Context, env *control.Env, options Options, operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec) (Forecast, error) {
 	f := &forecast{pass: &pass{reconciler: newReconciler(env, options)}}
 	f.proposed.operator, f.proposed.cluster = operator, cluster
-	err := f.run(ctx, f.observe, f.propose, f.assumeMTU, f.resolve, f.gather, f.tryDefaults, f.playOut, f.survey, f.compare)
+	err := f.run(ctx, f.observe, f.propose, f.assumeMTU, f.resolve, f.checkSwitch, f.gather, f.tryDefaults, f.playOut, f.survey, f.compare)
 	f.result.Warnings = append(f.result.Warnings, f.warned...)
 	return f.result, err
 }

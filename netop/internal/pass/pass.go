@@ -87,6 +87,7 @@ func (r *reconciler) sync(ctx context.Context) (time.Duration, error) {
 		p.validate,      // is the spec valid?
 		p.findMTU,       // by a probe, if need be
 		p.resolve,       // fill in defaults; is the change safe?
+		p.checkSwitch,   // may the plugin change yet?
 		p.gather,        // every other fact
 		p.writeDefaults, // back to the spec
 		p.render,        // pure: input to objects
