@@ -19,7 +19,12 @@ type HostedControlPlane struct {
 		NodeSelector                                       map[string]string
 		Tolerations                                        []corev1.Toleration
 	}
-	Status struct{ ControlPlaneEndpoint struct{ Host string } }
+	Status struct {
+		ControlPlaneEndpoint struct {
+			Host string
+			Port int32
+		}
+	}
 }
 
 var (
