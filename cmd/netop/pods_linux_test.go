@@ -133,7 +133,7 @@ var _ = Describe("The programs that pods run", Ordered, ContinueOnFailure, func(
 		Entry("of OpenShift's Deployment", "/usr/bin/cluster-network-operator start --listen=0.0.0.0:9104", ""),
 		Entry("of HyperShift's", "/usr/bin/cluster-network-operator start --listen=0.0.0.0:9104 --kubeconfig=/configs/hosted "+
 			"--namespace=openshift-network-operator --extra-clusters=management=/configs/management",
-			"HYPERSHIFT=true HOSTED_CLUSTER_NAME=guest HOSTED_CLUSTER_NAMESPACE=clusters-guest"))
+			"HYPERSHIFT=true HOSTED_CLUSTER_NAME=guest HOSTED_CLUSTER_NAMESPACE=clusters-guest TOKEN_AUDIENCE=issuer APISERVER_OVERRIDE_HOST=api.example.test"))
 
 	Describe("probe-mtu, with links of MTU 9000, 1400 and 1300,", func() {
 		BeforeEach(func(ctx SpecContext) {

@@ -16,7 +16,7 @@ import (
 var _ = Describe("netop start, given bad input,", func() {
 	// Every case is refused before the first request.
 	const unusedKubeconfig = `{"apiVersion":"v1","kind":"Config","current-context":"c",
-		"contexts":[{"name":"c","context":{"cluster":"c"}}],"clusters":[{"name":"c","cluster":{"server":"https://127.0.0.1:0"}}]}`
+		"contexts":[{"name":"c","context":{"cluster":"c"}}],"clusters":[{"name":"c","cluster":{"server":"https://127.0.0.1:1"}}]}`
 	const hosted = "HYPERSHIFT=true HOSTED_CLUSTER_NAME=guest HOSTED_CLUSTER_NAMESPACE=clusters-guest TOKEN_AUDIENCE=issuer APISERVER_OVERRIDE_HOST=api.test "
 	start := func(env string, args ...string) outcome {
 		kubeconfig := fileWith("kubeconfig", unusedKubeconfig)
