@@ -6,6 +6,7 @@ import (
 	"crypto/x509/pkix"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -74,7 +75,10 @@ var _ = Describe("The programs that pods run", Ordered, ContinueOnFailure, func(
 		for _, image := range environ.ImageVariables(&release.Images) {
 			*image = "example.test/image"
 		}
+		api, err := url.Parse(cluster.Config.Host)
+		Expect(err).NotTo(HaveOccurred())
 		operator, err := netop.New(netop.Options{Config: cluster.Config, Release: release, Logger: GinkgoLogr,
+			APIServer:   render.Endpoint{Host: api.Hostname(), Port: api.Port()},
 			Controllers: []netop.Controller{netop.ControllerClusterConfig, netop.ControllerNetwork}})
 		Expect(err).NotTo(HaveOccurred())
 		var job batchv1.Job
@@ -129,7 +133,7 @@ var _ = Describe("The programs that pods run", Ordered, ContinueOnFailure, func(
 		Entry("of OpenShift's Deployment", "/usr/bin/cluster-network-operator start --listen=0.0.0.0:9104", ""),
 		Entry("of HyperShift's", "/usr/bin/cluster-network-operator start --listen=0.0.0.0:9104 --kubeconfig=/configs/hosted "+
 			"--namespace=openshift-network-operator --extra-clusters=management=/configs/management",
-			"HYPERSHIFT=true HOSTED_CLUSTER_NAME=guest HOSTED_CLUSTER_NAMESPACE=clusters-guest"))
+			"HYPERSHIFT=true HOSTED_CLUSTER_NAME=guest HOSTED_CLUSTER_NAMESPACE=clusters-guest TOKEN_AUDIENCE=issuer APISERVER_OVERRIDE_HOST=api.example.test"))
 
 	Describe("probe-mtu, with links of MTU 9000, 1400 and 1300,", func() {
 		BeforeEach(func(ctx SpecContext) {
