@@ -52,6 +52,8 @@ type reconciler struct {
 	// proberGone spares four requests a pass.
 	proberGone bool
 	warned     []config.Problem
+	// announced is the last event about what others added to each workload.
+	announced map[apply.Ref]string
 }
 
 func newReconciler(env *control.Env, options Options) *reconciler {
@@ -73,6 +75,7 @@ type pass struct {
 	applier     *apply.Applier
 	inventory   struct{ stored, wanted []apply.Ref }
 	conversions []*conversion
+	fights      []error
 
 	// stopped ends a pass early, without a failure.
 	stopped *status.Pass
