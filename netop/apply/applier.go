@@ -9,13 +9,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/invalid"
+	"example.com/netop/internal/fight"
 	"example.com/netop/internal/names"
 )
 
-const defaultConcurrency = 8
+const (
+	defaultConcurrency = 8
+	defaultSet         = "default"
+)
 
 // ErrInvalidOptions is wrapped by the errors of [New]. It is the same value in each of netop's packages.
 var ErrInvalidOptions = invalid.ErrOptions
@@ -24,11 +29,12 @@ var ErrInvalidOptions = invalid.ErrOptions
 type Options struct {
 	// FieldManager owns the applied fields. Required.
 	FieldManager string
-	// Set is the value of [SetLabel]. Give unrelated sets in one cluster
-	// different values. Empty: "default".
+	// Set is the value of [SetLabel]. Empty: "default", in which each field
+	// manager has a set of its own.
 	Set string
 	// Fingerprints names a ConfigMap in the applier's own cluster that carries
-	// the fingerprints over a restart. Zero: they are kept in memory.
+	// the fingerprints over a restart. Appliers may share one. Zero: they are
+	// kept in memory.
 	Fingerprints client.ObjectKey
 	// Live confirms what must not come from a stale cache. Nil: the client
 	// does not cache.
@@ -40,6 +46,8 @@ type Options struct {
 	Supersedes []string
 	// Concurrency is the number of requests in flight. Zero: eight.
 	Concurrency int
+	// Clock spaces out the repairs that another writer undoes. Nil: the wall clock.
+	Clock clock.PassiveClock
 }
 
 // Cluster is a further destination.
@@ -48,27 +56,36 @@ type Cluster struct {
 	// Live is as [Options.Live].
 	Live client.Reader
 	// Namespace, if set, confines every request to it. Prune then deletes only
-	// objects there that show that this applier's field manager sent them, so an
-	// inventory from an untrusted source can do no harm, and keeps those that it
-	// is forbidden to delete. A copy made there takes only its source's data.
+	// objects there that have its [ClusterAnnotation] too, so an inventory from
+	// an untrusted source can do no harm, and keeps those that it is forbidden
+	// to delete. A copy made there takes only its source's data.
 	Namespace string
+}
+
+// destination is a [Cluster] that has a Live reader.
+type destination struct {
+	Cluster
+
+	caches bool
 }
 
 // Applier applies, compares and prunes one set of objects. It is safe for
 // concurrent use; calls run one at a time.
 type Applier struct {
 	options  Options
-	clusters map[string]Cluster // its own has the empty name
+	clusters map[string]destination // its own has the empty name
 
-	mu         sync.Mutex
-	prints     fingerprints
-	unlistable map[kindInCluster]bool
+	mu        sync.Mutex
+	prints    fingerprints
+	fights    *fight.Ledger[Ref]
+	inspected sync.Map // an inspection by Ref
+	appliedAt sync.Map // by Ref, the *metav1.Time of our entry after the last repair
 }
 
 // New returns an applier for the cluster that c talks to. It makes no request.
 func New(c client.Client, options Options) (_ *Applier, err error) {
 	defer invalid.Options("apply", &err)
-	options.Set = cmp.Or(options.Set, "default")
+	options.Set = cmp.Or(options.Set, defaultSet)
 	options.Concurrency = cmp.Or(options.Concurrency, defaultConcurrency)
 	switch problems := validation.IsValidLabelValue(options.Set); {
 	case options.FieldManager == "":
@@ -78,33 +95,37 @@ func New(c client.Client, options Options) (_ *Applier, err error) {
 	case len(problems) > 0:
 		return nil, fmt.Errorf("Options.Set %q: %s", options.Set, problems[0])
 	}
-	clusters := map[string]Cluster{"": {Client: c, Live: options.Live}}
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
+	}
+	clusters := map[string]destination{"": {Cluster: Cluster{Client: c, Live: options.Live}}}
 	for name, cluster := range options.Clusters {
 		if name == "" || name == names.GuestCluster {
 			return nil, fmt.Errorf("Options.Clusters: %q names the applier's own cluster", name)
 		}
-		clusters[name] = cluster
+		clusters[name] = destination{Cluster: cluster}
 	}
 	for name, cluster := range clusters {
 		if cluster.Client == nil {
 			return nil, fmt.Errorf("cluster %q has no client", cmp.Or(name, names.GuestCluster))
 		}
-		if cluster.Live == nil {
+		if cluster.caches = cluster.Live != nil; !cluster.caches {
 			cluster.Live = cluster.Client
-			clusters[name] = cluster
 		}
+		clusters[name] = cluster
 	}
 	return &Applier{
-		options:    options,
-		clusters:   clusters,
-		prints:     fingerprints{client: c, key: options.Fingerprints, manager: options.FieldManager, byID: map[objectID]fingerprint{}},
-		unlistable: map[kindInCluster]bool{},
+		options:  options,
+		clusters: clusters,
+		prints:   fingerprints{client: c, key: options.Fingerprints, manager: options.FieldManager, byID: map[objectID]fingerprint{}, unsaved: map[objectID]bool{}},
+		fights:   fight.NewLedger[Ref](options.Clock),
 	}, nil
 }
 
 // Apply sends the objects that differ from what was last applied. It returns
 // one change per object, in the order given, and an error that joins every
-// failure. The objects are not modified.
+// failure. The objects are not modified. Of two different objects with one name
+// the second fails.
 func (a *Applier) Apply(ctx context.Context, objects []*unstructured.Unstructured) ([]Change, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -115,10 +136,6 @@ func (a *Applier) Apply(ctx context.Context, objects []*unstructured.Unstructure
 
 // Diff reports what [Applier.Apply] would do, with the fields that would
 // change, by dry runs. It writes nothing.
-//
-// A dry run cannot foresee what takes Apply two requests. So Diff omits the
-// fields that go with one of [Options.Supersedes], and fails for a Deployment
-// that changes from the default strategy to Recreate.
 func (a *Applier) Diff(ctx context.Context, objects []*unstructured.Unstructured) ([]Change, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -143,7 +160,7 @@ func (a *Applier) Inventory(objects []*unstructured.Unstructured) ([]Ref, error)
 	return refs, errors.Join(errs...)
 }
 
-func (a *Applier) cluster(name string) (Cluster, error) {
+func (a *Applier) cluster(name string) (destination, error) {
 	cluster, ok := a.clusters[name]
 	if !ok {
 		return cluster, fmt.Errorf("there is no cluster named %q", name)

@@ -3,6 +3,7 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/redact"
@@ -33,6 +34,8 @@ const (
 	Unchanged Action = "unchanged"
 	// Held: a create-only or create-wait annotation left it alone.
 	Held Action = "held"
+	// Contested: another writer undoes each repair, so this one has to wait.
+	Contested Action = "contested"
 	// Failed: see [Change.Err]. Prune has it too.
 	Failed Action = "failed"
 )
@@ -43,7 +46,7 @@ const (
 	Deleted Action = "deleted"
 	// Kept: it may not be deleted yet, and belongs in the next inventory.
 	Kept Action = "kept"
-	// Forgotten: it was gone already, or is never to be deleted.
+	// Forgotten: it was gone already, is not this applier's, or is never to be deleted.
 	Forgotten Action = "forgotten"
 )
 
@@ -57,8 +60,13 @@ type Change struct {
 	Reason string `json:"reason,omitempty"`
 	// Fields is filled by Diff, for an object that exists.
 	Fields []FieldChange `json:"fields,omitempty"`
-	// Err names the object and the cause when Action is Failed.
+	// Additions are what others have put in a workload's pod template.
+	Additions []Addition `json:"additions,omitempty"`
+	// Err names the object and the cause when Action is Failed, or Retry is set.
 	Err error `json:"-"`
+	// Retry is set while another writer fights over the object. An Apply after
+	// that time repairs it, or finds that the last repair has held.
+	Retry time.Duration `json:"-"`
 
 	ignored bool
 }

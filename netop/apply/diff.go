@@ -31,17 +31,18 @@ type FieldChange struct {
 
 // dryRun asks the server what an apply would leave, defaults and all.
 func (a *Applier) dryRun(ctx context.Context, i *item) error {
-	before, after := i.empty(), i.empty()
+	before := i.empty()
 	err := i.cluster.Live.Get(ctx, i.key(), before)
 	if kube.IsMissing(err) {
 		i.Action = Created
 		// Its namespace or CRD may be missing only because nothing is written.
-		return kube.IgnoreMissing(a.patch(ctx, i, after, client.DryRunAll))
+		return kube.IgnoreMissing(a.patch(ctx, i, i.empty(), client.DryRunAll))
 	}
 	if err != nil {
 		return err
 	}
-	if err := a.patch(ctx, i, after, client.DryRunAll); err != nil {
+	after, err := a.foresee(ctx, i, before)
+	if err != nil {
 		return err
 	}
 	for _, object := range []*unstructured.Unstructured{before, after} {
@@ -106,11 +107,7 @@ func parts(value any) (map[string]any, bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, field := range value {
-			if strings.ContainsAny(key, "./ ") {
-				split["["+strconv.Quote(key)+"]"] = field
-			} else {
-				split["."+key] = field
-			}
+			split[fieldStep(key)] = field
 		}
 	case []any:
 		for n, element := range value {
@@ -128,6 +125,13 @@ func parts(value any) (map[string]any, bool) {
 		return nil, false
 	}
 	return split, true
+}
+
+func fieldStep(key string) string {
+	if strings.ContainsAny(key, "./ ") {
+		return "[" + strconv.Quote(key) + "]"
+	}
+	return "." + key
 }
 
 func (d *differ) show(path string, value any) string {

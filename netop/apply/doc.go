@@ -15,6 +15,18 @@
 // metadata comes from one list per kind, selected by [SetLabel], which a
 // caching client serves without a request.
 //
+// # Other writers
+//
+// A field that is no longer sent is removed, even if another manager owns it
+// too, as one does after a restore from a backup. What others added stays, and
+// [Change.Additions] names it if it is in a pod template. Only a restored copy
+// that differs from what is sent has its pod template or data replaced whole,
+// since nothing tells an old field of ours from an addition there.
+//
+// After ten repairs of one object, each within 15 minutes of the last, further
+// ones wait: five seconds, doubling up to five minutes. Until a repair holds,
+// [Change.Err] names the field manager that undoes them.
+//
 // # Annotations
 //
 // The annotations declared here are read from the objects passed in, never
@@ -41,4 +53,7 @@ const (
 
 	// SetLabel is put on every applied object, with the value [Options.Set].
 	SetLabel = "networkoperator.openshift.io/applied-set"
+
+	// markPrefix starts the labels and annotations that no other program sets.
+	markPrefix = "networkoperator.openshift.io/"
 )

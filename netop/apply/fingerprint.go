@@ -24,8 +24,9 @@ type fingerprint struct {
 	state [14]byte
 }
 
-func (r Ref) id() objectID {
-	sum := sha256.Sum256([]byte(strings.Join([]string{r.Cluster, r.Group, r.Resource, r.Namespace, r.Name}, "/")))
+// id takes a field manager for an object that others apply too.
+func (r Ref) id(manager ...string) objectID {
+	sum := sha256.Sum256([]byte(strings.Join(append([]string{r.Cluster, r.Group, r.Resource, r.Namespace, r.Name}, manager...), "/")))
 	return objectID(sum[:len(objectID{})])
 }
 

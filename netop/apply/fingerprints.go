@@ -2,6 +2,7 @@ package apply
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/internal/kube"
 )
 
@@ -25,16 +27,20 @@ const (
 	recordSize = 24
 )
 
-// fingerprints are those of a whole set. Losing one costs one apply, so a
-// failure to load or save them is logged and fails nothing.
+// fingerprints are those of a whole set, and of any other that is stored with
+// it. Losing one costs one apply, so a failure to load or save them is logged
+// and fails nothing.
 type fingerprints struct {
 	client  client.Client
 	key     client.ObjectKey
 	manager string
 
-	mu     sync.Mutex
-	byID   map[objectID]fingerprint
-	stored []byte // as last read or written
+	mu   sync.Mutex
+	byID map[objectID]fingerprint
+	// unsaved were remembered or forgotten here, and outrank what is stored.
+	unsaved map[objectID]bool
+	stored  []byte // as last read or written
+	version string // of the ConfigMap at that time
 }
 
 func (f *fingerprints) matches(i *item) bool {
@@ -49,67 +55,117 @@ func (f *fingerprints) sentBefore(i *item) bool {
 }
 
 func (f *fingerprints) get(ref Ref) (fingerprint, bool) {
-	id := ref.id()
+	shared, plain := ref.id(f.manager), ref.id()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	known, ok := f.byID[id]
+	if known, ok := f.byID[shared]; ok {
+		return known, true
+	}
+	known, ok := f.byID[plain]
 	return known, ok
 }
 
 func (f *fingerprints) remember(i *item, result *metav1.PartialObjectMetadata) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.byID[i.id()] = fingerprintOf(i.sum, result, f.manager)
+	id := i.id(f.manager)
+	if !slices.ContainsFunc(result.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != f.manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+	}) {
+		f.drop(id)
+		id = i.id()
+	}
+	f.byID[id], f.unsaved[id] = fingerprintOf(i.sum, result, f.manager), true
 }
 
 func (f *fingerprints) forget(ref Ref) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	delete(f.byID, ref.id())
+	f.drop(ref.id(f.manager))
+	f.drop(ref.id())
 }
 
-// load takes in what another process, or an earlier one, has stored.
+func (f *fingerprints) drop(id objectID) {
+	if _, known := f.byID[id]; known {
+		delete(f.byID, id)
+		f.unsaved[id] = true
+	}
+}
+
 func (f *fingerprints) load(ctx context.Context) {
 	if f.key.Name == "" {
 		return
 	}
+	if err := f.read(ctx); err != nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "could not read the fingerprints", "configMap", f.key.String())
+	}
+}
+
+// read takes in what another applier, or an earlier process, has stored or forgotten.
+func (f *fingerprints) read(ctx context.Context) error {
 	var configMap corev1.ConfigMap
 	if err := f.client.Get(ctx, f.key, &configMap); client.IgnoreNotFound(err) != nil {
-		logr.FromContextOrDiscard(ctx).Error(err, "could not read the fingerprints", "configMap", f.key.String())
-		return
+		return err
 	}
 	stored := configMap.BinaryData[storedKey]
-	if bytes.Equal(stored, f.stored) {
-		return
+	if f.version = configMap.ResourceVersion; bytes.Equal(stored, f.stored) {
+		return nil
 	}
 	f.stored = stored
+	if len(stored) == 0 || len(stored)%recordSize != 0 { // lost or damaged: what is in memory is stored again
+		return nil
+	}
+	maps.DeleteFunc(f.byID, func(id objectID, _ fingerprint) bool { return !f.unsaved[id] })
 	for record := range slices.Chunk(stored, recordSize) {
-		if len(record) == recordSize {
-			f.byID[objectID(record[:8])] = fingerprint{body: [2]byte(record[8:10]), state: [14]byte(record[10:])}
+		if id := objectID(record[:8]); !f.unsaved[id] {
+			f.byID[id] = fingerprint{body: [2]byte(record[8:10]), state: [14]byte(record[10:])}
 		}
 	}
+	return nil
 }
 
 func (f *fingerprints) save(ctx context.Context) {
 	if f.key.Name == "" {
+		clear(f.unsaved)
 		return
 	}
+	stale := false
+	if err := retry.OnManyConflicts(func() error {
+		if stale {
+			if err := f.read(ctx); err != nil {
+				return err
+			}
+		}
+		stale = true
+		return f.write(ctx)
+	}); err != nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "could not store the fingerprints", "configMap", f.key.String())
+		return
+	}
+	clear(f.unsaved)
+}
+
+// write is a conflict if another applier has written since the last read.
+func (f *fingerprints) write(ctx context.Context) error {
 	records := make([]byte, 0, len(f.byID)*recordSize)
 	for _, id := range slices.SortedFunc(maps.Keys(f.byID), func(a, b objectID) int { return bytes.Compare(a[:], b[:]) }) {
 		known := f.byID[id]
 		records = append(append(append(records, id[:]...), known.body[:]...), known.state[:]...)
 	}
 	if bytes.Equal(records, f.stored) {
-		return
+		return nil
 	}
-	body, err := json.Marshal(core.ConfigMap(f.key.Name, f.key.Namespace).WithBinaryData(map[string][]byte{storedKey: records}))
-	if err == nil {
-		target := kube.Metadata(corev1.SchemeGroupVersion.WithKind("ConfigMap"), f.key.Namespace, f.key.Name)
-		err = f.client.Patch(ctx, target, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(f.manager), client.ForceOwnership)
-	}
+	// An apply creates what is absent whatever the version, and no ConfigMap has this one.
+	const absent = "1"
+	body, err := json.Marshal(core.ConfigMap(f.key.Name, f.key.Namespace).
+		WithResourceVersion(cmp.Or(f.version, absent)).WithBinaryData(map[string][]byte{storedKey: records}))
 	if err != nil {
-		logr.FromContextOrDiscard(ctx).Error(err, "could not store the fingerprints", "configMap", f.key.String())
-		return
+		return err
 	}
-	f.stored = records
+	target := kube.Metadata(corev1.SchemeGroupVersion.WithKind("ConfigMap"), f.key.Namespace, f.key.Name)
+	if err := f.client.Patch(ctx, target, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(f.manager), client.ForceOwnership); err != nil {
+		return err
+	}
+	f.stored, f.version = records, target.ResourceVersion
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -24,13 +25,17 @@ type item struct {
 	given       *unstructured.Unstructured // the caller's; read only
 	annotations map[string]string
 	kind        schema.GroupVersionKind
-	cluster     Cluster
+	cluster     destination
 	// definedHere means that the kind's CRD is in the same run.
 	definedHere bool
 
 	body *unstructured.Unstructured    // what is sent; shares maps with given
 	sum  bodySum                       // of body
 	live *metav1.PartialObjectMetadata // nil if absent, or without the set's label
+	// result is the server's answer to the apply, if there was one.
+	result *metav1.PartialObjectMetadata
+	// inspected means that a dry run has filled in the additions.
+	inspected bool
 }
 
 func (i *item) has(annotation string) bool {
@@ -46,6 +51,15 @@ func (i *item) metadata() *metav1.PartialObjectMetadata {
 	return kube.Metadata(i.kind, i.Namespace, i.Name)
 }
 
+// read returns the current metadata with all of its managedFields, or nil if the object is absent.
+func (i *item) read(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
+	live := i.metadata()
+	if err := i.cluster.Live.Get(ctx, i.key(), live); err != nil {
+		return nil, kube.IgnoreMissing(err)
+	}
+	return live, nil
+}
+
 func (i *item) isSecret() bool { return i.kind.Group == "" && i.kind.Kind == "Secret" }
 
 // definition is what a CRD says of its kind.
@@ -54,8 +68,7 @@ type definition struct {
 	namespaced bool
 }
 
-// resolve finds each object's cluster and resource. Of two objects with one
-// name the later wins, as it would if they were applied in turn.
+// resolve finds each object's cluster and resource.
 func (a *Applier) resolve(objects []*unstructured.Unstructured) []*item {
 	defined := definitions(objects)
 	items, byRef := make([]*item, len(objects)), make(map[Ref]*item, len(objects))
@@ -71,10 +84,15 @@ func (a *Applier) resolve(objects []*unstructured.Unstructured) []*item {
 			i.fail(err)
 			continue
 		}
-		if earlier := byRef[i.Ref]; earlier != nil {
-			earlier.Action = Unchanged
+		switch earlier := byRef[i.Ref]; {
+		case earlier == nil:
+			byRef[i.Ref] = i
+		case reflect.DeepEqual(earlier.given, i.given):
+			i.Action = Unchanged
+		default:
+			i.ignored = false
+			i.fail(errors.New("an earlier object of the set has the same name and other content"))
 		}
-		byRef[i.Ref] = i
 	}
 	return items
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,9 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"example.com/netop/internal/guard"
 	"example.com/netop/internal/kube"
+	"example.com/netop/internal/owners"
 	"example.com/netop/internal/watchcache"
 )
 
@@ -31,8 +34,10 @@ type PruneOptions struct {
 // Prune deletes the entries of previous that current lacks, and returns a
 // change for each. Those that are Kept or Failed belong in the next inventory.
 //
-// A CRD is kept if it has custom resources, or they cannot be listed. An object
-// is deleted by the UID that was examined, with background propagation.
+// It leaves alone an object that this applier never applied or that another set
+// has taken, and a namespace that someone else created. A CRD is kept if it has
+// custom resources, or they cannot be listed. An object is deleted by the UID
+// that was examined, with background propagation.
 func (a *Applier) Prune(ctx context.Context, previous, current []Ref, options PruneOptions) ([]Change, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -60,13 +65,24 @@ func (a *Applier) Prune(ctx context.Context, previous, current []Ref, options Pr
 		} else if err != nil {
 			change.fail(err)
 		} else if !options.DryRun && change.Action != Kept {
-			a.prints.forget(change.Ref)
+			a.forget(change)
 		}
 	})
 	if !options.DryRun {
 		a.prints.save(ctx)
 	}
 	return changes, errors.Join(failures(changes), ctx.Err())
+}
+
+// othersReason is why an object was Forgotten whose fingerprint may be another applier's by now.
+const othersReason = "another set has applied it"
+
+func (a *Applier) forget(change *Change) {
+	if change.Reason != othersReason {
+		a.prints.forget(change.Ref)
+	}
+	a.inspected.Delete(change.Ref)
+	a.appliedAt.Delete(change.Ref)
 }
 
 func (a *Applier) prune(ctx context.Context, change *Change, options PruneOptions) error {
@@ -76,7 +92,7 @@ func (a *Applier) prune(ctx context.Context, change *Change, options PruneOption
 	}
 	cluster, known := a.clusters[change.Cluster]
 	if !known || !change.wellFormed() || cluster.Namespace != "" && change.Namespace != cluster.Namespace {
-		return leave(Forgotten, "it does not name an object that could have been applied")
+		return leave(Forgotten, errMisspelt.Error())
 	}
 	if options.Decide != nil {
 		if action, reason, err := options.Decide(ctx, change.Ref); err != nil {
@@ -85,28 +101,32 @@ func (a *Applier) prune(ctx context.Context, change *Change, options PruneOption
 			return leave(action, reason)
 		}
 	}
-	kind, exact, err := kindOf(cluster.Client.RESTMapper(), change.Ref)
-	switch {
-	case meta.IsNoMatchError(err):
-		return leave(Kept, "the cluster does not serve its kind at present")
-	case err != nil:
-		return err
-	case !exact:
-		return leave(Forgotten, "it does not name an object that could have been applied")
-	}
-	change.Kind = kind.Kind
-	if kind == kube.CRDKind() {
-		if used, err := inUse(ctx, cluster, change.Name); used || err != nil {
+	if change.Group == kube.CRDKind().Group && change.Resource == "customresourcedefinitions" {
+		change.Kind = kube.CRDKind().Kind
+		if used, err := inUse(ctx, cluster, change.Name); errors.Is(err, kube.ErrUnreadable) {
+			return leave(Kept, "it may have custom resources: it serves no version, or its conversion webhook does not answer")
+		} else if used || err != nil {
 			return errors.Join(err, leave(Kept, "it has custom resources"))
 		}
 	}
-
-	live := kube.Metadata(kind, change.Namespace, change.Name)
-	if err := cluster.Live.Get(ctx, client.ObjectKeyFromObject(live), live); err != nil {
+	live, err := find(ctx, cluster, change)
+	switch {
+	case errors.Is(err, errMisspelt):
+		return leave(Forgotten, err.Error())
+	case errors.Is(err, kube.ErrUnreadable):
+		return leave(Kept, err.Error())
+	case meta.IsNoMatchError(err):
+		return leave(Kept, "the cluster does not serve its kind at present")
+	case err != nil:
 		return errors.Join(client.IgnoreNotFound(err), leave(Forgotten, "it is gone"))
 	}
-	if cluster.Namespace != "" && (live.Annotations[ClusterAnnotation] != change.Cluster || ownEntry(live, a.options.FieldManager) == nil) {
-		return leave(Forgotten, "it was not applied by "+a.options.FieldManager)
+	if reason := a.disowns(cluster, change.Ref, live); reason != "" {
+		change.Action, change.Reason = Forgotten, reason
+		// Our claim would keep the other set from ever deleting it.
+		if own, others := owners.Of(live).Split(a.options.FieldManager); own != nil && reason == othersReason && live.Labels[SetLabel] == a.options.Set && !options.DryRun {
+			return a.setOwners(ctx, cluster, live.GroupVersionKind(), live, others)
+		}
+		return nil
 	}
 	change.Action = Deleted
 	if options.DryRun || live.DeletionTimestamp != nil {
@@ -120,43 +140,67 @@ func (r Ref) wellFormed() bool {
 	return r.Name != "" && r.Resource != "" && len(rest.IsValidPathSegmentName(r.Name)) == 0 && len(rest.IsValidPathSegmentName(r.Namespace)) == 0
 }
 
-// kindOf is exact if ref is spelled as Inventory would spell it. A mapper also
-// accepts singulars, capitals and partial groups, which could name a wanted object.
-func kindOf(mapper meta.RESTMapper, ref Ref) (kind schema.GroupVersionKind, exact bool, err error) {
-	resource := schema.GroupResource{Group: ref.Group, Resource: ref.Resource}
-	if kind, err = mapper.KindFor(resource.WithVersion("")); err != nil {
-		return kind, false, err
+// disowns tells why the object is not this applier's to delete, if it is not.
+// An inventory also lists what was create-only and existed already.
+func (a *Applier) disowns(cluster destination, ref Ref, live *metav1.PartialObjectMetadata) (reason string) {
+	all := owners.Of(live)
+	set, labelled := live.Labels[SetLabel]
+	applied := slices.ContainsFunc(all, a.isOurs)
+	otherApplier := slices.ContainsFunc(all, func(other *owners.Owner) bool {
+		return !a.isOurs(other) && other.Fields.Has(setLabelPath()) && !isCopy(other)
+	})
+	switch {
+	case labelled && set != a.options.Set, otherApplier && (!applied || set == defaultSet):
+		return othersReason
+	case !applied && !labelled, cluster.Namespace != "" && live.Annotations[ClusterAnnotation] != ref.Cluster:
+		return "it was not applied by " + a.options.FieldManager
+	case ref.Resource == "namespaces" && slices.ContainsFunc(all, func(other *owners.Owner) bool { return !a.isOurs(other) && !isCopy(other) && createdNamespace(other) }):
+		return "someone else created it, and all that is in it would go too"
 	}
-	mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	if err != nil {
-		return kind, false, err
-	}
-	namespaced := mapping.Scope.Name() == meta.RESTScopeNameNamespace
-	return kind, mapping.Resource.GroupResource() == resource && namespaced == (ref.Namespace != ""), nil
+	return ""
 }
 
-// inUse tells whether a CRD has custom resources, or may have. It asks the client
-// first, so that a caching one watches them while the CRD is kept.
-func inUse(ctx context.Context, cluster Cluster, crd string) (bool, error) {
-	resource, group, _ := strings.Cut(crd, ".")
-	kind, err := cluster.Client.RESTMapper().KindFor(schema.GroupVersionResource{Group: group, Resource: resource})
-	if err == nil {
+// createdNamespace goes by fields that only a create request comes to own.
+func createdNamespace(owner *owners.Owner) bool {
+	return owner.Fields.Has(fieldpath.MakePathOrDie("metadata", "labels", corev1.LabelMetadataName)) ||
+		owner.Fields.Has(fieldpath.MakePathOrDie("metadata", "generateName"))
+}
+
+var errMisspelt = errors.New("it does not name an object that could have been applied")
+
+// find reads the object, if its name is spelled as Inventory would spell it. A mapper
+// also accepts singulars, capitals and partial groups, which could name a wanted object.
+func find(ctx context.Context, cluster destination, change *Change) (live *metav1.PartialObjectMetadata, err error) {
+	mapper, resource := cluster.Client.RESTMapper(), schema.GroupResource{Group: change.Group, Resource: change.Resource}
+	err = kube.InAnyVersion(ctx, mapper, cluster.Live, resource, func(kind schema.GroupVersionKind) error {
+		mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
+		if err != nil {
+			return err
+		}
+		if namespaced := mapping.Scope.Name() == meta.RESTScopeNameNamespace; mapping.Resource.GroupResource() != resource || namespaced != (change.Namespace != "") {
+			return errMisspelt
+		}
+		change.Kind, live = kind.Kind, kube.Metadata(kind, change.Namespace, change.Name)
+		return cluster.Live.Get(ctx, client.ObjectKeyFromObject(live), live)
+	})
+	return live, err
+}
+
+// inUse tells whether a CRD has custom resources. It asks the client first, so
+// that a caching one watches them while the CRD is kept.
+func inUse(ctx context.Context, cluster destination, crd string) (used bool, err error) {
+	err = kube.InAnyVersion(ctx, cluster.Client.RESTMapper(), cluster.Live, schema.ParseGroupResource(crd), func(kind schema.GroupVersionKind) error {
 		for _, reader := range []client.Reader{cluster.Client, cluster.Live} {
 			list := kube.MetadataList(kind)
 			err = reader.List(ctx, list, client.Limit(1), watchcache.LabelsOnly(), watchcache.Existence())
-			if len(list.Items) > 0 {
-				return true, nil
-			}
-			if kube.IgnoreMissing(err) != nil {
+			if used = len(list.Items) > 0; used || kube.IgnoreMissing(err) != nil {
 				break
 			}
 		}
-	}
-	if kube.IsMissing(err) {
-		return kube.HasCRD(ctx, cluster.Live, crd)
-	}
-	if err != nil {
+		return err
+	})
+	if kube.IgnoreMissing(err) != nil {
 		return false, fmt.Errorf("looking for its custom resources: %w", err)
 	}
-	return false, nil
+	return used, nil
 }

@@ -42,7 +42,13 @@ func (a *Applier) run(ctx context.Context, objects []*unstructured.Unstructured,
 			if i.Action != "" {
 				return
 			}
-			if err := guard.Call(ctx, func() error { return a.settle(ctx, i, failed, write) }); err != nil {
+			if err := guard.Call(ctx, func() error {
+				if err := a.settle(ctx, i, failed, write); err != nil {
+					return err
+				}
+				a.inspect(ctx, i)
+				return nil
+			}); err != nil {
 				i.fail(err, i.secretValues()...)
 			}
 		})
@@ -71,9 +77,14 @@ func (a *Applier) settle(ctx context.Context, i *item, failed map[Ref]bool, writ
 		return err
 	}
 	if i.live != nil && a.prints.matches(i) {
-		if same, err := i.sameSecretData(ctx); same || err != nil {
-			i.Action = Unchanged
+		same, err := i.sameSecretData(ctx)
+		if err != nil {
 			return err
+		}
+		if same {
+			i.Action = Unchanged
+			a.contest(i, a.fights.Unproven(i.Ref))
+			return nil
 		}
 	}
 	if err := i.missingConfiguration(failed); err != nil {
@@ -87,8 +98,8 @@ func (i *item) exists(ctx context.Context) (bool, error) {
 	if i.live != nil {
 		return true, nil
 	}
-	err := i.cluster.Live.Get(ctx, i.key(), i.metadata())
-	return err == nil, kube.IgnoreMissing(err)
+	live, err := i.read(ctx)
+	return live != nil, err
 }
 
 // observe fills in each item's live metadata, with one list per kind.
@@ -102,20 +113,9 @@ func (a *Applier) observe(ctx context.Context, batch []*item) {
 		}
 		groups[index[kind]] = append(groups[index[kind]], i)
 	}
-	var mu sync.Mutex // guards a.unlistable
 	forEach(a.options.Concurrency, groups, func(group []*item) {
-		kind := kindInCluster{group[0].Cluster, group[0].kind}
-		mu.Lock()
-		byName := a.unlistable[kind]
-		mu.Unlock()
-		var err error
-		if !byName {
-			err = guard.Call(ctx, func() error { return a.list(ctx, group) })
-			byName = apierrors.IsForbidden(err) // a role may name the objects that it allows
-			mu.Lock()
-			a.unlistable[kind] = byName
-			mu.Unlock()
-		}
+		err := guard.Call(ctx, func() error { return a.list(ctx, group) })
+		byName := apierrors.IsForbidden(err) // a role may name the objects that it allows
 		for _, i := range group {
 			if byName {
 				err = guard.Call(ctx, func() error { return i.get(ctx) })

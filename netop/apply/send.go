@@ -16,7 +16,10 @@ import (
 	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/owners"
 )
 
 // A new CRD is served some milliseconds after it is created.
@@ -27,8 +30,17 @@ const (
 
 // send applies one object and keeps its fingerprint.
 func (a *Applier) send(ctx context.Context, i *item) error {
+	if delay := a.fights.Delay(i.Ref, i.sum); delay > 0 {
+		i.Action = Contested
+		a.contest(i, delay)
+		return nil
+	}
+	before, err := a.prepare(ctx, i)
+	if err != nil {
+		return err
+	}
 	result := i.metadata()
-	err := a.patchOnceServed(ctx, i, result)
+	err = a.patchOnceServed(ctx, i, result)
 	obstacle, mendErr := a.clearObstacle(ctx, i, result, err)
 	if mendErr != nil {
 		return mendErr
@@ -39,18 +51,41 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 	if err != nil {
 		return err
 	}
+	i.result = result
 	switch {
-	case i.live != nil && i.live.ResourceVersion == result.ResourceVersion:
+	case before != nil && before.ResourceVersion == result.ResourceVersion:
 		i.Action = Unchanged
 	case a.prints.sentBefore(i):
 		i.Action = Repaired
-	case i.live == nil && !obstacle && a.created(result):
+		a.noteRepair(i, before)
+	case before == nil && !obstacle && a.created(result):
 		i.Action = Created
 	default:
 		i.Action = Updated
 	}
+	if entry := ownEntry(result, a.options.FieldManager); entry != nil && i.Action == Repaired {
+		a.appliedAt.Store(i.Ref, entry.Time)
+	} else if i.Action != Unchanged {
+		a.appliedAt.Delete(i.Ref)
+	}
 	a.prints.remember(i, result)
+	a.contest(i, a.fights.Unproven(i.Ref))
 	return nil
+}
+
+// prepare reclaims the object's fields, and returns its metadata as it was. That
+// is nil if it is absent, or was not worth a look: most objects of a new set.
+func (a *Applier) prepare(ctx context.Context, i *item) (live *metav1.PartialObjectMetadata, err error) {
+	if _, known := a.prints.get(i.Ref); !known && i.live == nil && !names.IsWorkload(i.kind) {
+		return nil, nil
+	}
+	err = retry.OnConflict(func() (err error) {
+		if live, err = i.read(ctx); live == nil {
+			return err
+		}
+		return a.reclaim(ctx, i, live)
+	})
+	return live, err
 }
 
 // created tells a new object from one that only lacked the label. In a new one
@@ -103,11 +138,24 @@ func (a *Applier) clearObstacle(ctx context.Context, i *item, live *metav1.Parti
 		return false, fmt.Errorf("taking over the fields of %v: %w", a.options.Supersedes, err)
 	}
 	// The server filled in rollingUpdate, so nobody owns it, and Recreate forbids it.
-	if strategy, _, _ := unstructured.NestedString(i.body.Object, "spec", "strategy", "type"); applyErr != nil && strategy == "Recreate" {
+	if applyErr != nil && i.wantsRecreate() {
 		recreate := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}`))
 		return true, i.cluster.Client.Patch(ctx, i.metadata(), recreate, client.FieldOwner(a.options.FieldManager))
 	}
 	return found, nil
+}
+
+func (i *item) wantsRecreate() bool {
+	strategy, _, _ := unstructured.NestedString(i.body.Object, "spec", "strategy", "type")
+	return strategy == "Recreate"
+}
+
+// isOurs tells whether the owner is this applier, or one that it supersedes.
+func (a *Applier) isOurs(owner *owners.Owner) bool {
+	if owner.Applies() {
+		return owner.Manager == a.options.FieldManager
+	}
+	return slices.Contains(a.options.Supersedes, owner.Manager)
 }
 
 func (a *Applier) takeOverFields(ctx context.Context, i *item, live *metav1.PartialObjectMetadata) (bool, error) {

@@ -1,0 +1,156 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/owners"
+)
+
+func setLabelPath() fieldpath.Path { return fieldpath.MakePathOrDie("metadata", "labels", SetLabel) }
+
+func inPodTemplate(path fieldpath.Path) bool { return owners.Below(path, "spec", "template") }
+
+// isCopy tells whether the manager wrote a whole saved object back, as a backup
+// tool does, and so owns fields that it never chose.
+func isCopy(owner *owners.Owner) bool {
+	hasServerDefaults := owner.Fields.Has(fieldpath.MakePathOrDie("spec", "template", "spec", "schedulerName")) &&
+		owner.Fields.Has(fieldpath.MakePathOrDie("spec", "selector"))
+	return hasServerDefaults || owner.Fields.Has(setLabelPath()) && (!owner.Applies() || owner.Manager == "kubectl")
+}
+
+// isServerDefault tells whether the API server fills the field of a pod template in by itself.
+func isServerDefault(path fieldpath.Path) bool {
+	if !inPodTemplate(path) || owners.Below(path, "spec", "template", "metadata", "labels") || owners.Below(path, "spec", "template", "metadata", "annotations") {
+		return false
+	}
+	switch owners.Name(path) {
+	case "creationTimestamp", "dnsPolicy", "restartPolicy", "schedulerName", "securityContext", "serviceAccount", "terminationGracePeriodSeconds",
+		"imagePullPolicy", "resources", "terminationMessagePath", "terminationMessagePolicy", "protocol", "hostPort",
+		"failureThreshold", "periodSeconds", "successThreshold", "timeoutSeconds", "scheme", "service",
+		"defaultMode", "type":
+		return true
+	case "path":
+		return owners.Name(path[:len(path)-1]) == "httpGet"
+	}
+	return false
+}
+
+// reclaim sees to it that the coming apply removes what it no longer sends. The
+// server keeps such a field for as long as any other manager owns it too.
+func (a *Applier) reclaim(ctx context.Context, i *item, live *metav1.PartialObjectMetadata) error {
+	reclaimed, err := a.reclaimed(ctx, i, live)
+	if reclaimed == nil || err != nil {
+		return err
+	}
+	if err := a.setOwners(ctx, i.cluster, i.kind, live, reclaimed); err != nil {
+		return fmt.Errorf("taking its fields back from other managers: %w", err)
+	}
+	return nil
+}
+
+// setOwners changes no value, and is a conflict if live is out of date.
+func (a *Applier) setOwners(ctx context.Context, cluster destination, kind schema.GroupVersionKind, live metav1.Object, list owners.List) error {
+	entries, err := list.Entries(live)
+	if err != nil {
+		return err
+	}
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: entries}})
+	if err != nil {
+		return err
+	}
+	target := kube.Metadata(kind, live.GetNamespace(), live.GetName())
+	return cluster.Client.Patch(ctx, target, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(a.options.FieldManager))
+}
+
+// reclaimed returns the owners that live should have before the apply, or nil if it has them.
+func (a *Applier) reclaimed(ctx context.Context, i *item, live metav1.Object) (owners.List, error) {
+	own, others := owners.Of(live).Split(a.options.FieldManager)
+	changed, outdated, moved := !a.prints.sentBefore(i), false, false
+	if own == nil {
+		if live.GetLabels()[SetLabel] != a.options.Set || len(others) > 0 && !slices.ContainsFunc(others, isCopy) {
+			return nil, nil // it was never ours
+		}
+		trial := i.metadata()
+		err := a.patch(ctx, i, trial, client.DryRunAll)
+		if err != nil && !apierrors.IsInvalid(err) {
+			return nil, err
+		}
+		if len(others) == 0 { // they were cleared, and the next apply credits every field to a stand-in
+			_, others = owners.Of(trial).Split(a.options.FieldManager)
+			for _, standIn := range others {
+				standIn.Fields.Insert(setLabelPath())
+			}
+		}
+		outdated = changed || err != nil || trial.Generation != live.GetGeneration()
+		own = &owners.Owner{Fields: fieldpath.NewSet(), ManagedFieldsEntry: metav1.ManagedFieldsEntry{
+			Manager: a.options.FieldManager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: i.given.GetAPIVersion(), FieldsType: "FieldsV1",
+		}}
+	}
+	for _, other := range others {
+		shared, taken := fieldpath.NewSet(), fieldpath.NewSet()
+		if changed { // a repair removes nothing, and stays one write
+			shared = other.Fields.Intersection(own.Fields)
+		}
+		switch {
+		case !isCopy(other):
+			shared = shared.Difference(fieldpath.NewSet(setLabelPath())) // it marks another applier
+			// An old backup that replaces a live workload owns only what differs.
+			if names.IsWorkload(i.kind) && !strings.HasPrefix(other.Manager, names.Operator) {
+				taken = owners.Select(other.Fields, i.isDroppedMark)
+			}
+		case outdated || !owners.Select(other.Fields.Difference(own.Fields), i.isDroppedMark).Empty():
+			// Nothing tells what we once sent from what someone had added when the copy was saved.
+			taken = owners.Select(other.Fields, i.isContent)
+		case changed: // it also owns the structures around our fields, and the defaults in them
+			shared = owners.Select(other.Fields, func(path fieldpath.Path) bool { return owners.Touches(own.Fields, path) || isServerDefault(path) })
+		}
+		own.Fields, other.Fields = own.Fields.Union(taken), other.Fields.Difference(shared.Union(taken))
+		moved = moved || !shared.Empty() || !taken.Empty()
+	}
+	if !moved {
+		return nil, nil
+	}
+	return append(others, own), nil
+}
+
+// isDroppedMark tells whether path is a label or annotation that only an apply
+// of ours can have set, and that is no longer sent.
+func (i *item) isDroppedMark(path fieldpath.Path) bool {
+	var sent map[string]string
+	switch {
+	case owners.Below(path, "metadata", "labels"):
+		sent = i.body.GetLabels()
+	case owners.Below(path, "metadata", "annotations"):
+		sent = i.body.GetAnnotations()
+	default:
+		return false
+	}
+	key := owners.Name(path)
+	_, isSent := sent[key]
+	return !isSent && strings.HasPrefix(key, markPrefix) && key != names.RolloutHungAnnotation
+}
+
+// isContent tells whether path is in a part of the object that is ours to fill.
+// Elsewhere, controllers keep what they could not make again, such as a
+// namespace's user IDs, a claim's volume or an autoscaler's count.
+func (i *item) isContent(path fieldpath.Path) bool {
+	for _, field := range []string{"data", "binaryData"} {
+		if owners.Below(path, field) {
+			return len(fieldsOf(i.body, field)) > 0
+		}
+	}
+	return names.IsWorkload(i.kind) && inPodTemplate(path) || i.isDroppedMark(path)
+}

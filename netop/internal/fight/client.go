@@ -1,0 +1,182 @@
+package fight
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/kube"
+	"example.com/netop/internal/owners"
+)
+
+// Client is for a controller that writes only what differs. When it creates,
+// patches or applies the same again, someone has undone the last write.
+type Client struct {
+	client.Client
+
+	live   client.Reader
+	ledger *Ledger[target]
+
+	mu sync.Mutex
+	// contested has how long each object's repair has to wait, or zero once it is made.
+	contested map[target]time.Duration
+}
+
+// target has a UID if the write is to one that exists: a namesake is another object.
+type target struct {
+	kind   schema.GroupVersionKind
+	key    client.ObjectKey
+	uid    types.UID
+	status bool
+}
+
+func (t target) String() string { return t.kind.Kind + " " + kube.Key(t.key.Namespace, t.key.Name) }
+
+// NewClient reads managedFields from live.
+func NewClient(c client.Client, live client.Reader, clock clock.PassiveClock) *Client {
+	return &Client{Client: c, live: live, ledger: NewLedger[target](clock), contested: map[target]time.Duration{}}
+}
+
+// Fights names the objects that are being fought over, and says when to run
+// again. Call it after each run of the controller.
+func (c *Client) Fights() (again time.Duration, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	byName := map[string]error{}
+	for object, retry := range c.contested {
+		c.contested[object] = 0
+		if retry == 0 {
+			retry = c.ledger.Unproven(object)
+		}
+		if retry == 0 {
+			delete(c.contested, object)
+			continue
+		}
+		if byName[object.String()] = c.complaint(object); again == 0 || retry < again {
+			again = retry
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		err = errors.Join(err, byName[name])
+	}
+	return again, err
+}
+
+func (c *Client) complaint(object target) error {
+	return fmt.Errorf("%s: %w", object, c.ledger.Complaint(object))
+}
+
+// Create implements [client.Writer].
+func (c *Client) Create(ctx context.Context, object client.Object, opts ...client.CreateOption) error {
+	body, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	return c.write(ctx, object, false, body, func() error { return c.Client.Create(ctx, object, opts...) })
+}
+
+// Patch implements [client.Writer].
+func (c *Client) Patch(ctx context.Context, object client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	body, err := patch.Data(object)
+	if err != nil {
+		return err
+	}
+	return c.write(ctx, object, false, body, func() error { return c.Client.Patch(ctx, object, patch, opts...) })
+}
+
+// Apply implements [client.Writer].
+func (c *Client) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
+	object := &metav1.PartialObjectMetadata{}
+	body, err := json.Marshal(config)
+	if err == nil {
+		err = json.Unmarshal(body, object)
+	}
+	if err != nil {
+		return err
+	}
+	return c.write(ctx, object, false, body, func() error { return c.Client.Apply(ctx, config, opts...) })
+}
+
+// Status implements [client.StatusClient].
+func (c *Client) Status() client.SubResourceWriter { return statusWriter{c.Client.Status(), c} }
+
+type statusWriter struct {
+	client.SubResourceWriter
+
+	client *Client
+}
+
+func (w statusWriter) Patch(ctx context.Context, object client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {
+	body, err := patch.Data(object)
+	if err != nil {
+		return err
+	}
+	return w.client.write(ctx, object, true, body, func() error { return w.SubResourceWriter.Patch(ctx, object, patch, opts...) })
+}
+
+func (c *Client) write(ctx context.Context, written client.Object, status bool, body []byte, send func() error) error {
+	kind, err := c.GroupVersionKindFor(written)
+	if err != nil || written.GetName() == "" { // a generated name is never written twice
+		return send()
+	}
+	object, wanted := target{kind, client.ObjectKeyFromObject(written), written.GetUID(), status}, sumOf(body)
+	delay := c.ledger.Delay(object, wanted)
+	if delay > 0 {
+		c.note(object, delay)
+		return c.ledger.Complaint(object)
+	}
+	if !c.ledger.Knows(object) {
+		if err = send(); err == nil {
+			c.ledger.Wrote(object, wanted)
+		}
+		return err
+	}
+	before := c.read(ctx, object)
+	if err := send(); err != nil {
+		return err
+	}
+	if after := c.read(ctx, object); after.ResourceVersion == "" { // deleted already
+		c.ledger.Repaired(object, wanted, nil)
+	} else if after.ResourceVersion != before.ResourceVersion {
+		c.ledger.Repaired(object, wanted, owners.Overruled(before, after))
+	}
+	c.note(object, 0)
+	return nil
+}
+
+func (c *Client) note(object target, delay time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.contested[object] = delay
+}
+
+// read serves only to name the rival, so a failure leaves the metadata empty.
+func (c *Client) read(ctx context.Context, object target) *metav1.PartialObjectMetadata {
+	live := kube.Metadata(object.kind, object.key.Namespace, object.key.Name)
+	_ = c.live.Get(ctx, object.key, live)
+	return live
+}
+
+// sumOf leaves out the resourceVersion, which differs each time.
+func sumOf(body []byte) Sum {
+	var fields map[string]any
+	if json.Unmarshal(body, &fields) == nil { // or it is a JSON patch
+		unstructured.RemoveNestedField(fields, "metadata", "resourceVersion")
+		body, _ = json.Marshal(fields) //nolint:errchkjson // it was decoded from JSON
+	}
+	return sha256.Sum256(body)
+}
