@@ -27,7 +27,8 @@ type Output struct {
 	Awaited []*unstructured.Unstructured
 }
 
-// Render runs the components in order, and reports every one that fails.
+// Render runs the components in order, and reports every one that fails. One
+// fails too if it renders an object that was rendered before with other content.
 //
 // Components see the effective spec, and the defaults of the other fields of
 // in filled in. Each DaemonSet, Deployment and StatefulSet is annotated with the
@@ -40,6 +41,7 @@ func Render(in Input, components ...Component) (Output, error) {
 	in = in.effective()
 	out := Output{Spec: in.Spec}
 	var errs []error
+	rendered := authors{}
 	for _, component := range components {
 		if component.Render == nil {
 			errs = append(errs, fmt.Errorf("rendering %s: Component.Render is nil", component.Name))
@@ -48,7 +50,7 @@ func Render(in Input, components ...Component) (Output, error) {
 		var builder Builder
 		err := component.Render(&in, &builder)
 		objects, addErr := builder.Objects()
-		if err = errors.Join(err, addErr, in.finishWorkloads(objects)); err != nil {
+		if err = errors.Join(err, addErr, in.finishWorkloads(objects), rendered.claim(component.Name, objects)); err != nil {
 			errs = append(errs, fmt.Errorf("rendering %s: %w", component.Name, err))
 		}
 		out.Objects, out.Steps = append(out.Objects, objects...), append(out.Steps, builder.steps...)
