@@ -25,7 +25,8 @@ type Proposal struct {
 
 // Plan is what the main pass would do, up to the end of the last rollout.
 type Plan struct {
-	// Warnings name what is accepted but doubtful, and what the plan had to assume.
+	// Warnings name what is accepted but doubtful, what the plan had to assume, and
+	// what others have added to the operands' pods, with their field managers.
 	Warnings []config.Problem `json:"warnings,omitempty"`
 	// Changes are the objects that would be created, updated, repaired or
 	// deleted, that would fail, or that would be kept although no longer wanted.

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop/apply"
 	"example.com/netop/status"
 )
 
@@ -30,8 +31,8 @@ func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [--watch]",
 		Short: "Show the network's conditions and rollouts",
-		Long: `Show the network operator's conditions, every source of Degraded, the step that a rollout is waiting for, and how
-far each workload has come. Nothing is written.
+		Long: `Show the network operator's conditions, every source of Degraded, the step that a rollout is waiting for, how far
+each workload has come, and what others have added to its pods. Nothing is written.
 
 Exit status: 0 the status was read, whatever it says; 2 it could not be.`,
 		Example: `  netop status
@@ -143,6 +144,8 @@ type workloadStatus struct {
 	Available int32         `json:"available"`
 	State     workloadState `json:"state"`
 	Pending   string        `json:"pending,omitempty"`
+	// Additions are what others have put in the pod template.
+	Additions []apply.Addition `json:"additions,omitempty"`
 }
 
 type workloadState string
@@ -229,7 +232,10 @@ func (c *liveCluster) workloads(ctx context.Context) ([]workloadStatus, error) {
 			Desired: r.Desired, Updated: r.Updated, Available: r.Available, State: stateOf(r), Pending: r.Pending,
 		}
 	}
-	return workloads, err
+	if err != nil {
+		return nil, err
+	}
+	return workloads, c.findAdditions(ctx, workloads)
 }
 
 // unreachable is the management cluster to a hosted cluster's administrator, who has no access to it: it lists nothing.

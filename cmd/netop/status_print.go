@@ -33,6 +33,7 @@ func (s networkStatus) print(w io.Writer) error {
 		printIndented(&text, step)
 	}
 	s.printWorkloads(&text, colours)
+	s.printAdditions(&text, colours)
 	text.WriteString(judgement{Notes: s.Notes}.remarks(colours))
 	_, err := io.WriteString(w, text.String())
 	return err
@@ -75,6 +76,17 @@ func (s networkStatus) printWorkloads(text *strings.Builder, colours palette) {
 			strings.ToLower(w.Kind), w.Name, w.Desired, w.Updated, w.Available, printable(cmp.Or(w.Version, "-")), state))
 	}
 	printTable(text, "NAMESPACE\tWORKLOAD\tDESIRED\tUPDATED\tAVAILABLE\tVERSION\tSTATE", rows)
+}
+
+func (s networkStatus) printAdditions(text *strings.Builder, colours palette) {
+	heading := fmt.Sprintf("\n%s:\n", colours.yellow("Added by others"))
+	for _, w := range s.Workloads {
+		for _, addition := range w.Additions {
+			text.WriteString(heading)
+			heading = ""
+			printIndented(text, fmt.Sprintf("%s %s/%s: %s", w.Kind, strings.TrimPrefix(w.Cluster+":"+w.Namespace, ":"), w.Name, addition))
+		}
+	}
 }
 
 func printTable(text *strings.Builder, heading string, rows []string) {

@@ -9,6 +9,10 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/netop"
@@ -47,6 +51,20 @@ func describeStatus(c *runningCluster) {
 		Expect(decoded[reported](c.laptop.run("status", "-o", "json"), 0).Degraded).To(HaveExactElements(
 			And(HaveField("Source", "MainPass"), HaveField("Message", ContainSubstring("genevePort"))), HaveField("Reason", "AddonFailed")))
 		Expect(c.laptop.run("status").Stdout).To(ContainSubstring("\n  Addon: AddonFailed: one\n    two \ufffd[2J\n"))
+	})
+
+	It("names what someone added to an operand's pods, as plan does", func(ctx SpecContext) {
+		multus := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-multus", Name: "multus"}}
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"template":{"spec":{"runtimeClassName":"other"}}}}`))
+		Expect(c.Client.Patch(ctx, multus, patch, client.FieldOwner("injector"))).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) {
+			c.patch(ctx, multus, `{"spec":{"template":{"spec":{"runtimeClassName":null}}}}`)
+			c.settle(ctx)
+		})
+		const addition = "spec.template.spec.runtimeClassName, added by field manager injector"
+		Expect(c.laptop.run("status").Stdout).To(HaveSuffix("\nAdded by others:\n  DaemonSet openshift-multus/multus: " + addition + "\n"))
+		Expect(c.laptop.run("status", "-o", "json").Stdout).To(ContainSubstring(`"manager": "injector"`))
+		Expect(c.laptop.run("plan")).To(And(HaveField("Status", 0), HaveField("Stdout", ContainSubstring("\nwarning: DaemonSet openshift-multus/multus: has "+addition))))
 	})
 
 	It("follows a rollout, also past an API server that is away", func(ctx SpecContext) {

@@ -2,6 +2,8 @@ package pass
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -10,6 +12,7 @@ import (
 
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/fight"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
@@ -36,7 +39,7 @@ func (p *pass) applierOf(options apply.Options) (_ *apply.Applier, err error) {
 	if applier := p.appliers[options.Set]; applier != nil {
 		return applier, nil
 	}
-	options.FieldManager, options.Live = manager, p.env.Guest.Live
+	options.FieldManager, options.Live, options.Clock = manager, p.env.Guest.Live, p.env.Clock
 	if hosted := p.Facts.Hosted; hosted != nil {
 		options.Clusters = map[string]apply.Cluster{
 			names.ManagementCluster: {Client: p.env.Management.Client, Live: p.env.Management.Live, Namespace: hosted.Namespace},
@@ -49,12 +52,32 @@ func (p *pass) applierOf(options apply.Options) (_ *apply.Applier, err error) {
 func (p *pass) apply(ctx context.Context) error {
 	p.guardRequests()
 	changes, err := p.applier.Apply(ctx, p.output.Objects)
+	err = errors.Join(p.setFightsAside(changes, err), ctx.Err())
 	if err != nil && ctx.Err() == nil && p.awaitsFirstCertificates(changes) {
 		err, p.again = nil, control.Sooner(p.again, time.Second)
 	}
 	p.report(ctx, changes)
 	p.Status.SetPass(p.summary())
+	p.announceAdditions(ctx, changes)
 	return control.Transient(applyFailed, err)
+}
+
+// setFightsAside returns the failures in err. A fight over one object must not
+// hold up pruning or the published status, so it is reported last.
+func (p *pass) setFightsAside(changes []apply.Change, err error) error {
+	var failures []error
+	for _, change := range changes {
+		if change.Retry > 0 {
+			p.fights, p.again = append(p.fights, change.Err), control.Sooner(p.again, change.Retry)
+		} else if change.Err != nil && errors.Is(err, change.Err) {
+			failures = append(failures, change.Err)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (p *pass) reportFights(context.Context) error {
+	return control.Fault(fight.Reason, errors.Join(p.fights...))
 }
 
 // report logs what changed, and has an ignored failure tried again.
@@ -63,14 +86,14 @@ func (p *pass) report(ctx context.Context, changes []apply.Change) {
 	log := logr.FromContextOrDiscard(ctx)
 	for _, change := range changes {
 		switch change.Action {
-		case apply.Unchanged, apply.Held, apply.Kept:
+		case apply.Unchanged, apply.Held, apply.Kept, apply.Contested:
 		case apply.Failed:
 			log.V(1).Info("failed", "error", change.Err.Error())
 			if !kube.IsMissing(change.Err) && !apierrors.IsForbidden(change.Err) {
 				p.again = control.Sooner(p.again, ignoredRetry)
 			}
 		default:
-			log.Info(string(change.Action), "object", change.Object())
+			log.Info(strings.TrimSuffix(string(change.Action)+": "+change.Reason, ": "), "object", change.Object())
 		}
 	}
 }

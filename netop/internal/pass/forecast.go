@@ -143,10 +143,14 @@ func (f *forecast) tryDefaults(ctx context.Context) (err error) {
 
 // compare takes the last render, in which nothing is held back any more.
 func (f *forecast) compare(ctx context.Context) error {
+	if err := f.refuseOwnState(); err != nil {
+		return err
+	}
 	if _, err := f.encodeRecord(); err != nil {
 		return err
 	}
 	applied, applyErr := f.applier.Diff(ctx, f.output.Objects)
+	f.warnOfAdditions(applied)
 	pruned, pruneErr := f.applier.Prune(ctx, f.inventory.stored, f.inventory.wanted, apply.PruneOptions{
 		DryRun: true, Decide: f.pruning(func() (bool, error) { return true, nil }),
 	})

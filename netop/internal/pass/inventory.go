@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -61,7 +62,27 @@ func (p *pass) encodeRecord() ([]byte, error) {
 	return encoded, nil
 }
 
+// refuseOwnState keeps a component from overwriting an object in which the
+// operator keeps its state. The inventory lists some of those, and would twice.
+func (p *pass) refuseOwnState() error {
+	fingerprints := ApplyOptions().Fingerprints
+	taken := sets.New(
+		apply.Ref{Resource: "configmaps", Namespace: fingerprints.Namespace, Name: fingerprints.Name},
+		apply.Ref{Group: configv1.GroupName, Resource: "networks", Name: names.Singleton},
+		apply.Ref{Group: configv1.GroupName, Resource: "clusteroperators", Name: names.ClusterOperator})
+	for _, ref := range p.inventory.wanted {
+		if taken.Has(ref) && ref.Resource != "namespaces" {
+			return control.Transient("RenderError", fmt.Errorf("a component renders %s, in which the operator keeps its own state", apply.Change{Ref: ref}.Object()))
+		}
+		taken.Insert(ref)
+	}
+	return nil
+}
+
 func (p *pass) remember(ctx context.Context) error {
+	if err := p.refuseOwnState(); err != nil {
+		return err
+	}
 	encoded, err := p.encodeRecord()
 	if err != nil {
 		return err

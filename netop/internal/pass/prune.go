@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	operv1 "github.com/openshift/api/operator/v1"
@@ -82,24 +81,27 @@ func (p *pass) usersObjectIn(ctx context.Context, namespace string) (string, err
 	}
 	for _, reader := range []client.Reader{p.env.Guest.Client, p.env.Guest.Live} {
 		for _, crd := range crds {
-			resource, group, _ := strings.Cut(crd, ".")
+			resource := schema.ParseGroupResource(crd)
 			var kind string
 			var objects []string
 			// Every kind must answer in one pass, which a server that fails now and then would hardly ever allow.
-			err := retry.While(func(err error) bool { return ctx.Err() == nil && !kube.IsMissing(err) }, func() (err error) {
-				kind, objects, err = p.customResources(ctx, reader, schema.GroupVersionResource{Group: group, Resource: resource}, namespace)
-				return err
+			err := retry.While(func(err error) bool {
+				return ctx.Err() == nil && !kube.IsMissing(err) && !errors.Is(err, kube.ErrUnreadable)
+			}, func() error {
+				return kube.InAnyVersion(ctx, p.env.Guest.RESTMapper(), reader, resource, func(served schema.GroupVersionKind) (err error) {
+					kind = served.Kind
+					objects, err = p.customResources(ctx, reader, served, namespace)
+					return err
+				})
 			})
-			if kube.IsMissing(err) && reader == p.env.Guest.Live {
-				if hidden, err := kube.HasCRD(ctx, reader, crd); hidden || err != nil {
-					return "what " + crd + " may have, which the cluster does not serve", err
-				}
+			if errors.Is(err, kube.ErrUnreadable) {
+				return "what " + crd + " may have, which the cluster does not serve", nil
 			}
 			if kube.IgnoreMissing(err) != nil {
 				return "", fmt.Errorf("looking for %s in it: %w", crd, err)
 			}
 			for _, name := range objects {
-				if !slices.Contains(known, apply.Ref{Group: group, Resource: resource, Namespace: namespace, Name: name}) {
+				if !slices.Contains(known, apply.Ref{Group: resource.Group, Resource: resource.Resource, Namespace: namespace, Name: name}) {
 					return kind + " " + name, nil
 				}
 			}
@@ -108,19 +110,14 @@ func (p *pass) usersObjectIn(ctx context.Context, namespace string) (string, err
 	return "", nil
 }
 
-func (p *pass) customResources(ctx context.Context, reader client.Reader, resource schema.GroupVersionResource, namespace string) (kind string, found []string, err error) {
-	mapper := p.env.Guest.RESTMapper()
-	gvk, err := mapper.KindFor(resource)
-	if err != nil {
-		return "", nil, err
+func (p *pass) customResources(ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, namespace string) (found []string, err error) {
+	if mapping, err := p.env.Guest.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil || mapping.Scope.Name() != meta.RESTScopeNameNamespace {
+		return nil, err
 	}
-	if mapping, err := mapper.RESTMapping(gvk.GroupKind(), gvk.Version); err != nil || mapping.Scope.Name() != meta.RESTScopeNameNamespace {
-		return "", nil, err
-	}
-	list := kube.MetadataList(gvk)
+	list := kube.MetadataList(kind)
 	err = reader.List(ctx, list, client.InNamespace(namespace), watchcache.LabelsOnly(), watchcache.Existence())
 	for _, object := range list.Items {
 		found = append(found, object.Name)
 	}
-	return gvk.Kind, found, err
+	return found, err
 }
