@@ -56,7 +56,10 @@ func (o *Operator) controllers() ([]control.Controller, error) {
 	all := append([]control.Controller{clusterconfig.Controller(), pass.Controller(o.passOptions())}, controller.All()...)
 	known := make([]Controller, len(all))
 	for n, c := range all {
-		known[n] = Controller(c.Name)
+		// The first two have an applier, which does that itself; the allowlist's copier is meant to be made again and again.
+		if known[n] = Controller(c.Name); !slices.Contains([]Controller{ControllerNetwork, ControllerEgressRouter, ControllerAllowlist}, known[n]) {
+			all[n] = control.Yielding(c, o.status)
+		}
 	}
 	for _, name := range o.options.Controllers {
 		if !slices.Contains(known, name) {

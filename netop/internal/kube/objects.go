@@ -66,13 +66,6 @@ func CRDKind() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
 }
 
-// HasCRD is for a caller that found an API missing. If its CRD exists even so, it
-// no longer serves the version asked for, and may hold objects that cannot be listed.
-func HasCRD(ctx context.Context, live client.Reader, name string) (bool, error) {
-	err := live.Get(ctx, client.ObjectKey{Name: name}, Metadata(CRDKind(), "", name))
-	return err == nil, client.IgnoreNotFound(err)
-}
-
 // Fields is the body of a server-side apply for a kind that has no apply
 // configuration. Spec and Status should be small structs that hold exactly the
 // fields to be owned: an API type would claim its zero values too.

@@ -100,6 +100,7 @@ func (r *reconciler) sync(ctx context.Context) (time.Duration, error) {
 		p.prune,         // only once everything else landed
 		p.publish,       // the status of Network.config
 		p.requireCA,     // hosted: without it, a webhook was held back
+		p.reportFights,  // over objects whose repairs another writer undoes
 	)
 	// Whatever else failed: the new plugin may be running, and must not do so without the users' rules.
 	err = errors.Join(err, p.convert(ctx))

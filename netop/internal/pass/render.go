@@ -38,12 +38,13 @@ func Adjust(objects []*unstructured.Unstructured, hook func(*unstructured.Unstru
 	if hook == nil {
 		return nil
 	}
+	before := configFilesOf(objects)
 	for _, object := range objects {
 		if err := hook(object); err != nil {
 			return fmt.Errorf("adjusting %s %s: %w", object.GetKind(), kube.Key(object.GetNamespace(), object.GetName()), err)
 		}
 	}
-	return nil
+	return before.restartReaders(objects)
 }
 
 func clusterOf(object *unstructured.Unstructured) string {

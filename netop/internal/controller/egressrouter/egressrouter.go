@@ -30,6 +30,7 @@ func Controller() control.Controller {
 			Set:          "egress-router",
 			Fingerprints: client.ObjectKey{Namespace: names.OperatorNamespace, Name: "egress-router-fingerprints"},
 			Live:         env.Guest.Live,
+			Clock:        env.Clock,
 		})
 		return func(ctx context.Context) (time.Duration, error) {
 			if err != nil {
