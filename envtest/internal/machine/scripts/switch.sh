@@ -8,6 +8,9 @@ database=/var/lib/openvswitch/conf.db
 ovsdb-server "$database" --remote=punix:/run/openvswitch/db.sock --pidfile --detach --log-file -vsyslog:off
 ovs-vsctl --no-wait init -- --if-exists del-br br-ex -- set Open_vSwitch . \
   "external_ids:system-id=$(</etc/openvswitch/system-id.conf)" external_ids:ovn-bridge-datapath-type=netdev
+# The switch empties and refills its routing table whenever a pod comes or goes. A cached
+# flow that another thread checks in that moment starts to drop its packets, so none is cached.
+ovs-vsctl --no-wait set Open_vSwitch . other_config:flow-limit=0
 ovs-vswitchd --pidfile --detach --log-file -vsyslog:off
 
 # The kernel still sees what arrives on eth0, and must leave the answering to br-ex.
