@@ -81,12 +81,12 @@ type Settings struct {
 	SetVerbosity func(level int)
 }
 
-// Fault is a failure that someone has to put right. It shows at once.
+// Fault is a failure that someone has to put right. It shows at once, unless it is a conflict.
 func Fault(reason status.Reason, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &status.Error{Reason: reason, Err: err}
+	return &status.Error{Reason: reason, Err: err, Transient: IsConflict(err)}
 }
 
 // Transient is a failure that shows only if it lasts. An error that already has a reason keeps it.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 
 	"example.com/netop/internal/guard"
@@ -20,6 +19,8 @@ import (
 const (
 	// runLimit ends a run that hangs on a server which does not answer.
 	runLimit = 3 * time.Minute
+	// statusReserve is the most of a caller's time that is kept for publishing the status.
+	statusReserve = time.Minute
 	// Retries and pacing protect the API server, so they follow the wall clock.
 	firstRetry  = 20 * time.Millisecond
 	longestWait = 30 * time.Second
@@ -35,7 +36,8 @@ type Runner struct {
 	cached     []*watchcache.Client
 	wake       chan struct{}
 
-	mu sync.Mutex
+	mu         sync.Mutex
+	conflicted bool // the last run ended in a conflict
 }
 
 // Access is an instance's way to one API server.
@@ -79,10 +81,14 @@ func (r *Runner) Close() {
 
 // Run runs the controller once, and reports the outcome to the status.
 func (r *Runner) Run(ctx context.Context) (again time.Duration, err error) {
+	return r.runWithin(ctx, runLimit)
+}
+
+func (r *Runner) runWithin(ctx context.Context, limit time.Duration) (again time.Duration, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	log := logr.FromContextOrDiscard(ctx).WithValues("controller", r.controller.Name)
-	limited, cancel := context.WithTimeout(logr.NewContext(ctx, log), runLimit)
+	limited, cancel := context.WithTimeout(logr.NewContext(ctx, log), limit)
 	defer cancel()
 
 	again, panicked, err := r.recovering(limited)
@@ -94,23 +100,50 @@ func (r *Runner) Run(ctx context.Context) (again time.Duration, err error) {
 	}
 	r.reporter.panicked(r.controller.Name, panicked)
 	_, waiting := errors.AsType[*Waiting](err)
+	firstConflict := IsConflict(err) && !r.conflicted
+	r.conflicted = IsConflict(err)
 	switch {
 	case panicked != nil:
 		log.Error(panicked, "run failed")
 		return 0, panicked
-	case IsConflict(err):
+	case IsPassingConflict(ctx, err):
 		log.V(1).Info("something changed meanwhile; trying again", "cause", redact.Text(err.Error()))
-		return 0, err
 	case waiting:
 		log.Info(err.Error())
 	case err != nil:
 		log.Error(redact.Error(err), "run failed")
 	}
-	if r.controller.Source != "" {
+	if r.controller.Source != "" && !firstConflict { // one says nothing of how things stand
 		err = Transient(r.controller.Reason, err)
 		r.reporter.Status.Report(r.controller.Source, err)
 	}
 	return again, redact.Error(err)
+}
+
+// RunEach runs each controller once, in order, and returns the soonest time to do so again.
+// The last publishes the status, so part of ctx's time is kept for it.
+func RunEach(ctx context.Context, runners []*Runner) (next time.Duration, err error) {
+	var errs []error
+	deadline, hasDeadline := ctx.Deadline()
+	reserve := min(time.Until(deadline)/3, statusReserve)
+	for n, runner := range runners {
+		limit := func() time.Duration {
+			if !hasDeadline || n == len(runners)-1 {
+				return runLimit
+			}
+			return min(runLimit, time.Until(deadline)-reserve)
+		}
+		if limit() <= 0 {
+			errs = append(errs, fmt.Errorf("controller %s did not run: %w", runner.controller.Name, context.DeadlineExceeded))
+			continue
+		}
+		again, err := runner.runWithin(ctx, limit())
+		if IsConflict(err) { // another writer, or one of our own controllers, came between
+			again, err = runner.runWithin(ctx, limit())
+		}
+		next, errs = Sooner(next, again), append(errs, err)
+	}
+	return next, errors.Join(errs...)
 }
 
 func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked, err error) {
@@ -124,23 +157,6 @@ func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked,
 	return again, panicked, err
 }
 
-// IsConflict is true if err holds nothing but conflicts.
-func IsConflict(err error) bool {
-	switch wrapper := err.(type) { //nolint:errorlint // this is the walk
-	case interface{ Unwrap() []error }:
-		for _, part := range wrapper.Unwrap() {
-			if !IsConflict(part) {
-				return false
-			}
-		}
-		return true
-	case interface{ Unwrap() error }:
-		return IsConflict(wrapper.Unwrap())
-	default:
-		return apierrors.IsConflict(err)
-	}
-}
-
 // Loop runs the controller whenever there is cause, until ctx ends.
 func (r *Runner) Loop(ctx context.Context) {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[struct{}](firstRetry, longestWait)
@@ -150,7 +166,7 @@ func (r *Runner) Loop(ctx context.Context) {
 		default:
 		}
 		started := r.env.Clock.Now()
-		again, err := r.Run(ctx)
+		again, err := r.Run(AfterFailures(ctx, backoff.NumRequeues(struct{}{})))
 		var retry <-chan time.Time
 		if err != nil {
 			retry = time.After(backoff.When(struct{}{}))

@@ -90,13 +90,14 @@ func (l *Loop) Run(ctx context.Context, all func() []client.ObjectKey, pass Pass
 func (l *Loop) process(ctx context.Context, key client.ObjectKey, pass Pass) {
 	defer l.queue.Done(key)
 	log := logr.FromContextOrDiscard(ctx).WithValues("namespace", key.Namespace, "name", key.Name)
+	ctx = control.AfterFailures(ctx, l.queue.NumRequeues(key))
 	again, err := guarded(logr.NewContext(ctx, log), key, pass)
 	l.setAlarm(ctx, key, again)
 	switch {
 	case err == nil || ctx.Err() != nil || errors.Is(err, reconcile.TerminalError(nil)):
 		l.queue.Forget(key)
 		return
-	case control.IsConflict(err):
+	case control.IsPassingConflict(ctx, err):
 		log.V(1).Info("something changed meanwhile; trying again", "cause", redact.Text(err.Error()))
 	default:
 		log.Error(redact.Error(err), "pass failed")

@@ -35,7 +35,7 @@ type Store[T client.Object] struct{ indexer cache.Indexer }
 
 // Watch adds a watch to a loop that is not running yet.
 func Watch[T client.Object](l *Loop, source Source[T]) Store[T] {
-	informer := cache.NewSharedIndexInformerWithOptions(source.listWatch(l.live), nil, cache.SharedIndexInformerOptions{
+	informer := cache.NewSharedIndexInformerWithOptions(source.listWatch(l), nil, cache.SharedIndexInformerOptions{
 		Indexers: cache.Indexers{termIndex: func(object any) ([]string, error) {
 			if source.Terms == nil {
 				return nil, nil
@@ -79,17 +79,17 @@ func (s Source[T]) handler(l *Loop) cache.ResourceEventHandler {
 	}
 }
 
-func (s Source[T]) listWatch(live client.WithWatch) cache.ListerWatcher {
+func (s Source[T]) listWatch(l *Loop) cache.ListerWatcher {
 	return consistentLists{&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, asked metav1.ListOptions) (runtime.Object, error) {
 			list := as[client.ObjectList](s.List.DeepCopyObject())
-			return list, live.List(ctx, list, &client.ListOptions{
+			return list, l.live.List(ctx, list, &client.ListOptions{
 				Namespace: s.Namespace, Limit: asked.Limit, Continue: asked.Continue, Raw: &metav1.ListOptions{LabelSelector: s.Labels},
 			})
 		},
 		WatchFuncWithContext: func(ctx context.Context, asked metav1.ListOptions) (watch.Interface, error) {
 			asked.LabelSelector = s.Labels
-			return live.Watch(ctx, as[client.ObjectList](s.List.DeepCopyObject()), &client.ListOptions{Namespace: s.Namespace, Raw: &asked})
+			return l.follow(ctx, as[client.ObjectList](s.List.DeepCopyObject()), &client.ListOptions{Namespace: s.Namespace, Raw: &asked}), nil
 		},
 	}}
 }

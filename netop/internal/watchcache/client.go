@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -134,7 +135,7 @@ func (c *Client) read(ctx context.Context, scope Scope, form form, options readO
 	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
 		scope.Namespace = ""
 	}
-	sub, err := c.subscription(query{Scope: scope, form: form, view: options.view.Name}, options)
+	sub, err := c.subscription(ctx, query{Scope: scope, form: form, view: options.view.Name}, options)
 	if err != nil {
 		return nil, resource, err
 	}
@@ -155,7 +156,7 @@ func (c *Client) read(ctx context.Context, scope Scope, form form, options readO
 }
 
 // subscription comes before the read, so that no change falls between the two.
-func (c *Client) subscription(q query, options readOptions) (*subscription, error) {
+func (c *Client) subscription(ctx context.Context, q query, options readOptions) (*subscription, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	sub := c.subscriptions[q]
@@ -164,7 +165,7 @@ func (c *Client) subscription(q query, options readOptions) (*subscription, erro
 		if err != nil {
 			return nil, err
 		}
-		sub = &subscription{selection: selection, wake: c.wake}
+		sub = &subscription{selection: selection, wake: c.wake, log: logr.FromContextOrDiscard(ctx)}
 		if err := c.cache.subscribe(sub, func() (client.ObjectList, error) { return c.emptyList(q) }, options.view.Trim); err != nil {
 			return nil, err
 		}

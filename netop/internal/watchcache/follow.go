@@ -2,7 +2,6 @@ package watchcache
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"example.com/internal/retry"
 	"example.com/netop/internal/guard"
+	"example.com/netop/internal/kube"
 )
 
 const (
@@ -134,11 +134,11 @@ func (s *store) follow(ctx context.Context, version string) {
 	}
 	pause := retryPause << min(s.failedWatches, maxDoublings)
 	s.failedWatches++
-	failed := s.failedWatches
+	failed, log := s.failedWatches, s.logger().WithValues("kind", s.Kind.Kind)
 	s.mu.Unlock()
 
 	// Where lists succeed and only watches fail, no reader ever sees an error.
-	if log := logr.FromContextOrDiscard(ctx).WithValues("kind", s.Kind.Kind); failed > 2 {
+	if failed > 2 {
 		log.Error(err, "cannot watch, so changes are noticed late", "pause", pause.String())
 	} else {
 		log.V(1).Info("watch failed", "error", err.Error())
@@ -154,42 +154,20 @@ func (s *store) follow(ctx context.Context, version string) {
 
 // renew returns why it could not go on, and whether a watch ran for a while before that.
 func (s *store) renew(ctx context.Context, version string) (ran bool, err error) {
-	for ctx.Err() == nil {
-		started := time.Now()
-		version, err = s.watch(ctx, version)
-		brief := time.Since(started) < retryPause
-		ran = ran || !brief
-		if err != nil {
-			return ran, err
-		}
-		if brief { // client-go reports a connection that fails at once as a watch that ended
-			return ran, errors.New("the watch ended at once")
-		}
-	}
-	return ran, ctx.Err()
-}
-
-// watch records events until the stream ends, and returns the version reached.
-func (s *store) watch(ctx context.Context, version string) (_ string, err error) {
 	defer guard.Recover(ctx, &err)
-	options := s.listOptions()
-	options.Raw.ResourceVersion, options.Raw.AllowWatchBookmarks = version, true
-	options.Raw.TimeoutSeconds = new(watchSeconds + rand.Int64N(watchSeconds)) //nolint:gosec // jitter
-	stream, err := s.cache.live.Watch(ctx, s.newList(), options)
-	if err != nil {
-		return version, err
+	for err == nil {
+		options := s.listOptions()
+		options.Raw.ResourceVersion, options.Raw.AllowWatchBookmarks = version, true
+		options.Raw.TimeoutSeconds = new(watchSeconds + rand.Int64N(watchSeconds)) //nolint:gosec // jitter
+		var open time.Duration
+		open, err = kube.Follow(ctx, s.cache.live, s.newList(), options, func(event watch.EventType, object client.Object) {
+			s.prepare(object)
+			version = object.GetResourceVersion()
+			s.receive(ctx, event, object)
+		})
+		ran = ran || open >= retryPause
 	}
-	defer stream.Stop()
-	for event := range stream.ResultChan() {
-		object, ok := event.Object.(client.Object)
-		if !ok || event.Type == watch.Error {
-			return version, apierrors.FromObject(event.Object)
-		}
-		s.prepare(object)
-		version = object.GetResourceVersion()
-		s.receive(ctx, event.Type, object)
-	}
-	return version, nil
+	return ran, err
 }
 
 func (s *store) receive(ctx context.Context, event watch.EventType, object client.Object) {
@@ -198,6 +176,17 @@ func (s *store) receive(ctx context.Context, event watch.EventType, object clien
 	if ctx.Err() == nil { // or a list has overtaken this watch
 		s.record(event, object)
 	}
+}
+
+// logger needs s.mu. A cache that many instances share has none of its own, and borrows a reader's.
+func (s *store) logger() logr.Logger {
+	log := logr.FromContextOrDiscard(s.cache.lifetime)
+	for _, sub := range s.subscriptions {
+		if log.IsZero() {
+			log = sub.log
+		}
+	}
+	return log
 }
 
 func (s *store) wakeAll() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -37,6 +38,7 @@ type subscription struct {
 
 	store *store
 	wake  func()
+	log   logr.Logger
 	round int           // of the client, when it last read this; guarded by the client
 	reads []readOptions // of that round; guarded by the store
 }
