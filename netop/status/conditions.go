@@ -81,10 +81,11 @@ func (r *run) publishedConditions() (published conditions) {
 func (r *run) decideDegraded() {
 	var first *Failure
 	for _, failure := range r.failuresAt(r.now) {
-		if !failure.Shown {
-			r.wakeIn(failure.Since.Add(gracePeriod).Sub(r.now))
-		} else if first == nil {
+		switch {
+		case failure.Shown && first == nil:
 			first = &failure
+		case !failure.Shown && failure.Source != sourceStatus: // the Sync that has it is retried anyway
+			r.wakeIn(failure.Since.Add(gracePeriod).Sub(r.now))
 		}
 	}
 	// What an earlier process found stands until the main pass has had its say.

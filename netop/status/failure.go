@@ -18,6 +18,7 @@ const (
 	SourceEgressRouter   Source = "EgressRouter"
 	SourceRolloutHung    Source = "RolloutHung"
 	SourceCrashingPods   Source = "CrashingPods"
+	SourceAbsentPods     Source = "AbsentPods"
 	SourceCSRSigner      Source = "CSRSigner"
 	SourceInfrastructure Source = "Infrastructure"
 	SourceDashboards     Source = "Dashboards"

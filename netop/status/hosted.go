@@ -38,6 +38,8 @@ func (r *run) publishHosted(ctx context.Context) error {
 	if hosted == nil || hosted.NoConditions {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, stepLimit)
+	defer cancel()
 	if err := r.mirror(ctx, client.ObjectKey{Namespace: hosted.Namespace, Name: hosted.Name}); kube.IgnoreMissing(err) != nil {
 		return fmt.Errorf("mirroring conditions to HostedControlPlane %s/%s: %w", hosted.Namespace, hosted.Name, err)
 	}
@@ -62,8 +64,14 @@ func (r *run) mirror(ctx context.Context, key client.ObjectKey) error {
 			Type: hostedNoConfig, Status: metav1.ConditionUnknown, LastTransitionTime: metav1.NewTime(r.now),
 			Reason: "NoNetworkOperConfig", Message: clean("The hosted cluster's " + r.configProblem),
 		})
+		// The condition's age counts too, so that restarts cannot keep an outage young.
+		if since := meta.FindStatusCondition(*list, hostedNoConfig).LastTransitionTime; r.isShown(sourceOperatorConfig) || r.now.Sub(since.Time) > gracePeriod {
+			for _, c := range r.mirrored(r.withoutConfig()) {
+				changed = meta.SetStatusCondition(list, c) || changed
+			}
+		}
 	} else {
-		mirrored, count := r.mirrored(), len(*list)
+		mirrored, count := r.mirrored(r.conditions), len(*list)
 		*list = slices.DeleteFunc(*list, func(c metav1.Condition) bool {
 			return isOwn(c.Type) && meta.FindStatusCondition(mirrored, c.Type) == nil
 		})
@@ -80,9 +88,9 @@ func (r *run) mirror(ctx context.Context, key client.ObjectKey) error {
 }
 
 // mirrored leaves out malformed conditions, which anyone in the guest can write, so that they do not block the rest.
-func (r *run) mirrored() (list []metav1.Condition) {
+func (r *run) mirrored(given conditions) (list []metav1.Condition) {
 	foreign := 0
-	for _, c := range r.conditions {
+	for _, c := range given {
 		mirrored := metav1.Condition{
 			Type: hostedPrefix + c.Type, Status: metav1.ConditionStatus(c.Status), LastTransitionTime: metav1.NewTime(r.now),
 			Reason: cmp.Or(c.Reason, "AsExpected"), Message: clean(c.Message),

@@ -2,10 +2,12 @@ package status
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
 	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -49,6 +51,9 @@ type Pass struct {
 	// Workloads and MachineConfigs are those of a complete render, which has been applied.
 	Workloads      []Workload
 	MachineConfigs []MachineConfig
+	// Placements are those of the DaemonSets among Workloads, as rendered. A critical
+	// one that is on no node is a failure while its placement selects some.
+	Placements map[Workload]Placement
 	// Steps describe what a staged rollout has yet to do. They cause
 	// Progressing, and hold back Available and the version.
 	Steps []string
@@ -95,6 +100,7 @@ type Manager struct {
 	started bool
 	history history
 	message deferral
+	trouble trouble
 }
 
 // plan is all that the main pass has said so far.
@@ -149,12 +155,14 @@ func (m *Manager) SetPass(pass Pass) {
 		m.plan.rendered = true
 		m.plan.Workloads = slices.Clone(pass.Workloads)
 		m.plan.MachineConfigs = slices.Clone(pass.MachineConfigs)
+		m.plan.Placements = maps.Clone(pass.Placements)
 		m.plan.Steps = slices.Clone(pass.Steps)
 		m.plan.Awaited = slices.Clone(pass.Awaited)
 	}
 	same := old.given && old.rendered == m.plan.rendered && old.Waiting == pass.Waiting && old.Unmanaged == pass.Unmanaged &&
 		slices.Equal(old.Workloads, m.plan.Workloads) && slices.Equal(old.MachineConfigs, m.plan.MachineConfigs) &&
-		slices.Equal(old.Steps, m.plan.Steps) && slices.Equal(old.Awaited, m.plan.Awaited)
+		slices.Equal(old.Steps, m.plan.Steps) && slices.Equal(old.Awaited, m.plan.Awaited) &&
+		equality.Semantic.DeepEqual(old.Placements, m.plan.Placements)
 	m.mu.Unlock()
 	if !same {
 		m.options.OnChange()

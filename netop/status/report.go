@@ -18,10 +18,13 @@ const (
 	maxMessage = 8 << 10
 
 	reasonInternalError Reason = "InternalError"
+	reasonNoConfig      Reason = "NoOperConfig"
 
 	// sourceOperatorConfig fails while Network.operator cannot be read. It comes
 	// first, since nothing else can be published there either.
 	sourceOperatorConfig Source = "OperatorConfig"
+	// sourceStatus fails while the status itself cannot be worked out or written in full.
+	sourceStatus Source = "Status"
 )
 
 // validReason is what a HostedControlPlane accepts.
@@ -99,7 +102,7 @@ func rank(source Source) int {
 	order := []Source{
 		sourceOperatorConfig, SourcePanic, SourceClusterConfig, SourceMainPass, SourceProxy, SourceCAInjector,
 		SourceMachineConfig, SourcePKI, SourceEgressRouter, SourceRolloutHung, SourceCrashingPods,
-		SourceCSRSigner, SourceInfrastructure, SourceDashboards,
+		SourceAbsentPods, SourceCSRSigner, SourceInfrastructure, SourceDashboards, sourceStatus,
 	}
 	if i := slices.Index(order, source); i >= 0 {
 		return i

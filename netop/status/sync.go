@@ -25,11 +25,14 @@ const (
 	minorDelay = 10 * time.Second
 	// maxAttempts bounds the tries of a Sync that keeps losing to other writers.
 	maxAttempts = 4
+	// Each step of a Sync has a limit of its own, so that a server which hangs cannot keep that from being reported.
+	stepLimit, surveyLimit = 20 * time.Second, time.Minute
 )
 
 // Sync works out the status and writes whatever differs: on Network.operator,
 // on the ClusterOperator and, when hosted, on the HostedControlPlane. What one
-// failed request does not touch is still published.
+// failed request does not touch is still published, and no request may use up
+// all of ctx's time. A failure that lasts is itself published as Degraded.
 //
 // Call it again after an error, after [Options.OnChange], when something that
 // it read changes, and once again has passed, unless that is zero.
@@ -42,7 +45,10 @@ func (m *Manager) Sync(ctx context.Context, clusters Clusters) (again time.Durat
 	for attempt := 1; ; attempt++ {
 		r := &run{Manager: m, clusters: clusters, now: m.options.Clock.Now(), plan: m.currentPlan()}
 		err := r.sync(ctx)
-		if attempt == maxAttempts || !isRace(err) {
+		if attempt < maxAttempts && isRace(err) {
+			continue
+		}
+		if errors.Is(ctx.Err(), context.Canceled) || !r.noteWrites() {
 			return r.again, err
 		}
 	}
@@ -65,49 +71,56 @@ type run struct {
 	installed  bool
 	workloads  survey
 	pools      poolSurvey
+	surveyed   bool // enough could be read to judge progress
 
 	noOperatorAPI bool
 	configProblem string // why config is nil
+	outOfReach    bool   // neither config nor operator could be read
+
+	readErr, writeErr error // apart from what NoOperConfig stands for
 }
 
 func (r *run) sync(ctx context.Context) error {
-	configErr := r.readConfig(ctx)
-	operatorErr := r.readOperator(ctx)
-	r.conditions = r.publishedConditions()
+	configErr := kube.Within(ctx, stepLimit, r.readConfig)
+	operatorErr := kube.Within(ctx, stepLimit, r.readOperator)
+	r.conditions, r.readErr = r.publishedConditions(), operatorErr
 	if operatorErr != nil && r.conditions.find(available) == nil {
 		// Conditions made up now would replace those that the ClusterOperator may remember.
-		if r.config != nil {
+		switch {
+		case r.config == nil:
+			r.decideOutOfReach()
+		case r.isShown(sourceStatus):
+			r.conditions = r.Conditions()
+			r.decideDegraded()
+		default:
 			return operatorErr
 		}
-		// The cluster is out of reach, which the embedder and the metrics can still be told.
-		r.conditions = r.Conditions()
-		r.decideDegraded()
 		r.keepConditions()
 		return errors.Join(configErr, operatorErr, r.publishHosted(ctx))
 	}
 	r.inherit()
 
-	var surveyed bool
-	var surveyErr error
 	if operatorErr == nil {
-		surveyed, surveyErr = r.observe(ctx)
+		r.readErr = kube.Within(ctx, surveyLimit, r.observe)
 	}
-	r.decide(surveyed)
+	r.noteTrouble()
+	r.decide()
 
 	// The state goes first: without it, Available would be taken for the end of the installation.
 	var storeErr error
-	if surveyed {
-		storeErr = r.storeState(ctx)
+	if r.surveyed {
+		storeErr = kube.Within(ctx, stepLimit, r.storeState)
 	}
-	publishErr := r.publishConfig(ctx)
-	if isRace(publishErr) {
-		return publishErr
+	r.writeErr = kube.Within(ctx, stepLimit, r.publishConfig)
+	if isRace(r.writeErr) && !r.isShown(sourceStatus) {
+		return r.writeErr
 	}
 	r.keepConditions()
 	if operatorErr == nil {
-		operatorErr = r.publishOperator(ctx)
+		r.writeErr = errors.Join(r.writeErr, kube.Within(ctx, stepLimit, r.publishOperator))
 	}
-	return errors.Join(configErr, surveyErr, storeErr, publishErr, operatorErr, r.publishHosted(ctx))
+	r.writeErr = errors.Join(storeErr, r.writeErr, r.publishHosted(ctx))
+	return errors.Join(configErr, r.readErr, r.writeErr)
 }
 
 func (r *run) keepConditions() {
@@ -130,7 +143,7 @@ func (r *run) readConfig(ctx context.Context) (err error) {
 		}
 	}
 	r.configProblem = strings.Join(lines, "\n")
-	r.record(sourceOperatorConfig, failureOf("NoOperConfig", true, lines))
+	r.record(sourceOperatorConfig, failureOf(reasonNoConfig, true, lines))
 	return err
 }
 
@@ -146,22 +159,22 @@ func (r *run) readOperator(ctx context.Context) error {
 	return nil
 }
 
-// observe reports whether enough could be read to judge progress.
-func (r *run) observe(ctx context.Context) (surveyed bool, err error) {
+func (r *run) observe(ctx context.Context) (err error) {
 	r.installed = r.noteInstalled(readLastSeen(r.operator).installed(r.conditions))
 	if r.workloads, err = r.survey(ctx, r.clusters, r.plan, r.installed); err != nil {
-		return false, err
+		return err
 	}
 	r.installed = r.noteInstalled(r.workloads.reached && len(r.workloads.pending) == 0)
 	poolErr := r.surveyPools(ctx)
-	return poolErr == nil, errors.Join(poolErr, r.watchRollouts(ctx), r.findCrashingPods(ctx))
+	r.surveyed = poolErr == nil
+	return errors.Join(poolErr, r.watchRollouts(ctx), r.findCrashingPods(ctx), r.findAbsentPods(ctx))
 }
 
-func (r *run) decide(surveyed bool) {
+func (r *run) decide() {
 	published := slices.Clone(r.conditions)
 	r.decideDegraded()
 	r.decideUpgradeable()
-	if !surveyed {
+	if !r.surveyed {
 		r.workloads.reached = false
 		return
 	}

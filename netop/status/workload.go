@@ -34,6 +34,7 @@ type liveWorkload struct {
 	observed   bool // its controller has seen the current spec
 	markedHung bool
 	selector   *metav1.LabelSelector
+	placement  Placement // of a DaemonSet
 	status     any
 
 	desired, current, updated, available, unavailable int32
@@ -50,6 +51,7 @@ func describe(cluster string, object client.Object) liveWorkload {
 		w.Kind, w.selector, w.status, observed = kindDaemonSet, o.Spec.Selector, s, s.ObservedGeneration
 		w.desired, w.current, w.updated = s.DesiredNumberScheduled, s.CurrentNumberScheduled, s.UpdatedNumberScheduled
 		w.available, w.unavailable, w.starved = s.NumberAvailable, s.NumberUnavailable, s.NumberReady == 0
+		w.placement = placementOf(o.Spec.Template.Spec)
 	case *appsv1.Deployment:
 		s := o.Status
 		w.Kind, w.selector, w.status, observed = kindDeployment, o.Spec.Selector, s, s.ObservedGeneration
@@ -137,7 +139,7 @@ func withoutPodTemplate() watchcache.View {
 	return watchcache.View{Name: "rollout", Trim: func(object client.Object) {
 		switch o := object.(type) {
 		case *appsv1.DaemonSet:
-			o.Spec.Template = corev1.PodTemplateSpec{}
+			o.Spec.Template = corev1.PodTemplateSpec{Spec: placementOf(o.Spec.Template.Spec).podSpec()}
 		case *appsv1.Deployment:
 			o.Spec.Template = corev1.PodTemplateSpec{}
 		case *appsv1.StatefulSet:
