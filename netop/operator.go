@@ -153,18 +153,11 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 		runners = o.loneRunners
 		defer o.connect()()
 	}
-	next := o.options.Resync
-	var errs []error
-	for _, runner := range runners {
-		again, err := runner.Run(ctx)
-		if control.IsConflict(err) { // another writer, or one of our own controllers, came between
-			again, err = runner.Run(ctx)
-		}
-		next, errs = control.Sooner(next, again), append(errs, err)
-	}
-	if err := errors.Join(errs...); err != nil {
+	next, err := control.RunEach(ctx, runners)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
+	next = control.Sooner(next, o.options.Resync)
 	for _, condition := range o.status.Conditions() {
 		if condition.Type == operv1.OperatorStatusTypeProgressing && condition.Status != operv1.ConditionFalse {
 			next = control.Sooner(next, progressPoll)

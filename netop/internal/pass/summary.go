@@ -3,6 +3,9 @@ package pass
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"example.com/netop/apply"
 	"example.com/netop/internal/facts"
 	"example.com/netop/internal/names"
@@ -11,7 +14,7 @@ import (
 
 // summary is what the status manager needs to know of the rendered objects.
 func (p *pass) summary() status.Pass {
-	summary := status.Pass{Steps: p.output.Steps}
+	summary := status.Pass{Steps: p.output.Steps, Placements: map[status.Workload]status.Placement{}}
 	if missing := facts.MissingCA(&p.input); missing != nil {
 		summary.Steps = append(slices.Clone(summary.Steps), missing.Error())
 	}
@@ -24,6 +27,9 @@ func (p *pass) summary() status.Pass {
 			if object.GetLabels()[names.StatusLabel] != "" && !postponed {
 				workload := status.Workload{Cluster: clusterOf(object), Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName(), Critical: !nonCritical}
 				summary.Workloads = append(summary.Workloads, workload)
+				if kind.Kind == "DaemonSet" {
+					summary.Placements[workload] = placementOf(object)
+				}
 				if slices.Contains(p.output.Awaited, object) {
 					summary.Awaited = append(summary.Awaited, workload)
 				}
@@ -33,4 +39,11 @@ func (p *pass) summary() status.Pass {
 		}
 	}
 	return summary
+}
+
+func placementOf(daemonSet *unstructured.Unstructured) (placement status.Placement) {
+	pod, _, _ := unstructured.NestedFieldNoCopy(daemonSet.Object, "spec", "template", "spec")
+	fields, _ := pod.(map[string]any)
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &placement) // the apply reports a malformed one
+	return placement
 }
