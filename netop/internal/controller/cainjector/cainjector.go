@@ -19,7 +19,10 @@ import (
 	"example.com/netop/status"
 )
 
-const injectLabel = "config.openshift.io/inject-trusted-cabundle"
+const (
+	injectLabel = "config.openshift.io/inject-trusted-cabundle"
+	manager     = names.Operator + "/configmap_ca"
+)
 
 // Controller returns the controller "ca-injector".
 func Controller() control.Controller {
@@ -58,18 +61,35 @@ func (i *injector) sync(ctx context.Context) (time.Duration, error) {
 	}
 	i.valid = output.DigestOf(bundle)
 
-	var errs []error
-	for _, target := range targets.Items {
-		errs = append(errs, client.IgnoreNotFound(output.Save(ctx, i.cluster, names.FieldManager("configmap_ca"), &target, func() {
-			if i.lacksBundle(&target) {
-				output.Set(&target.Data, output.BundleKey, bundle)
-			}
-			if lacksComponent(&target, source) {
-				metav1.SetMetaDataAnnotation(&target.ObjectMeta, output.ComponentAnnotation, source.Annotations[output.ComponentAnnotation])
-			}
-		})))
+	reserved, err := readReserved(ctx, i.cluster)
+	if err != nil {
+		return 0, err
 	}
-	return 0, errors.Join(errs...)
+	var refusals, errs []error
+	for _, listed := range targets.Items {
+		if !i.lacksBundle(&listed) && !lacksComponent(&listed, source) {
+			continue
+		}
+		target, err := kube.Find[corev1.ConfigMap](ctx, i.cluster.Live, listed.Namespace, listed.Name)
+		if target == nil || target.Labels[injectLabel] != "true" {
+			errs = append(errs, err)
+		} else if objection := reserved.objection(target); objection != "" {
+			refusals = append(refusals, fmt.Errorf("ConfigMap %s is not given the trusted CA bundle, since %s; remove its label %s",
+				client.ObjectKeyFromObject(target), objection, injectLabel))
+		} else {
+			errs = append(errs, i.inject(ctx, source, target))
+		}
+	}
+	return 0, errors.Join(append(errs, control.Fault("InvalidInjectorConfig", errors.Join(refusals...)))...)
+}
+
+func (i *injector) inject(ctx context.Context, source, target *corev1.ConfigMap) error {
+	return client.IgnoreNotFound(output.Save(ctx, i.cluster, manager, target, func() {
+		output.Set(&target.Data, output.BundleKey, source.Data[output.BundleKey])
+		if lacksComponent(target, source) {
+			metav1.SetMetaDataAnnotation(&target.ObjectMeta, output.ComponentAnnotation, source.Annotations[output.ComponentAnnotation])
+		}
+	}))
 }
 
 func readSource(ctx context.Context, reader client.Reader) (*corev1.ConfigMap, error) {
