@@ -4,8 +4,8 @@
 // A [Controller] needs no netop operator, and nothing from the manager that runs
 // it. The cluster must serve the API: see [example.com/netop/nspolicy/v1alpha1.CRD].
 //
-// No invalid or unresolved rule allows more than it says. An invalid policy
-// changes nothing, and a peer that cannot be resolved is left out.
+// No invalid or unresolved rule allows more than it says. A policy that cannot
+// be understood changes nothing, and a peer that cannot be resolved is left out.
 package nspolicy
 
 // Names that users and other programs see.
@@ -23,8 +23,10 @@ const (
 
 // The reasons of Warning events.
 const (
-	// ReasonInvalidSpec says that the back end is left as it was.
+	// ReasonInvalidSpec names the bad fields. The back end is left as it was, unless KubeSphere would enforce the policy even so.
 	ReasonInvalidSpec = "InvalidSpec"
+	// ReasonRuleWithoutPeers says that an ingress rule allows every source, or that an egress rule allows nothing.
+	ReasonRuleWithoutPeers = "RuleWithoutPeers"
 	// ReasonServiceUnresolved says that the policy is enforced without a peer.
 	ReasonServiceUnresolved = "ServiceUnresolved"
 	// ReasonSyncFailed says that the back end could not be brought up to date. That is retried.

@@ -109,7 +109,7 @@ var _ = Describe("isolation", func() {
 	It("closes egress, except for DNS, while some policy has egress rules", func(ctx SpecContext) {
 		controller := start(nspolicy.Options{NodeLocalDNS: netip.MustParseAddr("192.0.2.53")})
 		patch(ctx, thisNamespace(), isolate)
-		create(ctx, source("inert", `{policyTypes: [Ingress], egress: [{}]}`))
+		create(ctx, source("empty", `{egress: []}`))
 		create(ctx, source("shut", `{policyTypes: [Egress]}`))
 		Eventually(ctx, exists(networkPolicy("shut"))).Should(BeTrue())
 		controller.lookAtEverything(Default)

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"example.com/netop/internal/control"
 	"example.com/netop/internal/kube"
 	"example.com/netop/nspolicy/internal/translate"
 	"example.com/netop/nspolicy/v1alpha1"
@@ -40,9 +41,9 @@ func (r *reconciler) settle(ctx context.Context, source *unstructured.Unstructur
 	if source.GetDeletionTimestamp() != nil {
 		return r.retire(ctx, source)
 	}
-	spec, err := translate.Parse(source)
+	spec, flaws, err := translate.Parse(source)
 	if err != nil {
-		r.warnings.report(ctx, v1alpha1.Kind(), source, ReasonInvalidSpec, err)
+		r.warnings.report(ctx, v1alpha1.Kind(), source, problem{ReasonInvalidSpec, err})
 		return nil
 	}
 	// Adding the finalizer proves that the source is current. Otherwise a write needs a look at it.
@@ -61,7 +62,10 @@ func (r *reconciler) settle(ctx context.Context, source *unstructured.Unstructur
 	if err := ensure(ctx, r.provider, policy, confirm); err != nil {
 		return r.failed(ctx, v1alpha1.Kind(), source, err)
 	}
-	r.warnings.report(ctx, v1alpha1.Kind(), source, ReasonServiceUnresolved, errors.Join(unresolved...))
+	r.warnings.report(ctx, v1alpha1.Kind(), source,
+		problem{ReasonInvalidSpec, errors.Join(flaws...)},
+		problem{ReasonRuleWithoutPeers, errors.Join(translate.WithoutPeers(spec)...)},
+		problem{ReasonServiceUnresolved, errors.Join(unresolved...)})
 	return nil
 }
 
@@ -103,8 +107,8 @@ func (r *reconciler) editFinalizers(ctx context.Context, source client.Object, e
 
 // failed returns err, having told the user unless it only needs another try or the controller is stopping.
 func (r *reconciler) failed(ctx context.Context, kind schema.GroupVersionKind, source client.Object, err error) error {
-	if !apierrors.IsConflict(err) && ctx.Err() == nil {
-		r.warnings.report(ctx, kind, source, ReasonSyncFailed, err)
+	if !control.IsPassingConflict(ctx, err) && ctx.Err() == nil {
+		r.warnings.report(ctx, kind, source, problem{ReasonSyncFailed, err})
 	}
 	return err
 }

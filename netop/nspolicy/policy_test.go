@@ -61,7 +61,7 @@ var _ = Describe("a policy", func() {
 	})
 
 	It("costs a restarted controller no request but its watches, and leaves no goroutine", func(ctx SpecContext) {
-		create(ctx, source("web", `{ingress: [{ports: [{port: 80}, {}], from: [{ipBlock: {cidr: 10.0.0.1/8}}]}], egress: [{}]}`))
+		create(ctx, source("web", `{ingress: [{ports: [{port: 80}, {}], from: [{ipBlock: {cidr: 10.0.0.1/8}}]}], egress: []}`))
 		before := gleak.Goroutines()
 		first := start(nspolicy.Options{})
 		Expect(first.Start(ctx)).To(MatchError(ContainSubstring("running already")))

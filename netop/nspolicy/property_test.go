@@ -24,7 +24,10 @@ import (
 func oneOf[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "") }
 
 func some[T any](t *rapid.T, draw func(*rapid.T) T) []T {
-	return rapid.SliceOfN(rapid.Custom(draw), 0, 3).Draw(t, "")
+	if list := rapid.SliceOfN(rapid.Custom(draw), 0, 3).Draw(t, ""); len(list) > 0 {
+		return list
+	}
+	return oneOf(t, nil, []T{})
 }
 
 func servicesIn(home string) map[string]*corev1.Service {

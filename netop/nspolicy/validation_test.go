@@ -83,19 +83,28 @@ var _ = Describe("an invalid policy", func() {
 		}
 		create(ctx, source("valid", `{}`))
 		controller := start(nspolicy.Options{})
-		Eventually(ctx, warnings).Should(HaveLen(len(cases)))
+		Eventually(ctx, warnings).Should(HaveLen(len(cases)+3), "three also name a Service that is not there")
 		found, _ := warnings(ctx)
 		for _, c := range cases {
 			Expect(found).To(ContainElement(And(HavePrefix("InvalidSpec "+c.name+":"), ContainSubstring(c.field))), c.name)
 		}
-		Eventually(ctx, exists(networkPolicy("valid"))).Should(BeTrue())
-		Expect(count(requests("networkpolicies", "create"))()).To(Equal(1))
+
+		By("enforcing those that KubeSphere would, with no more than they say")
+		enforced := []string{"valid", "direction", "two-peers", "no-namespace", "quoted-namespace", "no-service-name", "no-service-namespace"}
+		for _, name := range enforced {
+			Eventually(ctx, current(networkPolicy(name))).Should(haveSpec(closed), name)
+		}
+		Expect(count(requests("networkpolicies", "create"))()).To(Equal(len(enforced)))
 		controller.expectQuiet()
 
 		By("still taking edits to their finalizers once the CRD is strict")
 		controller.stop()
 		restore(ctx)
 		for _, c := range cases {
+			if c.name == "wrong-type" { // no rule can be evaluated on it, and neither KubeSphere's CRD nor netop's has ever stored one
+				remove(ctx, source(c.name, "{}"))
+				continue
+			}
 			patch(ctx, source(c.name, "{}"), `{metadata: {finalizers: [example.com/other]}}`)
 		}
 	})

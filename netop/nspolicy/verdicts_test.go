@@ -58,10 +58,7 @@ func anyOrNone[T any](list []T, matches func(T) bool) bool {
 
 func sourceAllows(spec v1alpha1.Spec, services map[string]*corev1.Service, f flow) bool {
 	ingress := f.Direction == "Ingress"
-	restricted := slices.Contains(spec.PolicyTypes, f.Direction)
-	if len(spec.PolicyTypes) == 0 {
-		restricted = ingress && (len(spec.Ingress) > 0 || len(spec.Egress) == 0) || !ingress && len(spec.Egress) > 0
-	}
+	restricted := slices.Contains(spec.PolicyTypes, f.Direction) || ingress && (spec.Ingress != nil || spec.Egress == nil) || !ingress && spec.Egress != nil
 	rule := func(peers []v1alpha1.Peer, ports []v1alpha1.Port) bool {
 		return anyOrNone(ports, func(p v1alpha1.Port) bool { return f.reaches(p.Protocol, p.Port, p.EndPort) }) &&
 			anyOrNone(peers, func(peer v1alpha1.Peer) bool {
@@ -80,7 +77,7 @@ func sourceAllows(spec v1alpha1.Spec, services map[string]*corev1.Service, f flo
 	if ingress {
 		return !restricted || slices.ContainsFunc(spec.Ingress, func(r v1alpha1.IngressRule) bool { return rule(r.From, r.Ports) })
 	}
-	return !restricted || slices.ContainsFunc(spec.Egress, func(r v1alpha1.EgressRule) bool { return rule(r.To, r.Ports) })
+	return !restricted || slices.ContainsFunc(spec.Egress, func(r v1alpha1.EgressRule) bool { return len(r.To) > 0 && rule(r.To, r.Ports) })
 }
 
 func kubernetesAllows(spec networkingv1.NetworkPolicySpec, f flow) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,7 +29,7 @@ type warnings struct {
 	clock clock.Clock
 
 	mu   sync.Mutex
-	sent map[client.ObjectKey]warning
+	sent map[client.ObjectKey][]warning
 }
 
 type warning struct {
@@ -43,35 +44,54 @@ func (w *warnings) clear(key client.ObjectKey) {
 	delete(w.sent, key)
 }
 
-// report takes nil to mean that all is well. An event that cannot be written fails nothing, and is left to the next pass.
-func (w *warnings) report(ctx context.Context, kind schema.GroupVersionKind, object client.Object, reason string, problem error) {
+// problem is none if err is nil.
+type problem struct {
+	reason string
+	err    error
+}
+
+// report takes all that is wrong with an object. An event that cannot be written fails nothing, and is left to the next pass.
+func (w *warnings) report(ctx context.Context, kind schema.GroupVersionKind, object client.Object, problems ...problem) {
 	key := client.ObjectKeyFromObject(object)
-	if problem == nil {
-		w.clear(key)
-		return
-	}
-	message := fmt.Sprintf("%.1000s", strings.ReplaceAll(redact.Text(problem.Error()), "\n", "; "))
 	w.mu.Lock()
-	last := w.sent[key]
+	earlier := w.sent[key]
 	w.mu.Unlock()
-	if last.uid == object.GetUID() && last.reason == reason && last.message == message && w.clock.Since(last.at) < repeatAfter {
-		return
-	}
-	log, now := logr.FromContextOrDiscard(ctx), metav1.NewTime(w.clock.Now())
-	log.Info(message, "reason", reason)
-	namespace := cmp.Or(key.Namespace, key.Name) // a Namespace's events go where its users can see them
-	if err := w.live.Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: controllerName + "-"},
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: namespace, Name: key.Name, UID: object.GetUID(),
-		},
-		Type: corev1.EventTypeWarning, Reason: reason, Message: message,
-		Source: corev1.EventSource{Component: controllerName}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	}); err != nil {
-		log.Error(redact.Error(err), "could not record an event")
-		return
+	var sent []warning
+	for _, p := range problems {
+		if p.err == nil {
+			continue
+		}
+		next := warning{uid: object.GetUID(), reason: p.reason, at: w.clock.Now()}
+		next.message = fmt.Sprintf("%.1000s", strings.ReplaceAll(redact.Text(p.err.Error()), "\n", "; "))
+		if n := slices.IndexFunc(earlier, next.repeats); n >= 0 {
+			sent = append(sent, earlier[n])
+		} else if err := w.send(ctx, kind, key, next); err != nil {
+			logr.FromContextOrDiscard(ctx).Error(redact.Error(err), "could not record an event")
+		} else {
+			sent = append(sent, next)
+		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.sent[key] = warning{uid: object.GetUID(), reason: reason, message: message, at: now.Time}
+	if w.sent[key] = sent; sent == nil {
+		delete(w.sent, key)
+	}
+}
+
+func (w warning) repeats(last warning) bool {
+	return last.uid == w.uid && last.reason == w.reason && last.message == w.message && w.at.Sub(last.at) < repeatAfter
+}
+
+func (w *warnings) send(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey, next warning) error {
+	logr.FromContextOrDiscard(ctx).Info(next.message, "reason", next.reason)
+	namespace := cmp.Or(key.Namespace, key.Name) // a Namespace's events go where its users can see them
+	now := metav1.NewTime(next.at)
+	return w.live.Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: controllerName + "-"},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: namespace, Name: key.Name, UID: next.uid,
+		},
+		Type: corev1.EventTypeWarning, Reason: next.reason, Message: next.message,
+		Source: corev1.EventSource{Component: controllerName}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	})
 }

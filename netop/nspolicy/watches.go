@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,7 +42,7 @@ type reconciler struct {
 func newReconciler(options *Options, live client.Client, watcher client.WithWatch) *reconciler {
 	r := &reconciler{
 		options: options, live: live, loop: keyed.New(watcher, options.Clock), provider: options.Provider,
-		warnings: &warnings{live: live, clock: options.Clock, sent: map[client.ObjectKey]warning{}},
+		warnings: &warnings{live: live, clock: options.Clock, sent: map[client.ObjectKey][]warning{}},
 	}
 	r.policies, r.namespaces, r.nodes = r.watchPolicies(), r.watchNamespaces(), r.watchNodes()
 	r.cluster = translate.Cluster{NamespaceLabel: options.NamespaceLabel, Service: r.watchServices().Get}
@@ -64,7 +63,7 @@ func (r *reconciler) watchPolicies() keyed.Store[*unstructured.Unstructured] {
 	return keyed.Watch(r.loop, keyed.Source[*unstructured.Unstructured]{
 		List: keyed.UnstructuredList(v1alpha1.Kind()),
 		Terms: func(policy *unstructured.Unstructured) (terms []string) {
-			spec, _ := translate.Parse(policy) // an invalid one uses none
+			spec, _, _ := translate.Parse(policy) // an invalid one uses none
 			for _, service := range translate.Services(spec) {
 				terms = append(terms, usesService(service))
 			}
@@ -80,15 +79,15 @@ func (r *reconciler) watchPolicies() keyed.Store[*unstructured.Unstructured] {
 }
 
 // hasEgressRules tells whether a policy's egress rules are in force, or about to be.
+// A policy that closes egress with no rule does not count: it is to allow no DNS either.
 func hasEgressRules(policy *unstructured.Unstructured) bool {
 	enforced := slices.Contains(policy.GetFinalizers(), Finalizer)
-	spec, err := translate.Parse(policy)
+	spec, _, err := translate.Parse(policy)
 	if err != nil { // its last valid form still stands, and all that is left to go by is this one
 		rules, _, _ := unstructured.NestedSlice(policy.Object, "spec", "egress")
 		return enforced && len(rules) > 0
 	}
-	return (enforced || policy.GetDeletionTimestamp() == nil) &&
-		len(spec.Egress) > 0 && slices.Contains(translate.Directions(spec), networkingv1.PolicyTypeEgress)
+	return (enforced || policy.GetDeletionTimestamp() == nil) && len(spec.Egress) > 0
 }
 
 func (r *reconciler) watchNamespaces() keyed.Store[*metadata] {

@@ -10,6 +10,9 @@ import (
 // An object from before this schema must be able to lose its finalizer. So the rules on the name hold
 // for new objects only, and no rule may fail to evaluate: the API server excuses old values only from false.
 // The limits on lists keep the rules on exceptions within the API server's cost budget.
+//
+// A misspelt field that was dropped would widen its rule, so each object keeps unknown fields in order
+// to refuse them. A rule cannot name them, but it can count them.
 
 // NamespaceNetworkPolicy lists the traffic that all pods of its namespace may receive and send.
 //
@@ -35,14 +38,19 @@ type NamespaceNetworkPolicyList struct {
 }
 
 // Spec holds allow lists. In a direction that is restricted, all else is denied.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == (has(self.ingress) ? 1 : 0) + (has(self.egress) ? 1 : 0) + (has(self.policyTypes) ? 1 : 0)",message="has an unknown field: the fields are ingress, egress and policyTypes"
 type Spec struct {
-	// Ingress is the traffic that may come in.
+	// Ingress is the traffic that may come in. An empty list allows none.
+	// +optional
 	// +kubebuilder:validation:MaxItems=32
-	Ingress []IngressRule `json:"ingress,omitempty"`
-	// Egress is the traffic that may go out.
+	Ingress []IngressRule `json:"ingress,omitzero"`
+	// Egress is the traffic that may go out. An empty list allows none.
+	// +optional
 	// +kubebuilder:validation:MaxItems=32
-	Egress []EgressRule `json:"egress,omitempty"`
-	// PolicyTypes are the directions to restrict. Empty: each that has rules, or Ingress if neither has.
+	Egress []EgressRule `json:"egress,omitzero"`
+	// PolicyTypes are further directions to restrict. One that has a list always is, and so is Ingress if neither has.
 	// +kubebuilder:validation:items:Enum=Ingress;Egress
 	PolicyTypes []networkingv1.PolicyType `json:"policyTypes,omitempty"`
 
@@ -55,6 +63,9 @@ type Spec struct {
 }
 
 // IngressRule allows traffic that matches both a peer and a port.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == (has(self.from) ? 1 : 0) + (has(self.ports) ? 1 : 0)",message="has an unknown field: the fields are from and ports"
 type IngressRule struct {
 	// From are the sources. Empty: any.
 	// +kubebuilder:validation:MaxItems=128
@@ -72,15 +83,18 @@ type IngressRule struct {
 }
 
 // EgressRule allows traffic that matches both a peer and a port.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == (has(self.to) ? 1 : 0) + (has(self.ports) ? 1 : 0)",message="has an unknown field: the fields are to and ports"
 type EgressRule struct {
-	// To are the destinations. Empty: any.
+	// To are the destinations. Empty: none, so the rule allows nothing.
 	// +kubebuilder:validation:MaxItems=128
 	To []Peer `json:"to,omitempty"`
 	// Ports are those of the destination. Empty: a Service's target ports, and any port of other peers.
 	// +kubebuilder:validation:MaxItems=256
 	Ports []Port `json:"ports,omitempty"`
 
-	// From is refused. Were it dropped, the rule would allow any destination.
+	// From is refused. Were it dropped, the rule would have no effect.
 	// +kubebuilder:validation:XValidation:rule="false",message="an egress rule names its peers in to"
 	From []Refused `json:"from,omitempty"`
 	// Action is refused. Were it dropped, a Deny rule in Calico's format would allow everything.
@@ -95,6 +109,8 @@ type Refused struct{}
 //
 // +kubebuilder:validation:MinProperties=1
 // +kubebuilder:validation:MaxProperties=1
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == (has(self.__namespace__) ? 1 : 0) + (has(self.service) ? 1 : 0) + (has(self.ipBlock) ? 1 : 0)",message="has an unknown field: the fields are namespace, service and ipBlock"
 type Peer struct {
 	// Namespace stands for all of its pods.
 	Namespace *NamespacePeer `json:"namespace,omitempty"`
@@ -105,6 +121,9 @@ type Peer struct {
 }
 
 // NamespacePeer names a namespace.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:MaxProperties=1
 type NamespacePeer struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
@@ -112,6 +131,9 @@ type NamespacePeer struct {
 }
 
 // ServicePeer names a Service.
+//
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:MaxProperties=2
 type ServicePeer struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
@@ -125,6 +147,8 @@ type ServicePeer struct {
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.except) || !has(self.cidr) || !isCIDR(self.cidr) || self.except.all(e, isCIDR(e) && cidr(self.cidr).containsCIDR(e))",message="must be strictly inside cidr",fieldPath=".except"
 // +kubebuilder:validation:XValidation:rule="!has(self.except) || !has(self.cidr) || !isCIDR(self.cidr) || self.except.all(e, !isCIDR(e) || cidr(e).prefixLength() != cidr(self.cidr).prefixLength())",message="must be strictly inside cidr",fieldPath=".except"
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == (has(self.cidr) ? 1 : 0) + (has(self.except) ? 1 : 0)",message="has an unknown field: the fields are cidr and except"
 type IPBlock struct {
 	// CIDR is such as 192.0.2.0/24 or 2001:db8::/32.
 	// +kubebuilder:validation:MaxLength=43
@@ -140,6 +164,8 @@ type IPBlock struct {
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.endPort) || has(self.port) && type(self.port) == int && self.endPort >= self.port",message="needs a numeric port that is no greater",fieldPath=".endPort"
 // +kubebuilder:validation:XValidation:rule="!has(self.port) || (type(self.port) == int ? self.port >= 1 && self.port <= 65535 : self.port.matches('[a-z]'))",message="must be 1 to 65535, or a port name",fieldPath=".port"
+// +kubebuilder:pruning:PreserveUnknownFields
+// +kubebuilder:validation:XValidation:rule="size(dyn(self)) == (has(self.protocol) ? 1 : 0) + (has(self.port) ? 1 : 0) + (has(self.endPort) ? 1 : 0)",message="has an unknown field: the fields are protocol, port and endPort"
 type Port struct {
 	// Protocol is TCP when empty.
 	// +kubebuilder:default=TCP

@@ -46,7 +46,8 @@ spec:
               all else is denied.
             properties:
               egress:
-                description: Egress is the traffic that may go out.
+                description: Egress is the traffic that may go out. An empty list
+                  allows none.
                 items:
                   description: EgressRule allows traffic that matches both a peer
                     and a port.
@@ -61,7 +62,7 @@ spec:
                         rule: "false"
                     from:
                       description: From is refused. Were it dropped, the rule would
-                        allow any destination.
+                        have no effect.
                       items:
                         description: Refused is the type of fields that are declared
                           only so that the API server does not drop them in silence.
@@ -101,6 +102,7 @@ spec:
                             - SCTP
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
                         - fieldPath: .endPort
                           message: needs a numeric port that is no greater
@@ -110,10 +112,15 @@ spec:
                           message: must be 1 to 65535, or a port name
                           rule: '!has(self.port) || (type(self.port) == int ? self.port
                             >= 1 && self.port <= 65535 : self.port.matches(''[a-z]''))'
+                        - message: 'has an unknown field: the fields are protocol,
+                            port and endPort'
+                          rule: 'size(dyn(self)) == (has(self.protocol) ? 1 : 0) +
+                            (has(self.port) ? 1 : 0) + (has(self.endPort) ? 1 : 0)'
                       maxItems: 256
                       type: array
                     to:
-                      description: 'To are the destinations. Empty: any.'
+                      description: 'To are the destinations. Empty: none, so the rule
+                        allows nothing.'
                       items:
                         description: Peer is the other end of a connection. Exactly
                           one field is set.
@@ -141,6 +148,7 @@ spec:
                             required:
                             - cidr
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
                             - fieldPath: .except
                               message: must be strictly inside cidr
@@ -151,8 +159,13 @@ spec:
                               rule: '!has(self.except) || !has(self.cidr) || !isCIDR(self.cidr)
                                 || self.except.all(e, !isCIDR(e) || cidr(e).prefixLength()
                                 != cidr(self.cidr).prefixLength())'
+                            - message: 'has an unknown field: the fields are cidr
+                                and except'
+                              rule: 'size(dyn(self)) == (has(self.cidr) ? 1 : 0) +
+                                (has(self.except) ? 1 : 0)'
                           namespace:
                             description: Namespace stands for all of its pods.
+                            maxProperties: 1
                             properties:
                               name:
                                 maxLength: 63
@@ -161,8 +174,10 @@ spec:
                             required:
                             - name
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           service:
                             description: Service stands for the pods that it selects.
+                            maxProperties: 2
                             properties:
                               name:
                                 maxLength: 63
@@ -176,14 +191,28 @@ spec:
                             - name
                             - namespace
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'has an unknown field: the fields are namespace,
+                            service and ipBlock'
+                          rule: 'size(dyn(self)) == (has(self.__namespace__) ? 1 :
+                            0) + (has(self.service) ? 1 : 0) + (has(self.ipBlock)
+                            ? 1 : 0)'
                       maxItems: 128
                       type: array
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - message: 'has an unknown field: the fields are to and ports'
+                    rule: 'size(dyn(self)) == (has(self.to) ? 1 : 0) + (has(self.ports)
+                      ? 1 : 0)'
                 maxItems: 32
                 type: array
               ingress:
-                description: Ingress is the traffic that may come in.
+                description: Ingress is the traffic that may come in. An empty list
+                  allows none.
                 items:
                   description: IngressRule allows traffic that matches both a peer
                     and a port.
@@ -225,6 +254,7 @@ spec:
                             required:
                             - cidr
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
                             - fieldPath: .except
                               message: must be strictly inside cidr
@@ -235,8 +265,13 @@ spec:
                               rule: '!has(self.except) || !has(self.cidr) || !isCIDR(self.cidr)
                                 || self.except.all(e, !isCIDR(e) || cidr(e).prefixLength()
                                 != cidr(self.cidr).prefixLength())'
+                            - message: 'has an unknown field: the fields are cidr
+                                and except'
+                              rule: 'size(dyn(self)) == (has(self.cidr) ? 1 : 0) +
+                                (has(self.except) ? 1 : 0)'
                           namespace:
                             description: Namespace stands for all of its pods.
+                            maxProperties: 1
                             properties:
                               name:
                                 maxLength: 63
@@ -245,8 +280,10 @@ spec:
                             required:
                             - name
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           service:
                             description: Service stands for the pods that it selects.
+                            maxProperties: 2
                             properties:
                               name:
                                 maxLength: 63
@@ -260,7 +297,15 @@ spec:
                             - name
                             - namespace
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'has an unknown field: the fields are namespace,
+                            service and ipBlock'
+                          rule: 'size(dyn(self)) == (has(self.__namespace__) ? 1 :
+                            0) + (has(self.service) ? 1 : 0) + (has(self.ipBlock)
+                            ? 1 : 0)'
                       maxItems: 128
                       type: array
                     ports:
@@ -294,6 +339,7 @@ spec:
                             - SCTP
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
                         - fieldPath: .endPort
                           message: needs a numeric port that is no greater
@@ -303,6 +349,10 @@ spec:
                           message: must be 1 to 65535, or a port name
                           rule: '!has(self.port) || (type(self.port) == int ? self.port
                             >= 1 && self.port <= 65535 : self.port.matches(''[a-z]''))'
+                        - message: 'has an unknown field: the fields are protocol,
+                            port and endPort'
+                          rule: 'size(dyn(self)) == (has(self.protocol) ? 1 : 0) +
+                            (has(self.port) ? 1 : 0) + (has(self.endPort) ? 1 : 0)'
                       maxItems: 256
                       type: array
                     to:
@@ -317,6 +367,11 @@ spec:
                       - message: an ingress rule names its peers in from
                         rule: "false"
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - message: 'has an unknown field: the fields are from and ports'
+                    rule: 'size(dyn(self)) == (has(self.from) ? 1 : 0) + (has(self.ports)
+                      ? 1 : 0)'
                 maxItems: 32
                 type: array
               podSelector:
@@ -327,8 +382,8 @@ spec:
                 - message: a policy covers all pods of its namespace
                   rule: "false"
               policyTypes:
-                description: 'PolicyTypes are the directions to restrict. Empty: each
-                  that has rules, or Ingress if neither has.'
+                description: PolicyTypes are further directions to restrict. One that
+                  has a list always is, and so is Ingress if neither has.
                 items:
                   description: |-
                     PolicyType string describes the NetworkPolicy type
@@ -347,6 +402,11 @@ spec:
                     pods of its namespace'
                   rule: "false"
             type: object
+            x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-validations:
+            - message: 'has an unknown field: the fields are ingress, egress and policyTypes'
+              rule: 'size(dyn(self)) == (has(self.ingress) ? 1 : 0) + (has(self.egress)
+                ? 1 : 0) + (has(self.policyTypes) ? 1 : 0)'
         type: object
         x-kubernetes-validations:
         - message: 'metadata.name: network-isolate is reserved for namespace isolation'

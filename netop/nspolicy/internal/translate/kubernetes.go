@@ -27,14 +27,14 @@ type Cluster struct {
 // Kubernetes translates a spec that [Parse] has returned, and names the service
 // peers that it had to leave out. The result has every default filled in.
 //
-// An empty list of peers or ports means any, so one is written only where the source has one.
+// An empty list of peers means any, so one is written only for an ingress rule that has none.
 func (c Cluster) Kubernetes(spec v1alpha1.Spec) (out networkingv1.NetworkPolicySpec, unresolved []error) {
-	out.PolicyTypes = Directions(spec)
+	out.PolicyTypes = directions(spec)
 	for _, rule := range spec.Ingress {
 		var from []networkingv1.NetworkPolicyPeer
 		for _, peer := range rule.From {
 			if peer.Service == nil {
-				from = append(from, c.plainPeer(peer))
+				from = append(from, c.plainPeers(peer)...)
 			} else if service, err := c.resolve(*peer.Service); err != nil {
 				unresolved = append(unresolved, err)
 			} else {
@@ -49,38 +49,45 @@ func (c Cluster) Kubernetes(spec v1alpha1.Spec) (out networkingv1.NetworkPolicyS
 		var to []networkingv1.NetworkPolicyPeer
 		for _, peer := range rule.To {
 			if peer.Service == nil {
-				to = append(to, c.plainPeer(peer))
+				to = append(to, c.plainPeers(peer)...)
 			} else if own, err := c.serviceRule(*peer.Service, rule.Ports); err != nil {
 				unresolved = append(unresolved, err)
 			} else {
 				out.Egress = append(out.Egress, own)
 			}
 		}
-		if len(to) > 0 || len(rule.To) == 0 {
+		if len(to) > 0 {
 			out.Egress = append(out.Egress, networkingv1.NetworkPolicyEgressRule{To: to, Ports: ports(rule.Ports)})
 		}
 	}
 	return out, unresolved
 }
 
-// Directions are those that a spec restricts. They go by the rules as written,
-// so a direction stays closed when all its rules are dropped.
-func Directions(spec v1alpha1.Spec) (directions []networkingv1.PolicyType) {
-	for _, given := range spec.PolicyTypes {
-		if !slices.Contains(directions, given) {
-			directions = append(directions, given)
+// directions are those that a spec restricts. They go by the lists as written, so a direction
+// stays closed when all its rules are dropped. KubeSphere ignores policyTypes, so that can only add one.
+func directions(spec v1alpha1.Spec) (restricted []networkingv1.PolicyType) {
+	if spec.Ingress != nil || spec.Egress == nil || slices.Contains(spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
+		restricted = append(restricted, networkingv1.PolicyTypeIngress)
+	}
+	if spec.Egress != nil || slices.Contains(spec.PolicyTypes, networkingv1.PolicyTypeEgress) {
+		restricted = append(restricted, networkingv1.PolicyTypeEgress)
+	}
+	return restricted
+}
+
+// WithoutPeers names the rules that have no peers. Under KubeSphere's CRD, that is all that is left of a misspelt from or to.
+func WithoutPeers(spec v1alpha1.Spec) (found []error) {
+	for n, rule := range spec.Ingress {
+		if len(rule.From) == 0 {
+			found = append(found, fmt.Errorf("spec.ingress[%d] has no from, so it allows every source", n))
 		}
 	}
-	if len(directions) > 0 {
-		return directions
+	for n, rule := range spec.Egress {
+		if len(rule.To) == 0 {
+			found = append(found, fmt.Errorf("spec.egress[%d] has no to, so it allows nothing", n))
+		}
 	}
-	if len(spec.Ingress) > 0 || len(spec.Egress) == 0 {
-		directions = append(directions, networkingv1.PolicyTypeIngress)
-	}
-	if len(spec.Egress) > 0 {
-		directions = append(directions, networkingv1.PolicyTypeEgress)
-	}
-	return directions
+	return found
 }
 
 // Services are those that a spec refers to.
@@ -140,9 +147,13 @@ func (c Cluster) servicePeer(service *corev1.Service) networkingv1.NetworkPolicy
 	return peer
 }
 
-func (c Cluster) plainPeer(peer v1alpha1.Peer) networkingv1.NetworkPolicyPeer {
+// plainPeers has none for a name that no namespace can have.
+func (c Cluster) plainPeers(peer v1alpha1.Peer) []networkingv1.NetworkPolicyPeer {
 	if peer.Namespace != nil {
-		return namespacesWith(c.NamespaceLabel, peer.Namespace.Name)
+		if !isName(peer.Namespace.Name) {
+			return nil
+		}
+		return []networkingv1.NetworkPolicyPeer{namespacesWith(c.NamespaceLabel, peer.Namespace.Name)}
 	}
 	block := &networkingv1.IPBlock{CIDR: canonical(peer.IPBlock.CIDR)}
 	for _, text := range peer.IPBlock.Except {
@@ -150,7 +161,7 @@ func (c Cluster) plainPeer(peer v1alpha1.Peer) networkingv1.NetworkPolicyPeer {
 			block.Except = append(block.Except, exception)
 		}
 	}
-	return networkingv1.NetworkPolicyPeer{IPBlock: block}
+	return []networkingv1.NetworkPolicyPeer{{IPBlock: block}}
 }
 
 // canonical clears host bits, for which an API server with strict CIDR validation refuses the whole policy.

@@ -27,31 +27,40 @@ const (
 
 // Parse returns a policy's spec, or all that is wrong with the policy. It
 // trusts no schema: a field that it does not know may have been meant to narrow a rule.
-func Parse(policy *unstructured.Unstructured) (spec v1alpha1.Spec, err error) {
+//
+// Flaws are mistakes that KubeSphere enforces a policy in spite of. To refuse
+// the policy for one would leave open what KubeSphere closes.
+func Parse(policy *unstructured.Unstructured) (spec v1alpha1.Spec, flaws []error, err error) {
 	text, err := json.Marshal(map[string]any{"spec": policy.Object["spec"]})
 	if err != nil {
-		return spec, err
+		return spec, nil, err
 	}
 	unknown, err := strictjson.UnmarshalStrict(text, &struct {
 		Spec *v1alpha1.Spec `json:"spec"`
 	}{&spec})
 	if err != nil {
-		return v1alpha1.Spec{}, err
+		return v1alpha1.Spec{}, nil, err
 	}
 	var found problems
 	found.name(policy.GetName())
 	found.spec(field.NewPath("spec"), spec)
-	if err := errors.Join(append(found, unknown...)...); err != nil {
-		return v1alpha1.Spec{}, err
+	if refusals := slices.Concat(found.refusals, unknown); len(refusals) > 0 {
+		return v1alpha1.Spec{}, nil, errors.Join(append(refusals, found.flaws...)...)
 	}
-	return spec, nil
+	return spec, found.flaws, nil
 }
 
-type problems []error
+type problems struct{ refusals, flaws []error }
 
 func (p *problems) require(ok bool, path *field.Path, format string, args ...any) {
 	if !ok {
-		*p = append(*p, fmt.Errorf("%s: %s", path, fmt.Sprintf(format, args...)))
+		p.refusals = append(p.refusals, fmt.Errorf("%s: %s", path, fmt.Sprintf(format, args...)))
+	}
+}
+
+func (p *problems) expect(ok bool, path *field.Path, format string, args ...any) {
+	if !ok {
+		p.flaws = append(p.flaws, fmt.Errorf("%s: %s", path, fmt.Sprintf(format, args...)))
 	}
 }
 
@@ -65,8 +74,8 @@ func (p *problems) spec(path *field.Path, spec v1alpha1.Spec) {
 	p.require(spec.Selector == nil, path.Child("selector"), "Calico's format is not supported: a policy covers all pods of its namespace")
 	p.require(spec.PodSelector == nil, path.Child("podSelector"), "a policy covers all pods of its namespace")
 	for n, direction := range spec.PolicyTypes {
-		p.require(direction == networkingv1.PolicyTypeIngress || direction == networkingv1.PolicyTypeEgress,
-			path.Child("policyTypes").Index(n), "%q is neither Ingress nor Egress", direction)
+		p.expect(direction == networkingv1.PolicyTypeIngress || direction == networkingv1.PolicyTypeEgress,
+			path.Child("policyTypes").Index(n), "%q is neither Ingress nor Egress, and is ignored", direction)
 	}
 	for n, rule := range spec.Ingress {
 		path := path.Child("ingress").Index(n)
@@ -105,12 +114,15 @@ func (p *problems) peer(path *field.Path, peer v1alpha1.Peer) {
 		set++
 		p.block(path.Child("ipBlock"), peer.IPBlock)
 	}
-	p.require(set == 1, path, "needs exactly one of namespace, service and ipBlock")
+	p.require(set > 0, path, "needs one of service, namespace and ipBlock")
+	p.expect(set < 2, path, "has more than one of service, namespace and ipBlock, of which the first counts")
 }
 
 func (p *problems) label(path *field.Path, name string) {
-	p.require(len(validation.IsDNS1123Label(name)) == 0, path, "%q is not a DNS label", name)
+	p.expect(isName(name), path, "%q is not a DNS label, so it names nothing", name)
 }
+
+func isName(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
 
 func (p *problems) block(path *field.Path, block *v1alpha1.IPBlock) {
 	whole, wholeOK := p.cidr(path.Child("cidr"), block.CIDR)

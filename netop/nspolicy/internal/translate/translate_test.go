@@ -50,9 +50,9 @@ func TestKubernetes(t *testing.T) {
 		unresolved       int
 	}{
 		{"no rules", `{}`, `policyTypes: [Ingress]`, 0},
-		{"given types", `{policyTypes: [Egress, Egress], ingress: [{}]}`, `policyTypes: [Egress], ingress: [{}]`, 0},
-		{"rules without peers", `{ingress: [{}], egress: [{ports: [{port: 1, endPort: 2}, {protocol: SCTP}]}]}`,
-			`policyTypes: [Ingress, Egress], ingress: [{}], egress: [{ports: [{protocol: TCP, port: 1, endPort: 2}, {protocol: SCTP}]}]`, 0},
+		{"given types", `{policyTypes: [Egress, Egress], ingress: [{}]}`, `policyTypes: [Ingress, Egress], ingress: [{}]`, 0},
+		{"rules without peers", `{egress: [{}], ingress: [{ports: [{port: 1, endPort: 2}, {protocol: SCTP}]}]}`,
+			`policyTypes: [Ingress, Egress], ingress: [{ports: [{protocol: TCP, port: 1, endPort: 2}, {protocol: SCTP}]}]`, 0},
 		{"order", `{ingress: [{from: [{ipBlock: {cidr: 172.0.0.1/16, except: [172.0.1.1/24, 172.0.1.0/24]}}]}, {from: [{namespace: {name: a}}]}]}`,
 			`policyTypes: [Ingress], ingress: [{from: [{ipBlock: {cidr: 172.0.0.0/16, except: [172.0.1.0/24]}}]}, {from: [` + a + `]}]`, 0},
 		{"ingress from a service", `{ingress: [{from: [` + service("web") + `], ports: [{port: 9}]}]}`,
@@ -81,7 +81,7 @@ func TestCalico(t *testing.T) {
 		sixty = append(sixty, fmt.Sprint(port+1))
 	}
 	for _, c := range []struct{ name, spec, want string }{
-		{"anything", `{ingress: [{}], egress: [{}]}`, `types: [Ingress, Egress], ingress: [{action: Allow}], egress: [{action: Allow}]`},
+		{"anything in, nothing out", `{ingress: [{}], egress: [{}]}`, `types: [Ingress, Egress], ingress: [{action: Allow}]`},
 		{"a rule per protocol and peer",
 			`{ingress: [{from: [{namespace: {name: a}}, {ipBlock: {cidr: 10.0.0.1/8, except: [10.1.0.1/16]}}], ports: [{protocol: UDP, port: 1}, {protocol: UDP}, {protocol: UDP, port: 2}, {port: 80}]}]}`,
 			`types: [Ingress], ingress: [
