@@ -11,6 +11,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/internal/control"
@@ -27,6 +29,8 @@ const (
 	fileName     = "allowlist.conf"
 
 	copyLimit = time.Minute
+	// maxNamed bounds the nodes that a copier names, since each of its pods carries them all.
+	maxNamed = 50
 )
 
 // Controller returns the controller "allowlist".
@@ -39,6 +43,9 @@ type controller struct {
 	env      *control.Env
 	copied   output.Digest // the list that the last copier was made for
 	deadline time.Time     // zero when no copier runs
+	// Multus gives each new node the defaults, so nodes are followed only once the list has differed from those.
+	edited  bool
+	visited sets.Set[types.UID]
 }
 
 func (c *controller) sync(ctx context.Context) (time.Duration, error) {
@@ -46,27 +53,42 @@ func (c *controller) sync(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if list != nil && output.DigestAt(list, fileName) != c.copied {
-		if err := c.startCopier(ctx); err != nil {
+	left, err := c.awaitCopier(ctx)
+	if err != nil || list == nil {
+		return left, err
+	}
+	var arrived []string
+	var up sets.Set[types.UID]
+	if c.edited {
+		if arrived, up, err = c.arrivals(ctx); err != nil {
 			return 0, err
 		}
-		c.copied, c.deadline = output.DigestAt(list, fileName), c.env.Clock.Now().Add(copyLimit)
 	}
-	if c.deadline.IsZero() {
-		return 0, nil
+	if output.DigestAt(list, fileName) != c.copied || len(arrived) > maxNamed && left == 0 {
+		arrived = nil // it goes to all
+	} else if len(arrived) == 0 || left > 0 {
+		return left, nil
 	}
+	if err := c.startCopier(ctx, arrived); err != nil {
+		return 0, err
+	}
+	c.copied, c.visited, c.deadline = output.DigestAt(list, fileName), up, c.env.Clock.Now().Add(copyLimit)
 	return c.awaitCopier(ctx)
 }
 
 // ensureList returns nil while Multus is not installed.
 func (c *controller) ensureList(ctx context.Context) (*corev1.ConfigMap, error) {
 	list, err := kube.Find[corev1.ConfigMap](ctx, c.env.Guest, names.MultusNamespace, listName)
-	if list != nil || err != nil {
-		return list, err
+	if err != nil {
+		return nil, err
 	}
 	defaults, err := kube.Find[corev1.ConfigMap](ctx, c.env.Guest, names.MultusNamespace, defaultsName)
 	if defaults == nil {
-		return nil, err
+		return list, err
+	}
+	if list != nil {
+		c.edited = c.edited || list.Data[fileName] != defaults.Data[fileName]
+		return list, nil
 	}
 	list = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.MultusNamespace, Name: listName}}
 	return list, output.Save(ctx, c.env.Guest, names.Operator, list, func() {
@@ -77,13 +99,17 @@ func (c *controller) ensureList(ctx context.Context) (*corev1.ConfigMap, error) 
 }
 
 // startCopier replaces any leftover, whose pods have copied an older list.
-func (c *controller) startCopier(ctx context.Context) error {
+func (c *controller) startCopier(ctx context.Context, only []string) error {
 	leftover, err := c.findCopier(ctx)
 	if leftover != nil {
 		err = client.IgnoreNotFound(c.env.Guest.Delete(ctx, leftover))
 	}
 	if err == nil {
-		err = c.env.Guest.Apply(ctx, copier(c.env.Release.Images.Multus), client.FieldOwner(names.Operator), client.ForceOwnership)
+		set := copier(c.env.Release.Images.Multus)
+		if c.edited {
+			aim(set.Spec.Template.Spec, only)
+		}
+		err = c.env.Guest.Apply(ctx, set, client.FieldOwner(names.Operator), client.ForceOwnership)
 	}
 	if err != nil {
 		return fmt.Errorf("starting DaemonSet %s: %w", copierName, err)
@@ -96,6 +122,9 @@ func (c *controller) findCopier(ctx context.Context) (*appsv1.DaemonSet, error) 
 }
 
 func (c *controller) awaitCopier(ctx context.Context) (time.Duration, error) {
+	if c.deadline.IsZero() {
+		return 0, nil
+	}
 	running, err := c.findCopier(ctx)
 	if err != nil {
 		return 0, err

@@ -34,3 +34,17 @@ func copier(image string) *apps.DaemonSetApplyConfiguration {
 				core.Volume().WithName("tuning").WithHostPath(core.HostPathVolumeSource().WithPath("/etc/cni/tuning/").WithType(corev1.HostPathDirectoryOrCreate)),
 				core.Volume().WithName("state").WithEmptyDir(core.EmptyDirVolumeSource())))))
 }
+
+// aim sends a pod to the named nodes, or with none to all, whatever their taints.
+func aim(pod *core.PodSpecApplyConfiguration, nodes []string) {
+	pod.WithTolerations(build.Tolerate("")).WithNodeSelector(build.Linux())
+	if len(nodes) == 0 {
+		return
+	}
+	selector := core.NodeSelector()
+	for _, node := range nodes { // a field may be compared with one value only
+		selector.WithNodeSelectorTerms(core.NodeSelectorTerm().WithMatchFields(
+			core.NodeSelectorRequirement().WithKey("metadata.name").WithOperator(corev1.NodeSelectorOpIn).WithValues(node)))
+	}
+	pod.WithAffinity(core.Affinity().WithNodeAffinity(core.NodeAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(selector)))
+}
