@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -85,8 +86,11 @@ func pick[T any, P kube.Pointer[T]](ctx context.Context, live client.Reader, lab
 
 // unexpired returns the certificates of a bundle that are worth keeping.
 func unexpired(bundle *corev1.ConfigMap, now time.Time) (kept []*x509.Certificate) {
+	// An earlier operator has put the public CAs into a bundle with this label.
+	injected := bundle.Labels["config.openshift.io/inject-trusted-cabundle"] == "true"
 	for block, rest := pem.Decode([]byte(bundle.Data[output.BundleKey])); block != nil; block, rest = pem.Decode(rest) {
-		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil && certificate.NotAfter.After(now) {
+		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil && certificate.NotAfter.After(now) &&
+			(!injected || strings.HasPrefix(certificate.Subject.CommonName, bundle.Namespace+"_"+bundle.Name+"@")) {
 			kept = append(kept, certificate)
 		}
 	}
