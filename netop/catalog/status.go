@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/catalog/v1alpha1"
+	"example.com/netop/internal/control"
 	"example.com/netop/internal/redact"
 )
 
@@ -21,7 +22,7 @@ func (p *pass) conclude(ctx context.Context, failure error) error {
 	if err := p.connect(); err != nil {
 		return err
 	}
-	if !apierrors.IsConflict(failure) { // that only needs another try
+	if !control.IsPassingConflict(ctx, failure) {
 		p.status.Reason, p.status.Message = "", ""
 		if shown, ok := errors.AsType[*Error](cmp.Or(failure, p.notice)); ok {
 			p.status.Reason = shown.Reason

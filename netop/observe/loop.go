@@ -27,6 +27,7 @@ import (
 
 const (
 	resync       = time.Minute
+	jobLimit     = time.Minute // a job that hangs leaves time to report it
 	fieldManager = client.FieldOwner("netop-observe")
 	// messageLimit is that of a metav1.Condition.
 	messageLimit = 32768
@@ -118,8 +119,10 @@ func (l *loop) run(ctx context.Context, env *control.Env) (time.Duration, error)
 		if err := env.Guest.Get(ctx, l.key, operator, watchcache.SpecChanges()); err != nil {
 			return fmt.Errorf("reading %s %s: %w", l.kind.Kind, kube.Key(l.key.Namespace, l.key.Name), err)
 		}
-		err := guard.Call(ctx, func() error { return l.job(ctx, env.Guest, operator) })
-		if control.IsConflict(err) || ctx.Err() != nil {
+		err := guard.Call(ctx, func() error {
+			return kube.Within(ctx, jobLimit, func(ctx context.Context) error { return l.job(ctx, env.Guest, operator) })
+		})
+		if control.IsPassingConflict(ctx, err) || ctx.Err() != nil {
 			return err
 		}
 		return errors.Join(err, l.report(ctx, env.Guest, operator, err))
