@@ -19,8 +19,6 @@ import (
 const (
 	// runLimit ends a run that hangs on a server which does not answer.
 	runLimit = 3 * time.Minute
-	// statusReserve is the most of a caller's time that is kept for publishing the status.
-	statusReserve = time.Minute
 	// Retries and pacing protect the API server, so they follow the wall clock.
 	firstRetry  = 20 * time.Millisecond
 	longestWait = 30 * time.Second
@@ -118,32 +116,6 @@ func (r *Runner) runWithin(ctx context.Context, limit time.Duration) (again time
 		r.reporter.Status.Report(r.controller.Source, err)
 	}
 	return again, redact.Error(err)
-}
-
-// RunEach runs each controller once, in order, and returns the soonest time to do so again.
-// The last publishes the status, so part of ctx's time is kept for it.
-func RunEach(ctx context.Context, runners []*Runner) (next time.Duration, err error) {
-	var errs []error
-	deadline, hasDeadline := ctx.Deadline()
-	reserve := min(time.Until(deadline)/3, statusReserve)
-	for n, runner := range runners {
-		limit := func() time.Duration {
-			if !hasDeadline || n == len(runners)-1 {
-				return runLimit
-			}
-			return min(runLimit, time.Until(deadline)-reserve)
-		}
-		if limit() <= 0 {
-			errs = append(errs, fmt.Errorf("controller %s did not run: %w", runner.controller.Name, context.DeadlineExceeded))
-			continue
-		}
-		again, err := runner.runWithin(ctx, limit())
-		if IsConflict(err) { // another writer, or one of our own controllers, came between
-			again, err = runner.runWithin(ctx, limit())
-		}
-		next, errs = Sooner(next, again), append(errs, err)
-	}
-	return next, errors.Join(errs...)
 }
 
 func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked, err error) {
