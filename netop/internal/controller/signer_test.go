@@ -153,6 +153,8 @@ var _ = Describe("CSR signer", func() {
 		Expect(get(ctx, request)).To(beIssued)
 	},
 		Entry("missing", status.Reason("CAFailure"), func(ctx context.Context) { remove(ctx, ca) }),
+		Entry("not valid yet", status.Reason("CAFailure"), func(ctx context.Context) { installCA(ctx, newCA("early", time.Now().Add(day)), testKeyPEM()) }),
+		Entry("expired", status.Reason("CAFailure"), func(ctx context.Context) { installCA(ctx, newCA("late", time.Now().Add(-3651*day)), testKeyPEM()) }),
 		Entry("with a bad certificate", status.Reason("CorruptCACert"), func(ctx context.Context) { installCA(ctx, "junk", testKeyPEM()) }),
 		Entry("with a bad key", status.Reason("CorruptCAKey"), func(ctx context.Context) { installCA(ctx, authority, []byte("junk")) }))
 })

@@ -77,6 +77,8 @@ func (p *plan) saveCA(ctx context.Context, c client.Client) (err error) {
 func (p *plan) saveBundle(ctx context.Context, c client.Client) error {
 	all := append(slices.Clone(p.trusted), p.ca.Leaf)
 	slices.SortFunc(all, func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
+	// The nodes' IPsec daemons read the first one only.
+	all = append(slices.DeleteFunc(slices.Clone(all), p.isPremature), slices.DeleteFunc(all, func(ca *x509.Certificate) bool { return !p.isPremature(ca) })...)
 	bundle := p.stored.bundle
 	return output.Save(ctx, c, names.Operator, bundle, func() {
 		mark(&bundle.ObjectMeta, "ca-bundle")

@@ -43,11 +43,11 @@ func newPlan(request *pkiapi.OperatorPKI, stored stored, pairs *keyPairs, now ti
 	}
 	if ca != nil && ca.Leaf.NotAfter.After(now) {
 		p.trusted = append(p.trusted, ca.Leaf)
-		if !p.isWornOut(ca.Leaf) {
+		if !p.isWornOut(ca.Leaf) && !p.isPremature(ca.Leaf) {
 			p.ca = *ca
 		}
 	}
-	if leaf, _ := pairs.of(stored.leaf); leaf != nil && p.hasName(leaf.Leaf) && p.isTrusted(leaf.Leaf) && !p.isDue(leaf.Leaf) {
+	if leaf, _ := pairs.of(stored.leaf); leaf != nil && p.hasName(leaf.Leaf) && p.isTrusted(leaf.Leaf) && !p.isPremature(leaf.Leaf) && !p.isDue(leaf.Leaf) {
 		p.leaf = *leaf
 	}
 	return p, nil
@@ -56,6 +56,12 @@ func newPlan(request *pkiapi.OperatorPKI, stored stored, pairs *keyPairs, now ti
 // isWornOut tells whether four fifths of a certificate's life have passed.
 func (p *plan) isWornOut(certificate *x509.Certificate) bool {
 	return p.now.After(certificate.NotAfter.Add(-certificate.NotAfter.Sub(certificate.NotBefore) / 5))
+}
+
+// isPremature is true of a certificate that was issued by a clock that ran ahead. Such a CA
+// stays in the bundle, since it may be the present clock that is wrong.
+func (p *plan) isPremature(certificate *x509.Certificate) bool {
+	return certificate.NotBefore.After(p.now.Add(certs.ClockSkew))
 }
 
 func (p *plan) refresh() time.Duration { return p.lifetime / 2 }
@@ -73,5 +79,5 @@ func (p *plan) hasName(leaf *x509.Certificate) bool {
 }
 
 func (p *plan) isTrusted(leaf *x509.Certificate) bool {
-	return slices.ContainsFunc(p.trusted, func(ca *x509.Certificate) bool { return leaf.CheckSignatureFrom(ca) == nil })
+	return slices.ContainsFunc(p.trusted, func(ca *x509.Certificate) bool { return !p.isPremature(ca) && leaf.CheckSignatureFrom(ca) == nil })
 }

@@ -46,6 +46,11 @@ func loadAuthority(ctx context.Context, env *control.Env) (*authority, error) {
 	if err != nil {
 		return nil, control.Transient("CorruptCAKey", fmt.Errorf("%s of Secret %s: %w", corev1.TLSPrivateKeyKey, name, err))
 	}
+	// A node keeps its certificate for years, so it must not get one that no peer would accept.
+	if ca, now := chain[0], env.Clock.Now(); ca.NotBefore.After(now.Add(certs.ClockSkew)) || now.After(ca.NotAfter) {
+		return nil, control.Transient("CAFailure", fmt.Errorf("the CA in Secret %s is valid only from %s to %s",
+			name, ca.NotBefore.Format(time.RFC3339), ca.NotAfter.Format(time.RFC3339)))
+	}
 	return &authority{certificate: chain[0], key: key, lifetime: lifetime}, nil
 }
 

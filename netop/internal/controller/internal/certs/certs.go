@@ -15,6 +15,9 @@ import (
 // Day is the unit of certificate lifetimes.
 const Day = 24 * time.Hour
 
+// ClockSkew is how far apart the clocks of two healthy machines may be.
+const ClockSkew = 5 * time.Minute
+
 // Lifetime returns the short one in a cluster with the ShortCertRotation feature gate.
 func Lifetime(ctx context.Context, env *control.Env, usual, short time.Duration) (time.Duration, error) {
 	gates, err := env.FeatureGates(ctx)
