@@ -18,6 +18,11 @@ type Live struct {
 	AdmissionController *appsv1.Deployment
 
 	IPsec IPsecMachines
+	// IPsecDaemons is set while IPsec's DaemonSets have yet to be removed.
+	IPsecDaemons bool
+	// DefaultMasquerade has the masquerade subnets that the cluster was installed
+	// with, joined by a comma; empty for those built into ovnkube. Nil: Node's annotation tells.
+	DefaultMasquerade *string
 }
 
 // IPsecMachines is the state of the MachineConfigs that put IPsec on the hosts.

@@ -149,8 +149,8 @@ func (r *Reader) controlPlaneNodes(ctx context.Context, in *render.Input) error 
 	if err != nil {
 		return err
 	}
-	if data == nil {
-		return &control.Waiting{For: "ConfigMap kube-system/cluster-config-v1"}
+	if data["install-config"] == "" {
+		return &control.Waiting{For: "ConfigMap kube-system/cluster-config-v1 to have the key install-config"}
 	}
 	var installConfig struct {
 		ControlPlane struct {

@@ -4,19 +4,23 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/blang/semver/v4"
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop/apply"
+	"example.com/netop/internal/inventory"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
+	"example.com/netop/internal/rollout"
+	"example.com/netop/internal/watchcache"
 	"example.com/netop/render"
 )
 
@@ -27,10 +31,16 @@ type roleConfigs struct {
 }
 
 func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
-	if r.Hosted {
-		return nil
+	applied, err := inventory.Read(ctx, r.Guest)
+	if err != nil {
+		return err
 	}
-	master, worker, err := r.ipsecConfigs(ctx)
+	if in.Live.IPsecDaemons, err = r.hasIPsecDaemons(ctx); err != nil || r.Hosted {
+		return err
+	}
+	ipsec := in.Spec.DefaultNetwork.OVNKubernetesConfig.IPsecConfig
+	wanted := ipsec != nil && ipsec.Mode != operv1.IPsecModeDisabled
+	master, worker, err := r.ipsecConfigs(ctx, applied, wanted || rollout.Encrypts(&in.Live))
 	if err != nil {
 		return err
 	}
@@ -43,8 +53,7 @@ func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
 		}
 		machines.RolledOut = rolledOut(pools.Items, "master", master.names) && rolledOut(pools.Items, "worker", worker.names)
 	}
-	ipsec := in.Spec.DefaultNetwork.OVNKubernetesConfig.IPsecConfig
-	if machines.Ours || ipsec == nil || ipsec.Mode == operv1.IPsecModeDisabled {
+	if machines.Ours || !wanted {
 		return nil
 	}
 	// If one of ours landed and the other did not, the operator is busy with the first: go on.
@@ -56,16 +65,35 @@ func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
 	return nil
 }
 
-// ipsecConfigs reads metadata only: a MachineConfig holds whole files.
-func (r *Reader) ipsecConfigs(ctx context.Context) (master, worker roleConfigs, err error) {
+func (r *Reader) hasIPsecDaemons(ctx context.Context) (bool, error) {
+	name := "ovn-ipsec-host"
+	if r.Hosted {
+		name = "ovn-ipsec-containerized"
+	}
+	daemons := kube.Metadata(appsv1.SchemeGroupVersion.WithKind("DaemonSet"), names.OVNNamespace, name)
+	err := r.Guest.Get(ctx, client.ObjectKeyFromObject(daemons), daemons, watchcache.Existence())
+	return err == nil, client.IgnoreNotFound(err)
+}
+
+// ipsecConfigs reads metadata only: a MachineConfig holds whole files. While they are
+// needed, ours count although deleted or stripped of their labels, so that they are put back at once.
+func (r *Reader) ipsecConfigs(ctx context.Context, applied []apply.Ref, needed bool) (master, worker roleConfigs, err error) {
 	list := kube.MetadataList(mcfgv1.GroupVersion.WithKind("MachineConfig"))
 	if err := r.Guest.List(ctx, list, client.HasLabels{names.MachineConfigRoleLabel}); kube.IgnoreMissing(err) != nil {
 		return master, worker, fmt.Errorf("listing MachineConfigs: %w", err)
 	}
 	byRole := map[string]*roleConfigs{"master": &master, "worker": &worker}
+	listed := func(name string) bool {
+		return slices.Contains(applied, apply.Ref{Group: mcfgv1.GroupName, Resource: "machineconfigs", Name: name})
+	}
+	for name, role := range byRole {
+		if config := names.IPsecMachineConfig(name); needed && listed(config) {
+			role.names, role.ours = []string{config}, true
+		}
+	}
 	for _, config := range list.Items {
-		owner := metav1.GetControllerOfNoCopy(&config)
-		ours := strings.HasPrefix(config.Name, "80-ipsec-") && owner != nil && owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network"
+		ours := names.IsIPsecMachineConfig(config.Name) &&
+			(listed(config.Name) || config.Labels[apply.SetLabel] != "" || slices.ContainsFunc(config.OwnerReferences, names.IsOperatorConfig))
 		users := config.Annotations["user-ipsec-machine-config"] == "true"
 		if role := byRole[config.Labels[names.MachineConfigRoleLabel]]; role != nil && (ours || users) {
 			role.names, role.ours, role.users = append(role.names, config.Name), role.ours || ours, role.users || users

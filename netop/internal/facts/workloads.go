@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 
+	configv1 "github.com/openshift/api/config/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,11 +21,11 @@ import (
 
 // rolloutChanges ignores the status writes between the start of a rollout and its end.
 func rolloutChanges() watchcache.WakeWhen {
-	type progress struct{ rolling, settled, oldPods bool }
+	type progress struct{ rolling, settled, oldPods, pulled bool }
 	progressOf := func(object client.Object) progress {
 		switch workload := object.(type) {
 		case *appsv1.DaemonSet:
-			return progress{rollout.DaemonSetRolling(workload), rollout.DaemonSetSettled(workload), rollout.DaemonSetHasOldPods(workload)}
+			return progress{rollout.DaemonSetRolling(workload), rollout.DaemonSetSettled(workload), rollout.DaemonSetHasOldPods(workload), rollout.ImagePulled(workload)}
 		case *appsv1.Deployment:
 			return progress{rolling: rollout.DeploymentRolling(workload)}
 		}
@@ -56,7 +58,21 @@ func (r *Reader) ovnWorkloads(ctx context.Context, in *render.Input) error {
 	if in.Live.Node != nil && in.Live.Node.Annotations[names.VersionAnnotation] != in.Release.Version {
 		in.Live.PrePuller, prePullerErr = kube.Find[appsv1.DaemonSet](ctx, r.Guest, names.OVNNamespace, names.OVNPrePuller, rolloutChanges())
 	}
-	return errors.Join(nodeErr, controlPlaneErr, prePullerErr)
+	reached, reachedErr := r.reachedVersion(ctx, &in.Live)
+	in.Live = rollout.Mend(in.Live, in.Release, reached)
+	return errors.Join(nodeErr, controlPlaneErr, prePullerErr, reachedErr)
+}
+
+// reachedVersion is empty unless it is needed, and known.
+func (r *Reader) reachedVersion(ctx context.Context, live *render.Live) (string, error) {
+	if !rollout.LacksVersion(live) {
+		return "", nil
+	}
+	operator, err := kube.Find[configv1.ClusterOperator](ctx, r.Guest.Live, "", names.ClusterOperator)
+	if operator == nil || len(operator.Status.Versions) == 0 {
+		return "", err
+	}
+	return operator.Status.Versions[0].Version, nil
 }
 
 func (r *Reader) nodeIdentity(ctx context.Context, in *render.Input) (err error) {
@@ -70,6 +86,11 @@ func (r *Reader) nodeIdentity(ctx context.Context, in *render.Input) (err error)
 	ca, caErr := configMapData(ctx, r.Guest, names.NodeIdentityNamespace, names.NodeIdentity+"-ca")
 	bootstrap, bootstrapErr := configMapData(ctx, r.Guest, metav1.NamespaceSystem, "bootstrap")
 	in.Cluster.NodeIdentityCA, in.Cluster.Bootstrapping = ca["ca-bundle.crt"], bootstrap["status"] != "complete"
+	if bootstrap == nil && bootstrapErr == nil { // the webhook was made when bootstrap ended, and must be kept current
+		webhook := kube.Metadata(admissionv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"), "", names.NodeIdentity+".openshift.io")
+		err := r.Guest.Get(ctx, client.ObjectKeyFromObject(webhook), webhook, watchcache.Existence())
+		in.Cluster.Bootstrapping, bootstrapErr = err != nil, kube.IgnoreMissing(err)
+	}
 	in.Live.IdentityDaemonSet, err = kube.Find[appsv1.DaemonSet](ctx, r.Guest, names.NodeIdentityNamespace, names.NodeIdentity, rolloutChanges())
 	return errors.Join(caErr, bootstrapErr, err)
 }

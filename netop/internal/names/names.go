@@ -4,6 +4,8 @@
 package names
 
 import (
+	operv1 "github.com/openshift/api/operator/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -35,6 +37,9 @@ const (
 	ConsolePlugin       = "networking-console-plugin"
 	MTUProber           = "mtu-prober"
 	MTUResult           = "mtu"
+	// Record has the spec last applied, in OperatorNamespace, and RecordBackup a copy, in ManagedConfigNamespace.
+	Record       = "applied-cluster"
+	RecordBackup = "network-applied-cluster"
 
 	// ServiceCA and ServiceCAKey hold a hosted control plane's CA, unless its settings name another.
 	ServiceCA    = "openshift-service-ca.crt"
@@ -47,6 +52,19 @@ const (
 	SmartNICLabel = "network.operator.openshift.io/smart-nic"
 	DPULabel      = "network.operator.openshift.io/dpu"
 )
+
+// IPsecMachineConfig names the operator's MachineConfig for the machines of a role.
+func IPsecMachineConfig(role string) string { return "80-ipsec-" + role + "-extensions" }
+
+// IsIPsecMachineConfig tells whether a name is an [IPsecMachineConfig].
+func IsIPsecMachineConfig(name string) bool {
+	return name == IPsecMachineConfig("master") || name == IPsecMachineConfig("worker")
+}
+
+// IsOperatorConfig tells whether an owner is Network.operator.
+func IsOperatorConfig(owner metav1.OwnerReference) bool {
+	return owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network"
+}
 
 // IsWorkload tells whether a kind is one of those whose rollouts are tracked.
 func IsWorkload(kind schema.GroupVersionKind) bool {

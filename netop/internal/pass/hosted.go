@@ -42,7 +42,7 @@ func (p *pass) awaitsFirstCertificates(changes []apply.Change) bool {
 			return false
 		}
 	}
-	return p.record.spec == nil
+	return p.record.absent
 }
 
 // requireCA returns no [*control.Waiting], since the pass did render: its summary has a step instead.

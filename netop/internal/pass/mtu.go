@@ -88,7 +88,7 @@ func (p *pass) startProber(ctx context.Context) (since time.Time, err error) {
 	if err = errors.Join(err, buildErr); err != nil {
 		return since, err
 	}
-	if err := p.finish(objects); err != nil {
+	if err := Adjust(objects, p.Adjust); err != nil {
 		return since, err
 	}
 	applier, err := p.applierOf(apply.Options{Set: names.MTUProber})

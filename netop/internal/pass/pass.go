@@ -84,6 +84,7 @@ func (r *reconciler) sync(ctx context.Context) (time.Duration, error) {
 	p := &pass{reconciler: r, again: r.Resync}
 	err := p.run(ctx,
 		p.observe,       // the two Network objects, and the record of what was applied
+		p.mendRecord,    // if it was lost or edited
 		p.validate,      // is the spec valid?
 		p.findMTU,       // by a probe, if need be
 		p.resolve,       // fill in defaults; is the change safe?

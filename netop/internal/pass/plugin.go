@@ -42,3 +42,24 @@ func ownMTU(own *plugin.Plugin, spec *operv1.NetworkSpec) (mtu *uint32, ours boo
 	}
 	return nil, runs(own, spec)
 }
+
+// setMTU leaves the spec of a third party's plugin as it is.
+func setMTU(own *plugin.Plugin, spec *operv1.NetworkSpec, mtu uint32) {
+	switch {
+	case spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes:
+		ovnConfigOf(spec).MTU = &mtu
+	case runs(own, spec) && own.Rules.MTU != nil:
+		if own.Rules.Default != nil {
+			own.Rules.Default(spec)
+		}
+		*own.Rules.MTU.In(spec) = &mtu
+	}
+}
+
+// ovnConfigOf gives the spec one, if it has none.
+func ovnConfigOf(spec *operv1.NetworkSpec) *operv1.OVNKubernetesConfig {
+	if spec.DefaultNetwork.OVNKubernetesConfig == nil {
+		spec.DefaultNetwork.OVNKubernetesConfig = &operv1.OVNKubernetesConfig{}
+	}
+	return spec.DefaultNetwork.OVNKubernetesConfig
+}

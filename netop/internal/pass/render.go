@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	operv1 "github.com/openshift/api/operator/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/netop/apply"
@@ -14,23 +12,14 @@ import (
 	"example.com/netop/internal/names"
 )
 
-func (p *pass) render(context.Context) (err error) {
+func (p *pass) render(ctx context.Context) (err error) {
 	if p.output, err = Render(p.input, p.Plugin, p.Components); err == nil {
-		err = p.finish(p.output.Objects)
+		err = p.ownIPsecConfigs(ctx, p.output.Objects)
+	}
+	if err == nil {
+		err = Adjust(p.output.Objects, p.Adjust)
 	}
 	return control.Transient("RenderError", err)
-}
-
-// finish sets owners and calls the embedder's hook. CRDs and namespaces get no
-// owner: deleting Network.operator must not delete users' objects.
-func (p *pass) finish(objects []*unstructured.Unstructured) error {
-	owner := *metav1.NewControllerRef(p.operator, operv1.GroupVersion.WithKind("Network"))
-	for _, object := range objects {
-		if kind := object.GetKind(); p.operator.UID != "" && clusterOf(object) == "" && kind != kube.CRDKind().Kind && kind != "Namespace" {
-			object.SetOwnerReferences(append(object.GetOwnerReferences(), owner))
-		}
-	}
-	return Adjust(objects, p.Adjust)
 }
 
 // Adjust calls the embedder's hook, which may be nil, for each object.

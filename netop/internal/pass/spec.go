@@ -25,36 +25,50 @@ import (
 const manager = names.Operator + "/operconfig"
 
 func (p *pass) observe(ctx context.Context) (err error) {
-	operator, operatorErr := facts.Require[operv1.Network](ctx, p.env.Guest, watchcache.SpecChanges())
-	if operator != nil && operator.Spec.ManagementState == operv1.Unmanaged {
+	var absence error
+	p.operator, absence = facts.Require[operv1.Network](ctx, p.env.Guest, watchcache.SpecChanges())
+	if _, missing := errors.AsType[*control.Waiting](absence); absence != nil && !missing {
+		return absence
+	}
+	if !p.unmanaged() {
+		if p.record, err = readRecord(ctx, p.env.Guest); err != nil {
+			return err
+		}
+		if err := p.restore(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case p.operator == nil:
+		return absence
+	case p.unmanaged():
 		p.stopped = &status.Pass{Unmanaged: true}
-		return nil
+		return p.noteUnmanaged(ctx)
 	}
-	if p.record, err = readRecord(ctx, p.env.Guest); err != nil {
-		return err
-	}
-	if _, missing := errors.AsType[*control.Waiting](operatorErr); missing && p.record.spec != nil {
-		return control.Fault("NoOperatorConfig", errors.New("the object Network.operator/cluster was deleted; restore it, "+
-			"with the spec in ConfigMap "+names.OperatorNamespace+"/"+recordName))
-	}
-	if operatorErr != nil {
-		return operatorErr
-	}
-	p.operator = operator
 	return p.observeCluster(ctx)
 }
 
+func (p *pass) unmanaged() bool {
+	return p.operator != nil && p.operator.Spec.ManagementState == operv1.Unmanaged
+}
+
 func (p *pass) observeCluster(ctx context.Context) (err error) {
+	if p.record.outlived(p.operator) { // in a forecast, which restores nothing
+		p.operator.Spec = *p.source()
+	}
 	if p.cluster, err = kube.Find[configv1.Network](ctx, p.env.Guest, "", names.Singleton); err != nil {
 		return control.Transient("MergeClusterConfig", err)
 	}
 	if p.environment, err = facts.Environment(ctx, p.env); err != nil {
 		return err
 	}
-	if p.input, err = p.facts.Basics(ctx); err == nil && p.env.Hosted && p.record.spec == nil {
+	if p.input, err = p.facts.Basics(ctx); err == nil && p.env.Hosted && p.record.absent {
 		err = facts.RequireGuestAPIs(ctx, p.env.Guest)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return p.run(ctx, p.rebuildRecord, p.awaitLostFacts)
 }
 
 func (p *pass) validate(context.Context) error { return p.merge(&p.operator.Spec) }
@@ -92,11 +106,12 @@ func refused(err error) error {
 }
 
 func (p *pass) gather(ctx context.Context) error {
-	if p.cluster != nil {
-		p.input.Cluster.Diagnostics = p.cluster.Spec.NetworkDiagnostics
-	}
 	p.input.Plugin = traits(p.Plugin, &p.input.Spec)
-	return p.facts.Complete(ctx, &p.input)
+	if err := p.facts.Complete(ctx, &p.input); err != nil {
+		return err
+	}
+	p.recall()
+	return nil
 }
 
 // writeDefaults sends the whole spec: upstream did so under the same manager,

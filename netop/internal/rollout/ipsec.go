@@ -32,6 +32,15 @@ type IPsec struct {
 	Step string
 }
 
+// Encrypts tells whether some node is known to encrypt. Deleting the node DaemonSet turns nothing off on the nodes.
+func Encrypts(live *render.Live) bool {
+	node := live.Node
+	if node == nil {
+		return live.IPsecDaemons
+	}
+	return node.Annotations[IPsecEnabledAnnotation] != "" || node.Annotations[IPsecStoppingAnnotation] != "" && !DaemonSetSettled(node)
+}
+
 // NextIPsec returns the next step from live towards config. Nodes that still
 // encrypt need their daemons, so those go last.
 func NextIPsec(live *render.Live, config *operv1.IPsecConfig, hosted bool) IPsec {
@@ -42,12 +51,8 @@ func NextIPsec(live *render.Live, config *operv1.IPsecConfig, hosted bool) IPsec
 	machines := live.IPsec
 	// Known: our own annotations say that some node encrypts. Possible: a
 	// rollout is under way, which another operator may have begun to turn IPsec off.
-	var known, possible bool
-	if node := live.Node; node != nil {
-		rolling := !DaemonSetSettled(node)
-		known = node.Annotations[IPsecEnabledAnnotation] != "" || node.Annotations[IPsecStoppingAnnotation] != "" && rolling
-		possible = (known || rolling) && (hosted || machines.Ours || machines.Users)
-	}
+	known := Encrypts(live)
+	possible := (known || live.Node != nil && !DaemonSetSettled(live.Node)) && (hosted || machines.Ours || machines.Users || live.IPsecDaemons)
 	full := mode == operv1.IPsecModeFull
 	daemons := full || known || possible
 

@@ -55,11 +55,17 @@ func Next(live *render.Live, target Target) Order {
 
 // between orders the nodes and the control plane. The first row that matches decides.
 func between(live *render.Live, target Target) Order {
-	if live.Node == nil || live.ControlPlane == nil {
+	if live.ControlPlane == nil {
 		return Order{}
 	}
-	nodeFamily, planeFamily := live.Node.Annotations[FamilyAnnotation], live.ControlPlane.Annotations[FamilyAnnotation]
-	node := ageOf(live.Node.Annotations[names.VersionAnnotation], target.Version)
+	planeFamily := live.ControlPlane.Annotations[FamilyAnnotation]
+	// Nodes whose DaemonSet was deleted are about to get the target.
+	nodeFamily, node := "", current
+	if live.Node != nil {
+		nodeFamily, node = live.Node.Annotations[FamilyAnnotation], ageOf(live.Node.Annotations[names.VersionAnnotation], target.Version)
+	} else if planeFamily != target.Family {
+		return Order{}
+	}
 	plane := ageOf(live.ControlPlane.Annotations[names.VersionAnnotation], target.Version)
 	planeRolling := DeploymentRolling(live.ControlPlane)
 
@@ -84,7 +90,7 @@ func mustPrePull(live *render.Live, target Target) bool {
 		return false
 	}
 	puller := live.PrePuller
-	return puller == nil || puller.Annotations[names.VersionAnnotation] != target.Version || !DaemonSetSettled(puller)
+	return puller == nil || puller.Annotations[names.VersionAnnotation] != target.Version || !ImagePulled(puller)
 }
 
 // age places a version relative to the target.

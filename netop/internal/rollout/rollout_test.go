@@ -75,6 +75,7 @@ func TestDaemonSetProgress(t *testing.T) {
 		"hung with more behind":       {[]change{hung, pods(29, 26, 26)}, true, true, false},
 		"hung with one of few behind": {[]change{hung, pods(3, 2, 2)}, true, true, true},
 		"hung with two of few behind": {[]change{hung, pods(3, 1, 2)}, true, true, false},
+		"hung with every pod down":    {[]change{hung, pods(20, 20, 0)}, false, true, false},
 		"the rollout before hung":     {[]change{hung, reboot, unobserved}, true, true, false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -143,6 +144,13 @@ func TestOrder(t *testing.T) {
 		"upgrade: puller's stale":       {daemonSet(old, dual), deployment(old, dual, done), daemonSet(now, "", unobserved), pullAndHold},
 		"upgrade: another was pulled":   {daemonSet(old, dual), deployment(old, dual, done), daemonSet(next, ""), pullAndHold},
 		"upgrade: pull hung on a node":  {daemonSet(old, dual), deployment(old, dual, done), daemonSet(now, "", hung, reboot), nodeFirst},
+		"upgrade: no node can pull":     {daemonSet(old, dual), deployment(old, dual, done), daemonSet(now, "", hung, pods(20, 20, 0)), pullAndHold},
+		"upgrade: many cannot pull":     {daemonSet(old, dual), deployment(old, dual, done), daemonSet(now, "", hung, pods(20, 20, 17)), pullAndHold},
+		"upgrade: the only node cannot": {daemonSet(old, dual), deployment(old, dual, done), daemonSet(now, "", hung, pods(1, 1, 0)), pullAndHold},
+		"upgrade: only an old pod runs": {daemonSet(old, dual), deployment(old, dual, done), daemonSet(now, "", hung, pods(2, 1, 1)), pullAndHold},
+		"upgrade: one of two pulled":    {daemonSet(old, dual), deployment(old, dual, done), daemonSet(now, "", hung, pods(2, 2, 1)), nodeFirst},
+		"upgrade: node deleted":         {nil, deployment(old, dual, done), nil, nodeFirst},
+		"upgrade: new nodes all down":   {daemonSet(now, dual, hung, pods(1, 1, 0)), deployment(old, dual, done), nil, nodeFirst},
 		"upgrade: pulled":               {daemonSet(old, dual), deployment(old, dual, done), pulled, nodeFirst},
 		"upgrade: node's status stale":  {daemonSet(now, dual, unobserved), deployment(old, dual, done), pulled, nodeFirst},
 		"upgrade: an earlier hang":      {daemonSet(now, dual, hung, unobserved), deployment(old, dual, done), nil, nodeFirst},
@@ -230,11 +238,12 @@ func TestIPsec(t *testing.T) {
 
 func TestDefaultMasquerade(t *testing.T) {
 	g := NewWithT(t)
-	recorded := func(value string) *appsv1.DaemonSet {
-		return daemonSet(now, single, annotated(rollout.MasqueradeAnnotation, value))
+	recorded := func(value string) *render.Live {
+		return &render.Live{Node: daemonSet(now, single, annotated(rollout.MasqueradeAnnotation, value))}
 	}
-	g.Expect(rollout.DefaultMasquerade(nil)).To(WithTransform(rollout.Masquerade.String, Equal("169.254.0.0/17,fd69::/112")))
-	g.Expect(rollout.DefaultMasquerade(daemonSet(now, single))).To(BeZero())
+	g.Expect(rollout.DefaultMasquerade(&render.Live{})).To(WithTransform(rollout.Masquerade.String, Equal("169.254.0.0/17,fd69::/112")))
+	g.Expect(rollout.DefaultMasquerade(&render.Live{Node: daemonSet(now, single)})).To(BeZero())
+	g.Expect(rollout.DefaultMasquerade(&render.Live{DefaultMasquerade: new("")})).To(BeZero())
 	g.Expect(rollout.DefaultMasquerade(recorded("fd70::/112, 169.254.8.0/21"))).To(Equal(rollout.Masquerade{IPv4: "169.254.8.0/21", IPv6: "fd70::/112"}))
 	g.Expect(rollout.DefaultMasquerade(recorded("fd70::/112"))).To(WithTransform(rollout.Masquerade.String, Equal("fd70::/112")))
 	g.Expect(rollout.DefaultMasquerade(recorded("169.254.0.0"))).Error().To(MatchError(ContainSubstring(rollout.MasqueradeAnnotation)))

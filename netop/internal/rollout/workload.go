@@ -26,7 +26,7 @@ func DaemonSetHasOldPods(ds *appsv1.DaemonSet) bool {
 }
 
 // DaemonSetSettled tells whether the next step may start: the rollout is over,
-// or has hung with no more than one node, or a tenth of them, left behind.
+// or has hung with no more than one node, or a tenth of them, left behind, and not all down.
 func DaemonSetSettled(ds *appsv1.DaemonSet) bool {
 	if !DaemonSetRolling(ds) {
 		return true
@@ -36,8 +36,23 @@ func DaemonSetSettled(ds *appsv1.DaemonSet) bool {
 		return false
 	}
 	_, hung := ds.Annotations[names.RolloutHungAnnotation]
-	behind := ds.Status.DesiredNumberScheduled - ds.Status.UpdatedNumberScheduled
-	return hung && behind <= max(1, ds.Status.DesiredNumberScheduled/10)
+	return hung && ds.Status.NumberAvailable > 0 && allButFew(ds, ds.Status.UpdatedNumberScheduled)
+}
+
+// ImagePulled is [DaemonSetSettled] for the pre-puller, whose pod counts as
+// updated while it fails to pull. Only an available one shows that the image can be had.
+func ImagePulled(puller *appsv1.DaemonSet) bool {
+	if !DaemonSetSettled(puller) {
+		return false
+	}
+	s := puller.Status
+	// Pods that pulled an earlier image are available too.
+	someNewPodRuns := s.NumberAvailable > s.DesiredNumberScheduled-s.UpdatedNumberScheduled
+	return !DaemonSetRolling(puller) || someNewPodRuns && allButFew(puller, s.NumberAvailable)
+}
+
+func allButFew(ds *appsv1.DaemonSet, pods int32) bool {
+	return ds.Status.DesiredNumberScheduled-pods <= max(1, ds.Status.DesiredNumberScheduled/10)
 }
 
 // DeploymentRolling tells whether some pod is old or unavailable. A Deployment

@@ -71,6 +71,10 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 		return err
 	}
 	if operator == nil {
+		// A running network's spec is the main pass's to restore. These few fields would turn off all else.
+		if installed, err := facts.WasInstalled(ctx, env.Guest.Live); installed || err != nil {
+			return err
+		}
 		operator = &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
 	}
 	merged := config.Merge(&operator.Spec, &cluster.Spec)
