@@ -35,14 +35,14 @@ func (p *pass) list(ctx context.Context) (err error) {
 	// errors are ignored, it is kept for being of an unknown kind.
 	rendered, _ := p.applier.Inventory(p.output.Objects)
 	p.inventory.wanted = slices.Concat(
-		[]apply.Ref{{Resource: "configmaps", Namespace: names.OperatorNamespace, Name: recordName}},
+		[]apply.Ref{recordRef(), backupRef()},
 		rendered,
 		[]apply.Ref{ // for must-gather
 			{Resource: "namespaces", Name: names.OperatorNamespace},
 			{Group: operv1.GroupName, Resource: "networks", Name: names.Singleton},
 			{Resource: "namespaces", Name: names.CloudNetworkNamespace},
 		})
-	return nil
+	return p.findStrays(ctx, options.Set)
 }
 
 // encodeRecord refuses a spec that the cluster could not store.

@@ -85,7 +85,7 @@ func newNetwork(in *render.Input) (*network, error) {
 	if err != nil {
 		return nil, err
 	}
-	if n.masquerade, err = rollout.DefaultMasquerade(in.Live.Node); err != nil {
+	if n.masquerade, err = rollout.DefaultMasquerade(&in.Live); err != nil {
 		return nil, err
 	}
 	n.gateway = ptr.Deref(n.ovn.GatewayConfig, operv1.GatewayConfig{})
