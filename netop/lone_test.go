@@ -84,12 +84,8 @@ var _ = Describe("Reconcile without Start", Ordered, func() {
 		Expect(Live(ctx, cluster, clusterConfig).Status).To(And(HaveField("ClusterNetworkMTU", 8900), HaveField("Conditions", Not(BeEmpty()))))
 	})
 
-	It("reports a deleted Network.operator, and keeps the record", func(ctx SpecContext) {
+	It("restores a deleted Network.operator, with the MTU from the record", func(ctx SpecContext) {
 		Expect(cluster.Client.Delete(ctx, operatorConfig.DeepCopy())).To(Succeed())
-		_, err := New(cluster, func(o *netop.Options) { o.Controllers = []netop.Controller{netop.ControllerNetwork} }).Reconcile(ctx, reconcile.Request{})
-		Expect(err).To(MatchError(ContainSubstring("NoOperatorConfig")))
-
-		By("taking the MTU from the record when it is made anew")
 		Patch(ctx, cluster, ConfigMap(operatorNamespace, "mtu"), `{"data":{"mtu":"1500"}}`)
 		Expect(New(cluster).Reconcile(ctx, reconcile.Request{})).Error().NotTo(HaveOccurred())
 		Expect(Live(ctx, cluster, operatorConfig).Spec.DefaultNetwork.OVNKubernetesConfig.MTU).To(HaveValue(BeEquivalentTo(8900)))

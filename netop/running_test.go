@@ -59,9 +59,9 @@ var _ = Describe("A started operator", Ordered, ContinueOnFailure, func() {
 		Expect(sets.Items).To(HaveEach(HaveField("Generation", BeEquivalentTo(1))))
 		Expect(deployments.Items).To(HaveEach(HaveField("Generation", BeEquivalentTo(1))))
 
-		By("owning nothing whose deletion would take users' objects or the record")
-		Expect(Live(ctx, cluster, multus).OwnerReferences).To(ConsistOf(HaveField("UID", Live(ctx, cluster, operatorConfig).UID)))
+		By("giving the garbage collector nothing to delete with Network.operator")
 		for _, object := range []client.Object{
+			multus,
 			appliedRecord,
 			Object("v1", "Namespace", "", ovnNamespace),
 			Object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "egressfirewalls.k8s.ovn.org"),

@@ -138,11 +138,14 @@ var _ = Describe("A hosted cluster's operator names, and retries,", func() {
 		operator := guest.operator(management.Connect()).Run().Settle(ctx)
 		ca := Live(ctx, management.Cluster, ConfigMap(guest.Namespace, "root-ca"))
 		if !multus {
-			// Once Multus is installed it cannot be turned off, so the record has to go too.
+			// Once Multus is installed it cannot be turned off, so the record has to be replaced too.
 			operator.Stop()
 			setMultus := func(ctx context.Context, on bool) {
 				EditOperator(ctx, guest.Cluster, fmt.Sprintf(`{"disableMultiNetwork":%t}`, !on))
-				Expect(guest.Client.Delete(ctx, ConfigMap("openshift-network-operator", "applied-cluster"))).To(Succeed())
+				record := Live(ctx, guest.Cluster, ConfigMap("openshift-network-operator", "applied-cluster"))
+				record.Data = map[string]string{"applied": strings.Replace(record.Data["applied"],
+					fmt.Sprintf(`"disableMultiNetwork":%t`, on), fmt.Sprintf(`"disableMultiNetwork":%t`, !on), 1)}
+				Expect(guest.Client.Update(ctx, record)).To(Succeed())
 			}
 			setMultus(ctx, false)
 			DeferCleanup(setMultus, true)
