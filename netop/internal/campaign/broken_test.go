@@ -19,7 +19,7 @@ import (
 // catchBrokenOperators shows that the campaign's checks can fail. It needs a settled dual-stack cluster.
 func catchBrokenOperators(t *testing.T, r *run, settled outcome) {
 	g, ctx := NewWithT(t), t.Context()
-	singleStack := step{name: "single stack", release: r.version,
+	singleStack := step{name: "single stack", release: r.version, changes: []aspect{ranges},
 		act: editCluster(`{"serviceNetwork":["172.30.0.0/16"],"clusterNetwork":[{"cidr":"10.128.0.0/14","hostPrefix":23}]}`)}
 	for _, broken := range []struct {
 		step      step
@@ -53,6 +53,14 @@ func catchBrokenOperators(t *testing.T, r *run, settled outcome) {
 	g.Expect(r.violations).To(MatchError(ContainSubstring("version 4.22.3 was reported early")))
 	g.Expect(report(ctx, `{"conditions":[{"type":"Degraded","status":"True","lastTransitionTime":"2026-01-01T00:00:00Z"}]}`)).To(Succeed())
 	g.Expect(r.violations).To(MatchError(And(ContainSubstring("showed as Degraded"), ContainSubstring("Available condition fell back"))))
+
+	g.Expect(c.Patch(ctx, operatortest.ConfigMap(names.OVNNamespace, ovnConfig),
+		client.RawPatch(types.MergePatchType, []byte(`{"data":{"ovnkube.conf":"mtu=1400"}}`)))).To(Succeed())
+	g.Expect(c.Patch(ctx, operatortest.DaemonSet(ovnNode.namespace, ovnNode.name),
+		client.RawPatch(types.JSONPatchType, []byte(`[{"op":"add","path":"/spec/template/spec/containers/0/args","value":["a","ipsec=true","b"]}]`)))).To(Succeed())
+	for _, changed := range []aspect{ranges, mtu, ipsecMode} {
+		g.Expect(r.violations).To(MatchError(ContainSubstring(string(changed) + " changed unasked")))
+	}
 
 	g.Expect(c.Delete(ctx, operatortest.ConfigMap(names.OperatorNamespace, "applied-cluster"))).To(Succeed())
 	g.Expect(r.violations).To(MatchError(ContainSubstring("the applied record was lost")))

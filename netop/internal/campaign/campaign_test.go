@@ -32,7 +32,7 @@ func TestCampaign(t *testing.T) {
 				t.Run("epilogue", func(t *testing.T) { s.epilogue(t, first, reference[len(reference)-1]) })
 			}
 			first.close()
-			disturbed := func(name string, seed uint64, of func(step int) disturbance) {
+			disturbed := func(s story, name string, seed uint64, of func(step int) disturbance) {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
 					r := newRun(t, s)
@@ -41,33 +41,57 @@ func TestCampaign(t *testing.T) {
 				})
 			}
 			if s.sampled {
-				disturbed("sample", *firstSeed, sample(len(s.steps), *firstSeed))
+				disturbed(s, "sample", *firstSeed, sample(s.steps, *firstSeed))
 			}
 			if *seeds == 0 {
 				return
 			}
-			disturbed(crashAfterEveryChange().name, 0, func(int) disturbance { return crashAfterEveryChange() })
+			disturbed(s, crashAfterEveryChange().name, 0, func(int) disturbance { return crashAfterEveryChange() })
 			for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 				for _, d := range seeded() {
-					disturbed(fmt.Sprint(d.name, "/", seed), seed, func(int) disturbance { return d })
+					disturbed(s, fmt.Sprint(d.name, "/", seed), seed, func(int) disturbance { return d })
 				}
+			}
+			if !s.sampled {
+				return
+			}
+			for _, d := range everyLoss() {
+				disturbed(upToLastLossy(s), d.name, *firstSeed, func(n int) disturbance {
+					if !s.steps[n].lossy {
+						return undisturbed(n)
+					}
+					return d
+				})
 			}
 		})
 	}
 }
 
+func upToLastLossy(s story) story {
+	for !s.steps[len(s.steps)-1].lossy {
+		s.steps = s.steps[:len(s.steps)-1]
+	}
+	return s
+}
+
 func undisturbed(int) disturbance { return disturbance{name: "no disturbance"} }
 
-// sample deals the disturbances out to the steps. The dearest one meets the last.
-func sample(steps int, seed uint64) func(step int) disturbance {
-	deck := seeded()
-	rand.New(rand.NewPCG(seed, uint64(steps))).Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
-	return func(step int) disturbance {
-		if step == steps-1 && step >= len(deck) {
-			return crashAfterEveryChange()
+// sample deals the disturbances out to the steps. Two of the lossy ones meet losses, and the last the dearest.
+func sample(steps []step, seed uint64) func(step int) disturbance {
+	dice, deck := rand.New(rand.NewPCG(seed, uint64(len(steps)))), seeded()
+	dice.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+	dealt, losses := make([]disturbance, len(steps)), 2
+	for _, n := range dice.Perm(len(steps)) {
+		switch {
+		case n == len(steps)-1:
+			dealt[n] = crashAfterEveryChange()
+		case steps[n].lossy && losses > 0:
+			dealt[n], losses = someLosses(), losses-1
+		default:
+			dealt[n], deck = deck[0], append(deck[1:], deck[0])
 		}
-		return deck[step%len(deck)]
 	}
+	return func(step int) disturbance { return dealt[step] }
 }
 
 // playAll plays the story's steps. The reference is nil, or has an outcome for each.

@@ -36,6 +36,14 @@ func (r *run) converge(ctx context.Context, reference *outcome, dice *rand.Rand)
 		if err := r.awaitLull(ctx, min(time.Since(since)/2, 5*time.Second)); err != nil {
 			return nil, err
 		}
+		if _, violated := r.progress(); r.trouble.atLull != nil && !violated {
+			if acted, err := r.trouble.atLull(ctx); err != nil {
+				return nil, err
+			} else if acted {
+				since = time.Now()
+				continue
+			}
+		}
 		before, _ := r.progress()
 		moved, err := r.moveOn(ctx, dice)
 		var cluster snapshot

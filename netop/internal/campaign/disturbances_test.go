@@ -30,7 +30,9 @@ type trouble struct {
 	seed uint64
 	// afterChange is called with the number of the change, and must not block.
 	afterChange func(n int)
-	background  sync.WaitGroup
+	// atLull is called before any rollout moves, and says whether it did something.
+	atLull     func(context.Context) (bool, error)
+	background sync.WaitGroup
 }
 
 // seeded are the disturbances that go differently with each seed.
@@ -44,6 +46,7 @@ func seeded() []disturbance {
 		{"cut watches", cutWatches},
 		{"lagging watches", delayWatches},
 		{"API server restart", restartAPIServer},
+		{"no back end", loseBackEnd},
 	}
 }
 

@@ -45,10 +45,10 @@ func migration() story {
 		steps: []step{
 			install(),
 			{name: "announce", act: inOrder(controller, user, editOperator(`{"migration":{"networkType":"OVNKubernetes"}}`))},
-			{name: "switch", act: editCluster(`{"networkType":"OVNKubernetes"}`)},
+			{name: "switch", changes: []aspect{mtu}, act: editCluster(`{"networkType":"OVNKubernetes"}`)},
 			{name: "finish", act: editOperator(`{"migration":null}`)},
 			{name: "announce the rollback", act: editOperator(`{"migration":{"networkType":"OpenShiftSDN"}}`)},
-			{name: "switch back", act: inOrder(editCluster(`{"networkType":"OpenShiftSDN"}`), controller)},
+			{name: "switch back", changes: []aspect{mtu}, act: inOrder(editCluster(`{"networkType":"OpenShiftSDN"}`), controller)},
 			{name: "finish the rollback", act: editOperator(`{"migration":null}`)},
 		},
 	}

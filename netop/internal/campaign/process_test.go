@@ -73,6 +73,9 @@ func (r *run) stopProcess() {
 
 func (p *process) configOf(connection *envtest.Connection) *rest.Config {
 	config := rest.CopyConfig(connection.Config)
+	if b := p.run.balancers[connection]; b != nil {
+		config.Host = "https://" + b.listener.Addr().String()
+	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return gate{p, next} })
 	return config
 }

@@ -48,7 +48,7 @@ func familyOrder(before, now *world) error {
 func ipsecOrder(before, now *world) error {
 	node := now.workloads[ovnNode]
 	removed := before.workloads[ipsecDaemons].exists && !now.workloads[ipsecDaemons].exists || now.machineConfigs < before.machineConfigs
-	if removed && (node.annotations[rollout.IPsecEnabledAnnotation] != "" || !node.updated) {
+	if removed && (now.network[encryption()] == "true" || !node.updated) {
 		return errors.New("IPsec was removed from nodes that still encrypt")
 	}
 	return nil
@@ -58,7 +58,7 @@ func recordStays(before, now *world) error {
 	if before.record.UID != "" && (now.record.UID != before.record.UID || now.record.Data["applied"] == "") {
 		return errors.New("the applied record was lost")
 	}
-	if before.record.UID == "" && now.record.UID == "" && before.workloads[ovnNode].exists {
+	if !now.installed && before.record.UID == "" && now.record.UID == "" && before.workloads[ovnNode].exists {
 		return errors.New("the network runs without an applied record")
 	}
 	return nil
@@ -88,7 +88,7 @@ func versionComesLast(before, now *world) error {
 	// A crash can come between Available and the version, so the workloads decide.
 	if before.conditions["Available"].status != "True" && now.conditions["Available"].status == "True" {
 		for _, key := range []workloadKey{ovnNode, ovnControlPlane, multus} {
-			if w := now.workloads[key]; before.version == "" && w.exists && !w.ready {
+			if w := now.workloads[key]; !before.installed && w.exists && !w.ready {
 				return fmt.Errorf("the operator was Available before %s had rolled out", key.name)
 			}
 		}
@@ -107,7 +107,7 @@ func versionComesLast(before, now *world) error {
 	}
 	for _, key := range critical {
 		// In an upgrade the last pod may still be starting, which cannot be told from a reboot.
-		if w, installing := now.workloads[key], before.version == ""; !w.updated || installing && !w.ready {
+		if w, installing := now.workloads[key], !before.installed; !w.updated || installing && !w.ready {
 			return fmt.Errorf("version %s was reported early: %s has not rolled out", now.version, key.name)
 		}
 	}

@@ -29,6 +29,8 @@ const (
 	never = 10000 * time.Hour
 	// copier is a DaemonSet that every new process makes and removes again, by design.
 	copier = "cni-sysctl-allowlist-ds"
+
+	ovnConfig = "ovnkube-config"
 )
 
 // run is one story on a cluster of its own.
@@ -42,6 +44,7 @@ type run struct {
 	// connections and cameras have the guest's first, then the management cluster's.
 	connections []*envtest.Connection
 	cameras     []*camera
+	balancers   map[*envtest.Connection]*balancer // nil until a disturbance needs them
 	log         logr.Logger
 
 	version string
@@ -57,6 +60,7 @@ type run struct {
 	// looking is held for a look, and while a slow rollout moves.
 	looking sync.Mutex
 	seen    *world
+	ledger  ledger
 
 	mu         sync.Mutex
 	trouble    *trouble
@@ -75,7 +79,7 @@ type outcome struct {
 func newRun(t *testing.T, s story) *run {
 	t.Helper()
 	g, ctx := NewWithT(t), t.Context()
-	r := &run{story: s, test: t.Name(), echoes: echoes{}, seen: &world{}}
+	r := &run{story: s, test: t.Name(), echoes: echoes{}, seen: &world{}, ledger: ledger{last: network{}}}
 	r.log = funcr.New(func(_, line string) { r.note("%s", line) }, funcr.Options{})
 	s.cluster.Versions = append(slices.Clip(s.cluster.Versions), "4.22.0", "4.22.1", "4.22.2", "4.22.3")
 	// Two pods each are enough to see a rollout half done.
@@ -106,7 +110,11 @@ func newRun(t *testing.T, s story) *run {
 		r.connections, r.cameras = append(r.connections, connection), append(r.cameras, newCamera([]string{"guest", "management"}[n], cluster))
 	}
 	t.Cleanup(func() {
-		if r.stopProcess(); t.Failed() {
+		r.stopProcess()
+		for _, b := range r.balancers {
+			b.close()
+		}
+		if t.Failed() {
 			t.Logf("the last events:\n%s", strings.Join(r.logged[max(0, len(r.logged)-60):], "\n"))
 		}
 	})
@@ -131,6 +139,9 @@ func (r *run) play(ctx context.Context, s step, reference *outcome, d disturbanc
 	if s.release != "" {
 		r.stopProcess()
 	}
+	r.looking.Lock()
+	r.ledger.asked, r.ledger.moved = s.changes, sets.New[reading]()
+	r.looking.Unlock()
 	calm := r.disturb(ctx, d, dice, reference)
 	err := r.begin(ctx, s)
 	var result outcome
@@ -149,7 +160,7 @@ func (r *run) play(ctx context.Context, s step, reference *outcome, d disturbanc
 	objects := sets.New[string]()
 	for _, change := range r.changes {
 		// Any run must write these, but may find that a status needs no writing.
-		if !concernsTheRules(change) || change.Group == "apps" {
+		if !concernsTheRules(change) || change.Group == "apps" || change.Name == ovnConfig {
 			objects.Insert(change.Resource + "/" + change.Namespace + "/" + change.Name)
 		}
 	}
@@ -222,7 +233,7 @@ func (r *run) judge(ctx context.Context) (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, check := range append(usualRules(), r.rules...) {
+	for _, check := range slices.Concat(usualRules(), r.rules, []rule{r.ledger.onlyAskedChanges}) {
 		r.violate(check(r.seen, now))
 	}
 	r.seen = now

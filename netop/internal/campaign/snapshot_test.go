@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
@@ -119,12 +121,26 @@ func (c *camera) refresh(ctx context.Context, resource schema.GroupVersionResour
 			data, _ := object.Object["data"].(map[string]any)
 			object.Object["data"] = slices.Sorted(maps.Keys(data))
 		}
+		dropBookkeeping(&object)
 		dropChance(object.Object)
 		fresh.objects[objectKey{c.name, resource.GroupResource(), object.GetNamespace(), object.GetName()}] = object.Object
 	}
 	c.last[resource] = fresh
 	return nil
 }
+
+// dropBookkeeping removes the UID in the record's notes, and a list that may as well be absent as empty.
+func dropBookkeeping(object *unstructured.Unstructured) {
+	if notes, found, _ := unstructured.NestedString(object.Object, "data", "notes"); found {
+		_ = unstructured.SetNestedField(object.Object, uid.ReplaceAllString(notes, "UID"), "data", "notes") // data is a map, as just seen
+	}
+	const machineConfigs = "network.operator.openshift.io/rendered-machineconfig-state"
+	if strings.HasSuffix(object.GetAnnotations()[machineConfigs], ":[]}") {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", machineConfigs)
+	}
+}
+
+var uid = regexp.MustCompile(`[0-9a-f-]{36}`)
 
 func isServersOwn(object metav1.Object) bool {
 	managers := object.GetManagedFields()

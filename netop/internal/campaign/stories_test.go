@@ -44,16 +44,26 @@ type step struct {
 	users []*unstructured.Unstructured
 	// act is what the administrator does. It is repeated until it succeeds.
 	act func(context.Context, *envtest.Cluster) error
+	// changes are the aspects of the network that act asks to change.
+	changes []aspect
+	// lossy steps are also played while the objects that a pass reads back are lost.
+	lossy bool
 }
 
 func stories() []story { return []story{standalone(), hosted(), migration()} }
 
 func standalone() story {
-	return story{name: "standalone", sampled: true, epilogue: catchBrokenOperators, steps: []step{
+	// A spec that fell back to the defaults must show.
+	configured := operatorConfig()
+	configured.Object["spec"] = map[string]any{"defaultNetwork": map[string]any{"ovnKubernetesConfig": map[string]any{"ipv4": map[string]any{"internalJoinSubnet": "100.99.0.0/16"}}}}
+	return story{name: "standalone", sampled: true, cluster: envtest.Options{Objects: []client.Object{configured}}, epilogue: catchBrokenOperators, steps: []step{
 		install(),
 		upgrade(),
+		{name: "MTU migration", changes: []aspect{mtu}, lossy: true,
+			act: editOperator(`{"migration":{"mtu":{"network":{"from":1400,"to":1300},"machine":{"to":1500}}}}`)},
+		{name: "MTU migrated", changes: []aspect{mtu}, lossy: true, act: editOperator(`{"migration":null,"defaultNetwork":{"ovnKubernetesConfig":{"mtu":1300}}}`)},
 		dualStack(),
-		{name: "IPsec on", act: editOperator(operatortest.OVN(`{"ipsecConfig":{"mode":"Full"}}`))},
+		ipsecOn(),
 		ipsecOff(),
 		addFeatures(),
 		removeFeatures(),
@@ -65,15 +75,19 @@ func hosted() story {
 }
 
 func install() step { return step{name: "install", release: "4.22.0"} }
-func upgrade() step { return step{name: "upgrade", release: "4.22.1"} }
+func upgrade() step { return step{name: "upgrade", release: "4.22.1", lossy: true} }
 
 func dualStack() step {
-	return step{name: "dual stack", act: editCluster(`{"serviceNetwork":["172.30.0.0/16","fd02::/112"],
+	return step{name: "dual stack", changes: []aspect{ranges}, act: editCluster(`{"serviceNetwork":["172.30.0.0/16","fd02::/112"],
 		"clusterNetwork":[{"cidr":"10.128.0.0/14","hostPrefix":23},{"cidr":"fd01::/48","hostPrefix":64}]}`)}
 }
 
+func ipsecOn() step {
+	return step{name: "IPsec on", changes: []aspect{ipsecMode}, lossy: true, act: editOperator(operatortest.OVN(`{"ipsecConfig":{"mode":"Full"}}`))}
+}
+
 func ipsecOff() step {
-	return step{name: "IPsec off", act: editOperator(operatortest.OVN(`{"ipsecConfig":{"mode":"Disabled"}}`))}
+	return step{name: "IPsec off", changes: []aspect{ipsecMode}, lossy: true, act: editOperator(operatortest.OVN(`{"ipsecConfig":{"mode":"Disabled"}}`))}
 }
 
 func addFeatures() step {
@@ -106,7 +120,11 @@ func editOperator(spec string) func(context.Context, *envtest.Cluster) error {
 
 // editCluster merges JSON into the spec of Network.config.
 func editCluster(spec string) func(context.Context, *envtest.Cluster) error {
-	return patch(operatortest.Object("config.openshift.io/v1", "Network", "", names.Singleton), `{"spec":`+spec+`}`)
+	return patch(clusterConfig(), `{"spec":`+spec+`}`)
+}
+
+func clusterConfig() *unstructured.Unstructured {
+	return operatortest.Object("config.openshift.io/v1", "Network", "", names.Singleton)
 }
 
 func operatorConfig() *unstructured.Unstructured {

@@ -3,17 +3,20 @@ package campaign
 import (
 	"context"
 	"errors"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
+	"example.com/netop/internal/rollout"
 )
 
 const (
@@ -51,27 +54,34 @@ type world struct {
 	// conditions and version are the ClusterOperator's, and operatorConditions Network.operator's.
 	conditions, operatorConditions map[string]condition
 	version                        string
-	record                         corev1.ConfigMap
-	workloads                      map[workloadKey]workload
-	machineConfigs                 int
-	settings                       []string
+	// installed stays true when the ClusterOperator is lost.
+	installed      bool
+	network        network
+	record         corev1.ConfigMap
+	workloads      map[workloadKey]workload
+	machineConfigs int
+	settings       []string
 }
 
 type condition struct{ status, detail string }
 
 // look reads the reports first, so that what they claim must already be true of what is read next.
 func (r *run) look(ctx context.Context) (*world, error) {
-	w := &world{conditions: map[string]condition{}, operatorConditions: map[string]condition{}, workloads: map[workloadKey]workload{}}
+	w := &world{conditions: map[string]condition{}, operatorConditions: map[string]condition{}, workloads: map[workloadKey]workload{}, network: network{}}
 	c := r.cluster.Client
 	var clusterOperator configv1.ClusterOperator
-	var network operv1.Network
+	var operator operv1.Network
+	var cluster configv1.Network
+	var config corev1.ConfigMap
 	var daemonSets appsv1.DaemonSetList
 	var deployments appsv1.DeploymentList
 	var pools mcfgv1.MachineConfigPoolList
 	machineConfigs := kube.MetadataList(mcfgv1.GroupVersion.WithKind("MachineConfig"))
 	err := errors.Join(
 		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: names.ClusterOperator}, &clusterOperator)),
-		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: names.Singleton}, &network)),
+		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: names.Singleton}, &operator)),
+		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: names.Singleton}, &cluster)),
+		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Namespace: names.OVNNamespace, Name: ovnConfig}, &config)),
 		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Namespace: names.OperatorNamespace, Name: "applied-cluster"}, &w.record)),
 		c.List(ctx, &daemonSets),
 		c.List(ctx, &deployments))
@@ -92,20 +102,29 @@ func (r *run) look(ctx context.Context) (*world, error) {
 	for _, c := range clusterOperator.Status.Conditions {
 		w.conditions[string(c.Type)] = condition{string(c.Status), c.Reason + " " + c.Message}
 	}
-	for _, c := range network.Status.Conditions {
+	for _, c := range operator.Status.Conditions {
 		w.operatorConditions[c.Type] = condition{string(c.Status), c.Reason + " " + c.Message}
 	}
 	for _, version := range clusterOperator.Status.Versions {
 		w.version = version.Version
 	}
+	w.installed = r.seen.installed || w.version != ""
+	w.network.addConfigFile(config.Data["ovnkube.conf"])
+	w.network.addStatus(cluster.Status)
+	w.network.addRecord(w.record.Data["applied"])
 	for _, set := range daemonSets.Items {
+		if set.Name == ovnNode.name {
+			w.network.addNodePods(&set)
+		}
 		s := set.Status
+		recallAnnotations(&set.ObjectMeta, &set.Spec.Template)
 		w.add(daemonSet, &set, s.ObservedGeneration, s.UpdatedNumberScheduled == s.DesiredNumberScheduled, s.NumberAvailable == s.DesiredNumberScheduled)
 	}
 	for _, d := range deployments.Items {
 		if r.management != nil && d.Name == ovnControlPlane.name {
 			d.Namespace = ovnControlPlane.namespace
 		}
+		recallAnnotations(&d.ObjectMeta, &d.Spec.Template)
 		w.add(deployment, &d, d.Status.ObservedGeneration, d.Status.UpdatedReplicas == d.Status.Replicas, d.Status.AvailableReplicas >= *d.Spec.Replicas)
 	}
 	for _, p := range pools.Items {
@@ -113,6 +132,15 @@ func (r *run) look(ctx context.Context) (*world, error) {
 	}
 	w.machineConfigs = len(machineConfigs.Items)
 	return w, nil
+}
+
+// recallAnnotations lets the rules judge a workload that was stripped of them.
+func recallAnnotations(object *metav1.ObjectMeta, pods *corev1.PodTemplateSpec) {
+	if object.Annotations[names.VersionAnnotation] == "" {
+		_, tag, _ := strings.Cut(pods.Spec.Containers[0].Image, ":")
+		metav1.SetMetaDataAnnotation(object, names.VersionAnnotation, tag)
+		object.Annotations[rollout.FamilyAnnotation] = pods.Annotations[rollout.FamilyAnnotation]
+	}
 }
 
 func (w *world) add(kind string, object client.Object, observedGeneration int64, updated, available bool) {
@@ -126,7 +154,7 @@ func (w *world) add(kind string, object client.Object, observedGeneration int64,
 // concernsTheRules spares a look after most writes.
 func concernsTheRules(write envtest.Request) bool {
 	return write.Group == "apps" || write.Group == mcfgv1.GroupName ||
-		write.Resource == "clusteroperators" || write.Resource == "networks" || write.Name == "applied-cluster"
+		write.Resource == "clusteroperators" || write.Resource == "networks" || write.Name == "applied-cluster" || write.Name == ovnConfig
 }
 
 // isSettledAt is what an administrator would take for the end of a change.

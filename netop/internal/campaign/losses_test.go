@@ -1,0 +1,173 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/internal/names"
+	"example.com/netop/internal/testing/operatortest"
+)
+
+// stagesPerStep is the most that any step has: an upgrade's pull, nodes and control plane.
+const stagesPerStep = 3
+
+// loss is the deletion of an object, or else the removal of its labels, annotations and owners.
+type loss struct {
+	object  *unstructured.Unstructured
+	deleted bool
+}
+
+func (l loss) String() string {
+	harm := "stripped"
+	if l.deleted {
+		harm = "deleted"
+	}
+	return fmt.Sprintf("%s %s %s is %s", l.object.GetAPIVersion(), l.object.GetKind(), l.object.GetName(), harm)
+}
+
+// workloadsReadBack decide the order of a rollout. Deleting one changes the stages that follow.
+func workloadsReadBack() (objects []*unstructured.Unstructured) {
+	for _, key := range []workloadKey{ovnNode, ovnControlPlane, prePuller, ipsecDaemons, {daemonSet, names.NodeIdentityNamespace, names.NodeIdentity}} {
+		objects = append(objects, operatortest.Object("apps/v1", key.kind, key.namespace, key.name))
+	}
+	return objects
+}
+
+func ipsecConfig(role string) *unstructured.Unstructured {
+	return operatortest.Object("machineconfiguration.openshift.io/v1", "MachineConfig", "", names.IPsecMachineConfig(role))
+}
+
+// passingLosses leave a rollout where it was, so that one stage can meet them all.
+func passingLosses() (losses []loss) {
+	configMap := func(namespace, name string) *unstructured.Unstructured {
+		return operatortest.Object("v1", "ConfigMap", namespace, name)
+	}
+	for _, object := range []*unstructured.Unstructured{
+		operatorConfig(), clusterConfig(),
+		operatortest.Object("config.openshift.io/v1", "ClusterOperator", "", names.ClusterOperator),
+		configMap(names.OperatorNamespace, names.Record), configMap(names.ManagedConfigNamespace, names.RecordBackup),
+		configMap(names.OperatorNamespace, "applied-fingerprints"), configMap(names.OperatorNamespace, names.MTUResult),
+		configMap(names.OVNNamespace, ovnConfig), configMap(names.NodeIdentityNamespace, names.NodeIdentity+"-ca"),
+		ipsecConfig("master"), ipsecConfig("worker"),
+	} {
+		losses = append(losses, loss{object, false}, loss{object, true})
+	}
+	for _, object := range workloadsReadBack() {
+		losses = append(losses, loss{object, false})
+	}
+	return losses
+}
+
+// everyLoss deletes and strips each object that a pass reads back, at each stage of a step.
+func everyLoss() []disturbance {
+	all := []disturbance{losing("lost state", func(*trouble, int) []loss { return passingLosses() })}
+	for _, object := range workloadsReadBack() {
+		for at := range stagesPerStep {
+			if object.GetName() == prePuller.name && at > 0 { // it is gone by then
+				break
+			}
+			all = append(all, losing(fmt.Sprint("deleted ", object.GetName(), "/", at), func(_ *trouble, stage int) []loss {
+				if stage != at {
+					return nil
+				}
+				return []loss{{object, true}}
+			}))
+		}
+	}
+	return all
+}
+
+// someLosses is a sample of [everyLoss].
+func someLosses() disturbance {
+	return losing("some lost state", func(d *trouble, _ int) []loss {
+		losses := passingLosses()
+		d.dice.Shuffle(len(losses), func(i, j int) { losses[i], losses[j] = losses[j], losses[i] })
+		return losses[:3]
+	})
+}
+
+// losing deals a stage its losses one at a time, each once the operator has done all that it will.
+func losing(name string, of func(d *trouble, stage int) []loss) disturbance {
+	return disturbance{name, func(_ context.Context, d *trouble, _ int) {
+		d.oneByOne.Store(true) // so that no write of the operator's comes between a loss and the look after it
+		var stages []string
+		var due []loss
+		var saved *unstructured.Unstructured
+		d.atLull = func(ctx context.Context) (bool, error) {
+			if saved != nil { // nothing but a backup brings Network.config back, and without its status
+				err := d.cluster.Client.Create(ctx, saved)
+				saved = nil
+				return true, err
+			}
+			if len(due) == 0 {
+				stage, err := d.stage(ctx)
+				if err != nil || slices.Contains(stages, stage) {
+					return false, err
+				}
+				due, stages = of(d, len(stages)), append(stages, stage)
+			}
+			for len(due) > 0 {
+				next := due[0]
+				due = due[1:]
+				before, err := d.inflict(ctx, next)
+				if before != nil && next.deleted && next.object.GroupVersionKind() == clusterConfig().GroupVersionKind() {
+					saved = clusterConfig()
+					saved.Object["spec"] = before.Object["spec"]
+				}
+				if before != nil || err != nil {
+					return true, err
+				}
+			}
+			return false, nil
+		}
+	}}
+}
+
+// stage is the same for as long as a step waits for the same thing.
+func (r *run) stage(ctx context.Context) (string, error) {
+	r.looking.Lock()
+	defer r.looking.Unlock()
+	w, err := r.judge(ctx)
+	if err != nil {
+		return "", err
+	}
+	node, controlPlane := w.workloads[ovnNode], w.workloads[ovnControlPlane]
+	return fmt.Sprint(node.version(), node.ready, controlPlane.version(), w.workloads[ipsecDaemons].exists, w.workloads[workers].ready), nil
+}
+
+// inflict returns the object as it was, or nil if there is none. Half of the losses come while the operator is down.
+func (d *trouble) inflict(ctx context.Context, l loss) (*unstructured.Unstructured, error) {
+	before, err := operatortest.Get(ctx, d.cluster, l.object)
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	d.blows.Add(1)
+	if d.dice.IntN(2) == 0 {
+		d.stopProcess() // the next lull replaces it
+	}
+	d.writing.Lock()
+	defer d.writing.Unlock()
+	d.looking.Lock()
+	defer d.looking.Unlock()
+	d.note("%s", l)
+	if l.deleted {
+		err = d.cluster.Client.Delete(ctx, l.object.DeepCopy())
+	} else {
+		strip := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":null,"annotations":null,"ownerReferences":null}}`))
+		err = d.cluster.Client.Patch(ctx, l.object.DeepCopy(), strip)
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	// The loss itself breaks no rule.
+	now, err := d.look(ctx)
+	if err == nil {
+		d.seen = now
+	}
+	return before, err
+}
