@@ -40,12 +40,12 @@ func (m *Manager) survey(ctx context.Context, clusters Clusters, plan plan, inst
 		if !w.Critical || slices.ContainsFunc(tracked, func(t liveWorkload) bool { return t.sameAs(w) }) {
 			continue
 		}
-		observed, err := isObserved(ctx, clusters, w)
+		deployed, err := isDeployed(ctx, clusters, w, installed)
 		if err != nil {
 			return survey{}, err
 		}
-		s.reached = s.reached && observed
-		if !observed && !plan.Unmanaged {
+		s.reached = s.reached && deployed
+		if !deployed && !plan.Unmanaged {
 			s.pending = append(s.pending, line{w.String(), "has not been deployed yet"})
 		}
 	}

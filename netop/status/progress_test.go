@@ -82,6 +82,12 @@ var _ = Describe("Progress", func() {
 		Expect(summary(ctx)).To(Equal(installing))
 	})
 
+	It("waits for a critical workload that has lost its label", func(ctx SpecContext) {
+		passed(passOf(deploy(ctx, "DaemonSet", "node").report(ctx, done), deploy(ctx, "DaemonSet", "stripped", labelled("")).report(ctx, rolling)))
+		sync(ctx)
+		Expect(summary(ctx)).To(Equal(installing))
+	})
+
 	It("waits for a rendered critical workload that does not exist yet", func(ctx SpecContext) {
 		pass := passOf(deploy(ctx, "DaemonSet", "node").report(ctx, done))
 		pass.Workloads = append(pass.Workloads, status.Workload{Kind: "Deployment", Namespace: namespace, Name: "late", Critical: true})

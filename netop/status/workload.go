@@ -191,8 +191,8 @@ func listTracked(ctx context.Context, clusters Clusters, hosted *Hosted) ([]live
 	return tracked, nil
 }
 
-// isObserved looks up a rendered workload that is not tracked. One that is absent is not observed.
-func isObserved(ctx context.Context, clusters Clusters, w Workload) (bool, error) {
+// isDeployed looks up a rendered workload that is not tracked: it may be new, or have lost its label in mid-rollout.
+func isDeployed(ctx context.Context, clusters Clusters, w Workload, installed bool) (bool, error) {
 	var object client.Object
 	switch w.Kind {
 	case kindDaemonSet:
@@ -209,5 +209,6 @@ func isObserved(ctx context.Context, clusters Clusters, w Workload) (bool, error
 	if kube.IgnoreMissing(err) != nil {
 		return false, fmt.Errorf("reading %s: %w", w, err)
 	}
-	return err == nil && object.GetDeletionTimestamp() == nil && describe(w.Cluster, object).observed, nil
+	live := describe(w.Cluster, object)
+	return err == nil && object.GetDeletionTimestamp() == nil && live.observed && live.podsPending(installed) == "", nil
 }
