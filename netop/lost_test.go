@@ -36,7 +36,6 @@ var _ = Describe("Lost or edited state", Ordered, ContinueOnFailure, func() {
 		version  = "4.22.0"
 
 		backup    = ConfigMap("openshift-config-managed", "network-applied-cluster")
-		extra     = Object("k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "default", "extra")
 		ipsecHost = DaemonSet(ovnNamespace, "ovn-ipsec-host")
 		extension = Object("machineconfiguration.openshift.io/v1", "MachineConfig", "", "80-ipsec-worker-extensions")
 	)
@@ -106,6 +105,12 @@ var _ = Describe("Lost or edited state", Ordered, ContinueOnFailure, func() {
 			operator.Stop()
 			remove(ctx, operatorConfig, appliedRecord)
 			Expect(New(cluster).Plan(ctx, netop.Proposal{})).To(And(HaveField("Rollouts", BeEmpty()), HaveField("Reboots", BeEmpty())))
+			start()
+		}),
+		Entry("when an earlier release wrote the record", func(ctx context.Context) {
+			operator.Stop()
+			Patch(ctx, cluster, appliedRecord.DeepCopy(), `{"data":{"notes":null}}`)
+			remove(ctx, operatorConfig, backup)
 			start()
 		}),
 		Entry("when another controller makes a blank one", func(ctx context.Context) {
@@ -210,18 +215,41 @@ var _ = Describe("Lost or edited state", Ordered, ContinueOnFailure, func() {
 		Expect(harm()).To(BeEmpty())
 	})
 
-	It("prunes what only a lost inventory knew of, but not a user's copy", func(ctx SpecContext) {
+	It("goes on refusing an edit to the hybrid overlay when the record is lost", func(ctx SpecContext) {
 		operator.Stop()
-		copied := Live(ctx, cluster, extra)
-		copied.SetName("users-copy")
-		recreate(ctx, copied)
-		remove(ctx, networkOperator)
-		EditOperator(ctx, cluster, `{"additionalNetworks":null}`)
-		DeferCleanup(EditOperator, cluster, extraNetwork)
-		start()
-		operator.Settle(ctx)
-		Expect(Exists(ctx, cluster, extra)).To(BeFalse())
-		Expect(Exists(ctx, cluster, copied)).To(BeTrue())
+		overlay := func(cidr string) string {
+			return OVN(`{"hybridOverlayConfig":{"hybridOverlayVXLANPort":9898,"hybridClusterNetwork":[{"cidr":"` + cidr + `","hostPrefix":23}]}}`)
+		}
+		EditOperator(ctx, cluster, overlay("10.132.0.0/14"))
+		DeferCleanup(EditOperator, cluster, OVN(`{"hybridOverlayConfig":null}`))
+		Expect(pass(ctx)).To(Succeed())
+		record := recorded(ctx)
+		EditOperator(ctx, cluster, overlay("10.136.0.0/14"))
+		remove(ctx, appliedRecord, backup)
+		Expect(pass(ctx)).To(MatchError(ContainSubstring("10.132.0.0/14")))
+		Expect(recorded(ctx)).To(MatchJSON(record))
+	})
+
+	It("restores neither the kube-proxy that DPUs need, nor a migration's default features", func(ctx SpecContext) {
+		operator.Stop()
+		worker := Object("v1", "Node", "", "node-1")
+		Patch(ctx, cluster, worker, `{"metadata":{"labels":{"network.operator.openshift.io/dpu":""}}}`)
+		DeferCleanup(Patch, cluster, worker, `{"metadata":{"labels":{"network.operator.openshift.io/dpu":null}}}`)
+		spec := Live(ctx, cluster, operatorConfig).Spec
+		Expect(pass(ctx)).To(Succeed())
+		Expect(recorded(ctx)).To(ContainSubstring(`"deployKubeProxy":true`))
+		remove(ctx, operatorConfig)
+		Expect(pass(ctx)).To(Succeed())
+		Expect(Live(ctx, cluster, operatorConfig).Spec).To(Equal(spec))
+
+		record := Live(ctx, cluster, appliedRecord)
+		migrating := record.DeepCopy()
+		migrating.Data = map[string]string{"applied": `{"migration":{"networkType":"OVNKubernetes","features":{"multicast":true}},` + record.Data["applied"][1:]}
+		Expect(cluster.Client.Update(ctx, migrating)).To(Succeed())
+		remove(ctx, operatorConfig)
+		Expect(pass(ctx)).To(MatchError(ContainSubstring("not supported")), "without the other plugin")
+		Expect(Live(ctx, cluster, operatorConfig).Spec.Migration.Features).To(HaveValue(Equal(operv1.FeaturesMigration{Multicast: true})))
+		EditOperator(ctx, cluster, `{"migration":null,"deployKubeProxy":false,"kubeProxyConfig":null}`)
 	})
 
 	It("keeps the diagnostics' settings while Network.config is gone", func(ctx SpecContext) {

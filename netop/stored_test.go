@@ -124,6 +124,7 @@ func saveState(ctx context.Context, cluster *envtest.Cluster) (saved []byte) {
 		Object("operator.openshift.io/v1", "Network", "", "cluster"),
 		Object("config.openshift.io/v1", "ClusterOperator", "", networkOperator.Name),
 		Object("v1", "ConfigMap", operatorNamespace, appliedRecord.Name),
+		Object("v1", "ConfigMap", "openshift-config-managed", "network-applied-cluster"),
 		Object("v1", "ConfigMap", obsolete.Namespace, obsolete.Name),
 		Object("apps/v1", "DaemonSet", agent.Namespace, agent.Name),
 	}, certificates()...) {
@@ -169,6 +170,12 @@ func opensWhole(ctx context.Context, file string) {
 	By("keeping the certificates")
 	Expect(Exists(ctx, cluster, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ovnNamespace, Name: "signer-ca"}})).To(BeTrue(), "the issuer has run")
 	Expect(operator.Writes()).NotTo(ContainElement(HaveField("Name", BeElementOf("ovn-ca", "ovn-cert"))))
+
+	By("having the whole spec in the record's backup")
+	spec := Live(ctx, cluster, operatorConfig).Spec
+	Expect(errors.Join(cluster.Client.Delete(ctx, operatorConfig.DeepCopy()), cluster.Client.Delete(ctx, appliedRecord.DeepCopy()))).To(Succeed())
+	Expect(operator.Reconcile(ctx, reconcile.Request{})).Error().NotTo(HaveOccurred())
+	Expect(Live(ctx, cluster, operatorConfig).Spec).To(Equal(spec))
 }
 
 func applyManagers(object client.Object) (managers []string) {

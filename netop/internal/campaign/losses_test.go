@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/envtest"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/testing/operatortest"
 )
@@ -106,7 +107,7 @@ func losing(name string, of func(d *trouble, stage int) []loss) disturbance {
 			}
 			if len(due) == 0 {
 				stage, err := d.stage(ctx)
-				if err != nil || slices.Contains(stages, stage) {
+				if stage == "" || slices.Contains(stages, stage) {
 					return false, err
 				}
 				due, stages = of(d, len(stages)), append(stages, stage)
@@ -128,13 +129,22 @@ func losing(name string, of func(d *trouble, stage int) []loss) disturbance {
 	}}
 }
 
-// stage is the same for as long as a step waits for the same thing.
+// stage is the same for as long as a step waits for the same thing, and empty while it waits for the operator.
 func (r *run) stage(ctx context.Context) (string, error) {
+	r.mu.Lock()
+	begun := slices.ContainsFunc(r.changes, func(write envtest.Request) bool { return write.Group == "apps" || write.Name == ovnConfig })
+	r.mu.Unlock()
 	r.looking.Lock()
 	defer r.looking.Unlock()
 	w, err := r.judge(ctx)
 	if err != nil {
 		return "", err
+	}
+	awaited := func(key workloadKey) bool {
+		return key != multus && w.workloads[key].observed && !w.workloads[key].ready
+	}
+	if !begun || !slices.ContainsFunc(r.slow, awaited) && !w.isSettledAt(r.version) {
+		return "", nil
 	}
 	node, controlPlane := w.workloads[ovnNode], w.workloads[ovnControlPlane]
 	return fmt.Sprint(node.version(), node.ready, controlPlane.version(), w.workloads[ipsecDaemons].exists, w.workloads[workers].ready), nil

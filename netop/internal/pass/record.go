@@ -118,14 +118,24 @@ func (r *record) sameType(spec *operv1.NetworkSpec) bool {
 	return r.spec != nil && r.spec.DefaultNetwork.Type == spec.DefaultNetwork.Type
 }
 
+// data is that of a ConfigMap with a spec and the present notes.
+func (r *record) data(encoded []byte) map[string]string {
+	current := r.notes
+	current.Sum = sumOf(string(encoded))
+	noted, _ := json.Marshal(current) // API types always marshal
+	return map[string]string{recordKey: string(encoded), notesKey: string(noted)}
+}
+
+func (r *record) size(encoded []byte) (bytes int) {
+	for key, value := range r.data(encoded) {
+		bytes += len(key) + len(value)
+	}
+	return bytes
+}
+
 // write stores a spec with the present notes, where that makes a difference.
 func (r *record) write(ctx context.Context, c client.Client, encoded []byte) (err error) {
-	r.notes.Sum = sumOf(string(encoded))
-	noted, err := json.Marshal(r.notes)
-	if err != nil {
-		return err
-	}
-	data := map[string]string{recordKey: string(encoded), notesKey: string(noted)}
+	data := r.data(encoded)
 	if r.stored, err = store(ctx, c, names.OperatorNamespace, recordName, r.stored, data); err != nil {
 		return err
 	}
