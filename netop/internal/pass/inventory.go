@@ -42,7 +42,7 @@ func (p *pass) list(ctx context.Context) (err error) {
 			{Group: operv1.GroupName, Resource: "networks", Name: names.Singleton},
 			{Resource: "namespaces", Name: names.CloudNetworkNamespace},
 		})
-	return p.findStrays(ctx, options.Set)
+	return nil
 }
 
 // encodeRecord refuses a spec that the cluster could not store.
@@ -51,7 +51,7 @@ func (p *pass) encodeRecord() ([]byte, error) {
 	if err != nil {
 		return nil, control.Fault("InternalError", err)
 	}
-	if size := max(len(encoded)+len(recordKey), inventory.Size(p.inventory.wanted)); size > storedLimit {
+	if size := max(p.record.size(encoded), inventory.Size(p.inventory.wanted)); size > storedLimit {
 		return nil, refused(&config.Error{Verdict: config.Invalid, Problems: []config.Problem{{
 			Field: "spec.additionalNetworks",
 			Message: fmt.Sprintf("recording this spec and its objects takes %d bytes, and the cluster stores at most %d in one object; "+
