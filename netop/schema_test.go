@@ -2,6 +2,7 @@ package netop_test
 
 import (
 	"context"
+	"net/http"
 	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -52,7 +53,7 @@ var _ = Describe("Writing to the two Network objects", Ordered, ContinueOnFailur
 		}))
 	})
 
-	DescribeTable("brings back none that is deleted between the read and the write", func(ctx SpecContext, group string, object client.Object, edit string) {
+	DescribeTable("makes none anew from a write that was meant for a deleted one", func(ctx SpecContext, group string, object client.Object, edit string) {
 		EditOperator(ctx, cluster, edit)
 		operator := mainPass()
 		var once sync.Once
@@ -62,8 +63,9 @@ var _ = Describe("Writing to the two Network objects", Ordered, ContinueOnFailur
 			}
 			return false
 		}})
-		_, _ = operator.Reconcile(ctx, reconcile.Request{}) // without Network.operator it fails
-		Expect(Exists(ctx, cluster, object)).To(BeFalse())
+		Expect(operator.Reconcile(ctx, reconcile.Request{})).Error().NotTo(HaveOccurred())
+		Expect(operator.Writes()).NotTo(ContainElement(And(HaveField("Verb", "apply"), HaveField("Resource", "networks"), HaveField("Status", http.StatusCreated))))
+		Expect(Exists(ctx, cluster, object)).To(Equal(group == operv1.GroupName), "only Network.operator is restored, from the record")
 	},
 		Entry("Network.config", configv1.GroupName, clusterConfig, `{"migration": null}`),
 		Entry("Network.operator", operv1.GroupName, operatorConfig, `{"deployKubeProxy": null}`),
