@@ -31,11 +31,12 @@ func TestIPsecKeysAreRequestedOnce(t *testing.T) {
 
 	g, c := NewWithT(t), container(t, "hosted-ipsec", inContainer, "ovn-keys")
 	c.Write(nodeCert, "")
+	c.Write("/tmp/dates", "notBefore=Jan  1 00:00:00 2020 GMT\nnotAfter=Jan  1 00:00:00 2999 GMT\n")
 	c.Program("hostname", "echo host-a")
 	c.Program("ovs-vsctl", `echo '"chassis-1"'`)
 	c.Program("kubectl", `if [[ $1 == create ]]; then cat >/tmp/csr; elif [[ -e /tmp/signed ]]; then printf signed | base64; else touch /tmp/signed; fi`)
 	c.Program("openssl", `case $* in
-		*-checkend*) test -e "${!#}" ;;
+		*-checkend*) test -e "${!#}" && cat /tmp/dates ;;
 		*v3_req*) exit 1 ;;
 		req*) printf request >"${!#}" ;;
 		'x509 -outform'*) cat >"${!#}" ;;
@@ -63,6 +64,9 @@ func TestIPsecKeysAreRequestedOnce(t *testing.T) {
 	}))
 
 	g.Expect(c.Run().Lines()).To(Equal([]string{"hostname", check, register}))
+
+	c.Write("/tmp/dates", "notBefore=Jan  1 00:00:00 2994 GMT\nnotAfter=Jan  1 00:00:00 2999 GMT\n")
+	g.Expect(c.Run().Lines()).To(ContainElement("kubectl create -f -"), "a certificate that is not valid yet")
 }
 
 func monitorContainer(t *testing.T, variant, workload string) *standin.Container {

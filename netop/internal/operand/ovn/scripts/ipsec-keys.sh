@@ -30,7 +30,15 @@ fetch_signed() {
     -o 'jsonpath={.items[-1:].status.certificate}') && [[ -n $signed ]]
 }
 
-if ! openssl x509 -noout -dates -checkend 15770000 -in "$certificate"; then
+# One that was signed by a clock that ran ahead would not expire, and no peer would accept it.
+is_usable() {
+  local dates start
+  dates=$(openssl x509 -noout -dates -checkend 15770000 -in "$certificate") || return
+  start=${dates#*notBefore=}
+  (($(date -d "${start%%$'\n'*}" +%s) < $(date +%s) + 300))
+}
+
+if ! is_usable; then
   # Peers look the certificate up by the name of its chassis.
   chassis=$(ovs-vsctl --retry -t 60 get Open_vSwitch . external-ids:system-id)
   chassis=${chassis//\"/}
