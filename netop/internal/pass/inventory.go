@@ -36,7 +36,7 @@ func (p *pass) list(ctx context.Context) (err error) {
 	// errors are ignored, it is kept for being of an unknown kind.
 	rendered, _ := p.applier.Inventory(p.output.Objects)
 	p.inventory.wanted = slices.Concat(
-		[]apply.Ref{{Resource: "configmaps", Namespace: names.OperatorNamespace, Name: recordName}},
+		[]apply.Ref{recordRef(), backupRef()},
 		rendered,
 		[]apply.Ref{ // for must-gather
 			{Resource: "namespaces", Name: names.OperatorNamespace},
@@ -52,7 +52,7 @@ func (p *pass) encodeRecord() ([]byte, error) {
 	if err != nil {
 		return nil, control.Fault("InternalError", err)
 	}
-	if size := max(len(encoded)+len(recordKey), inventory.Size(p.inventory.wanted)); size > storedLimit {
+	if size := max(p.record.size(encoded), inventory.Size(p.inventory.wanted)); size > storedLimit {
 		return nil, refused(&config.Error{Verdict: config.Invalid, Problems: []config.Problem{{
 			Field: "spec.additionalNetworks",
 			Message: fmt.Sprintf("recording this spec and its objects takes %d bytes, and the cluster stores at most %d in one object; "+
