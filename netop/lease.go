@@ -144,7 +144,7 @@ func (o *Operator) checkLease(ctx context.Context) error {
 	if o.options.Lease.Disable {
 		return nil
 	}
-	err := o.onlooker.CheckFree(ctx)
+	err := kube.Within(ctx, waitingLimit, o.onlooker.CheckFree) // a guest that hangs must leave time to say so
 	if err != nil {
 		o.reportWithoutLease(ctx, err)
 	}

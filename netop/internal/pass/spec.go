@@ -101,7 +101,7 @@ func refused(err error) error {
 	if err == nil {
 		return nil
 	}
-	return control.Fault("InvalidOperatorConfig", fmt.Errorf("%w\nNothing was applied, and the network runs as before. "+
+	return control.Fault("InvalidOperatorConfig", fmt.Errorf("%w\nThis spec was not applied, and no operand was changed for it. "+
 		"Undo the change with 'oc edit network.operator cluster', or for the address ranges and the plugin, 'oc edit network.config cluster'", err))
 }
 
