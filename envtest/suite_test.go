@@ -18,9 +18,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/short"
 )
 
+func TestMain(m *testing.M) { short.Main(m, "Example") }
+
 func TestEnvtest(t *testing.T) {
+	short.Skip(t)
 	if os.Getenv(asVictim) != "" {
 		beVictim()
 		return

@@ -12,7 +12,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"example.com/internal/testing/short"
 )
+
+func TestMain(m *testing.M) { short.Main(m) }
 
 func TestCommand(t *testing.T) {
 	RegisterFailHandler(Fail)

@@ -21,6 +21,9 @@ import (
 var cluster *envtest.Cluster
 
 func TestBanner(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a server")
+	}
 	cluster = envtest.StartForTest(t, envtest.Options{Platform: "AWS", Nodes: &envtest.Nodes{ControlPlane: 1, Workers: 1}})
 	log.SetLogger(GinkgoLogr)
 	SetDefaultEventuallyTimeout(time.Minute)

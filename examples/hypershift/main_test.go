@@ -9,7 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
+
+	"example.com/internal/testing/short"
 )
+
+func TestMain(m *testing.M) { short.Main(m) }
 
 func TestNodesEndpoint(t *testing.T) {
 	const balanced = "services: [{service: APIServer, servicePublishingStrategy: {type: LoadBalancer}}]"
@@ -29,6 +33,7 @@ func TestNodesEndpoint(t *testing.T) {
 }
 
 func TestHyperShift(t *testing.T) {
+	short.Skip(t)
 	g := NewWithT(t)
 	log.SetLogger(logr.Discard())
 	out := gbytes.NewBuffer()

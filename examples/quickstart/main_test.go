@@ -12,9 +12,14 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"example.com/internal/testing/short"
 )
 
+func TestMain(m *testing.M) { short.Main(m) }
+
 func TestQuickstart(t *testing.T) {
+	short.Skip(t)
 	g := NewWithT(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

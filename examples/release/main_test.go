@@ -5,9 +5,14 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"example.com/internal/testing/short"
 )
 
+func TestMain(m *testing.M) { short.Main(m) }
+
 func TestRelease(t *testing.T) {
+	short.Skip(t)
 	g := NewWithT(t)
 	var out strings.Builder
 	g.Expect(run(t.Context(), &out)).To(Succeed())

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/short"
 	"example.com/netop"
 	"example.com/netop/apply"
 	. "example.com/netop/internal/testing/operatortest"
@@ -52,6 +53,7 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 	}
 
 	BeforeAll(func() {
+		short.Skip(GinkgoT())
 		cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{Platform: "AWS", Network: sdntest.Network(), Nodes: &envtest.Nodes{ControlPlane: 1, Workers: 1}})
 		operator = New(cluster, func(o *netop.Options) { o.Plugin = sdn.Plugin() }).Run()
 	})

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
+	"example.com/internal/testing/short"
 	"example.com/netop"
 	"example.com/netop/internal/testing/rendertest"
 	"example.com/netop/internal/testing/sdntest"
@@ -19,6 +20,8 @@ import (
 	"example.com/netop/render"
 	"example.com/netop/sdn"
 )
+
+func TestMain(m *testing.M) { short.Main(m) }
 
 func TestSDN(t *testing.T) {
 	RegisterFailHandler(Fail)

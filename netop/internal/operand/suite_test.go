@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
+	"example.com/internal/testing/short"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/operand/mtuprober"
@@ -30,7 +31,10 @@ import (
 // apiServer plays the guest and the management cluster at once.
 var apiServer *envtest.Cluster
 
+func TestMain(m *testing.M) { short.Main(m) }
+
 func TestOperandsOnAnAPIServer(t *testing.T) {
+	short.Skip(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
