@@ -18,14 +18,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/internal/testing/stage"
 )
 
-func TestMain(m *testing.M) { short.Main(m) }
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestE2E(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	if os.Getenv(roleVariable) != "" {
 		playUser(t)
 		return

@@ -18,13 +18,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 )
 
-func TestMain(m *testing.M) { short.Main(m, "Example") }
+func TestMain(m *testing.M) { suite.Main(m, "Example") }
 
 func TestEnvtest(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	if os.Getenv(asVictim) != "" {
 		beVictim()
 		return

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 )
 
-func TestMain(m *testing.M) { short.Main(m) }
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestNodesEndpoint(t *testing.T) {
 	const balanced = "services: [{service: APIServer, servicePublishingStrategy: {type: LoadBalancer}}]"
@@ -33,7 +33,7 @@ func TestNodesEndpoint(t *testing.T) {
 }
 
 func TestHyperShift(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	g := NewWithT(t)
 	log.SetLogger(logr.Discard())
 	out := gbytes.NewBuffer()

@@ -13,13 +13,13 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 )
 
-func TestMain(m *testing.M) { short.Main(m) }
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestQuickstart(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	g := NewWithT(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

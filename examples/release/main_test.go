@@ -6,13 +6,13 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 )
 
-func TestMain(m *testing.M) { short.Main(m) }
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestRelease(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	g := NewWithT(t)
 	var out strings.Builder
 	g.Expect(run(t.Context(), &out)).To(Succeed())

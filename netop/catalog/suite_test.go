@@ -21,15 +21,15 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop/catalog"
 	"example.com/netop/catalog/v1alpha1"
 )
 
-func TestMain(m *testing.M) { short.Main(m, "Example") }
+func TestMain(m *testing.M) { suite.Main(m, "Example") }
 
 func TestCatalog(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	RunSpecs(t, "catalog")

@@ -32,7 +32,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop"
 	"example.com/netop/fleet"
 	"example.com/netop/internal/testing/rendertest"
@@ -50,7 +50,7 @@ const (
 
 func TestMain(m *testing.M) {
 	if os.Getenv(measuredEnv) == "" {
-		short.Main(m)
+		suite.Main(m)
 	}
 	RegisterFailHandler(func(message string, _ ...int) { panic(message) })
 	SetDefaultEventuallyTimeout(10 * time.Minute)

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop"
 	"example.com/netop/fleet"
 	. "example.com/netop/internal/testing/operatortest"
@@ -29,7 +29,7 @@ import (
 )
 
 func TestFleet(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(3 * time.Minute)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)

@@ -18,14 +18,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop/observe"
 )
 
-func TestMain(m *testing.M) { short.Main(m, "Example") }
+func TestMain(m *testing.M) { suite.Main(m, "Example") }
 
 func TestObserve(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(20 * time.Millisecond)

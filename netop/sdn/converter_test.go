@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop"
 	. "example.com/netop/internal/testing/operatortest"
 	"example.com/netop/internal/testing/sdntest"
@@ -29,7 +29,7 @@ var _ = Describe("The converter", Ordered, ContinueOnFailure, func() {
 		features   operv1.FeaturesMigration
 	)
 	BeforeAll(func() {
-		short.Skip(GinkgoT())
+		suite.SkipIfShort(GinkgoT())
 		var crds []client.Object
 		needed := regexp.MustCompile(`\.network\.openshift\.io$|^egress(firewalls|ips)|^baseline`)
 		for _, object := range rendered("None", toOVN).Objects {

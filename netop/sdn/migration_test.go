@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop"
 	"example.com/netop/apply"
 	. "example.com/netop/internal/testing/operatortest"
@@ -53,7 +53,7 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 	}
 
 	BeforeAll(func() {
-		short.Skip(GinkgoT())
+		suite.SkipIfShort(GinkgoT())
 		cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{Platform: "AWS", Network: sdntest.Network(), Nodes: &envtest.Nodes{ControlPlane: 1, Workers: 1}})
 		operator = New(cluster, func(o *netop.Options) { o.Plugin = sdn.Plugin() }).Run()
 	})

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop"
 	"example.com/netop/internal/testing/rendertest"
 	"example.com/netop/internal/testing/sdntest"
@@ -21,7 +21,7 @@ import (
 	"example.com/netop/sdn"
 )
 
-func TestMain(m *testing.M) { short.Main(m) }
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestSDN(t *testing.T) {
 	RegisterFailHandler(Fail)

@@ -9,11 +9,14 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"example.com/internal/testing/suite"
 	"example.com/netop"
 	"example.com/netop/internal/testing/rendertest"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata from what is rendered now")
+
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestRendersAreAsRecorded(t *testing.T) {
 	g := NewWithT(t)

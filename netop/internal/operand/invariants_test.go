@@ -22,7 +22,7 @@ import (
 
 func eachVariant(t *testing.T, check func(t *testing.T, out render.Output)) {
 	for _, variant := range rendertest.Variants() {
-		t.Run(variant.Name, func(t *testing.T) { check(t, rendertest.Render(t, variant.Input, operand.All()...)) })
+		t.Run(variant.Name, func(t *testing.T) { check(t, sharedRender(t, variant.Name)) })
 	}
 }
 
@@ -57,9 +57,8 @@ func TestRenderingIsRepeatableAndLeavesItsInputAlone(t *testing.T) {
 	for i, variant := range rendertest.Variants() {
 		t.Run(variant.Name, func(t *testing.T) {
 			g := NewWithT(t)
-			first := rendertest.Render(t, variant.Input, operand.All()...)
+			g.Expect(rendertest.Render(t, variant.Input, operand.All()...)).To(Equal(sharedRender(t, variant.Name)))
 			g.Expect(variant.Input).To(Equal(untouched[i].Input))
-			g.Expect(rendertest.Render(t, variant.Input, operand.All()...)).To(Equal(first))
 		})
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/testing/rendertest"
 	"example.com/netop/internal/testing/standin"
@@ -53,7 +53,7 @@ func realKubeProxy(t *testing.T, out render.Output) (result standin.Result, unde
 }
 
 func TestTheRealKubeProxyUnderstandsEveryArgument(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	// Each row has an argument, then the field and the value that kube-proxy must end up with.
 	const table = `
 		proxy-mode=iptables mode=ipvs
@@ -95,7 +95,7 @@ func TestTheRealKubeProxyUnderstandsEveryArgument(t *testing.T) {
 }
 
 func TestTheRealKubeProxyAcceptsTheDefaults(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	expectKubeProxy(t, rendered(t, "third-party", withProxyArguments("iptables-min-sync-period=5s"),
 		func(in *render.Input) { in.Spec.KubeProxyConfig.IptablesSyncPeriod = "45s" }),
 		"mode=iptables", "clusterCIDR=10.128.0.0/14", "healthzBindAddress=0.0.0.0:10255", "hostnameOverride=node-a",

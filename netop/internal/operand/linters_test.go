@@ -11,7 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop/internal/testing/standin"
 )
 
@@ -26,7 +26,7 @@ func lintWith(t *testing.T, program string, args, files []string) {
 }
 
 func TestPromtoolAcceptsEveryRule(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	g := NewWithT(t)
 	dir := t.TempDir()
 	var files []string
@@ -44,7 +44,7 @@ func TestPromtoolAcceptsEveryRule(t *testing.T) {
 }
 
 func TestShellcheckAcceptsEveryScript(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	var scripts []string
 	NewWithT(t).Expect(filepath.WalkDir("../../..", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "vendor") {

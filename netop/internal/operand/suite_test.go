@@ -2,6 +2,8 @@ package operand_test
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,7 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/operand/mtuprober"
@@ -31,10 +33,10 @@ import (
 // apiServer plays the guest and the management cluster at once.
 var apiServer *envtest.Cluster
 
-func TestMain(m *testing.M) { short.Main(m) }
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestOperandsOnAnAPIServer(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
@@ -69,6 +71,29 @@ func renderVariant(t rendertest.T, name string) render.Output {
 	return rendertest.Render(t, rendertest.Named(t, name), operand.All()...)
 }
 
+// renders are shared, so nothing may change them.
+var renders = sync.OnceValues(func() (map[string]render.Output, error) {
+	all := map[string]render.Output{}
+	for _, variant := range rendertest.Variants() {
+		out, err := render.Render(variant.Input, operand.All()...)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", variant.Name, err)
+		}
+		all[variant.Name] = out
+	}
+	return all, nil
+})
+
+// sharedRender is [renderVariant] for a test that only reads.
+func sharedRender(t rendertest.T, name string) render.Output {
+	t.Helper()
+	all, err := renders()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return all[name]
+}
+
 // distinctObjects returns the objects of all variants, of an upgrade and of the MTU prober, each content once.
 func distinctObjects(t rendertest.T) []*unstructured.Unstructured {
 	t.Helper()
@@ -82,7 +107,7 @@ func distinctObjects(t rendertest.T) []*unstructured.Unstructured {
 		rendertest.Render(t, rendertest.Input(), render.Component{Render: mtuprober.Render}),
 	}
 	for _, variant := range rendertest.Variants() {
-		outputs = append(outputs, rendertest.Render(t, variant.Input, operand.All()...))
+		outputs = append(outputs, sharedRender(t, variant.Name))
 	}
 	for _, out := range outputs {
 		for _, object := range out.Objects {
@@ -91,7 +116,7 @@ func distinctObjects(t rendertest.T) []*unstructured.Unstructured {
 				t.Fatalf("%v", err)
 			}
 			if !seen[string(content)] {
-				seen[string(content)], objects = true, append(objects, object)
+				seen[string(content)], objects = true, append(objects, object.DeepCopy())
 			}
 		}
 	}

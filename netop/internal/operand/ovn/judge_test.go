@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/internal/testing/short"
+	"example.com/internal/testing/suite"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/crd"
 	"example.com/netop/internal/testing/rendertest"
@@ -36,7 +36,7 @@ func realOVNKube(t *testing.T) string {
 	return path
 }
 
-func TestMain(m *testing.M) { short.Main(m) }
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestRealOVNKubeAcceptsEveryFlagAndSetting(t *testing.T) {
 	g := NewWithT(t)
@@ -106,7 +106,7 @@ func isolate(t *testing.T) bool {
 var fatalLine = regexp.MustCompile(`(?m)^F\d{4} `)
 
 func TestRealClusterManagerAllocatesNodeSubnets(t *testing.T) {
-	short.Skip(t)
+	suite.SkipIfShort(t)
 	binary := realOVNKube(t)
 	if !isolate(t) {
 		return

@@ -1,11 +1,12 @@
-// Package short keeps `go test -short` free of servers.
+// Package suite runs a package's tests cheaply, and keeps `go test -short` free of servers.
 //
-// A package whose tests start one calls [Main] from its TestMain, and [Skip] before each start.
-package short
+// A package whose tests start one calls [Main] from its TestMain, and [SkipIfShort] before each start.
+package suite
 
 import (
 	"flag"
 	"os"
+	"runtime/debug"
 	"strings"
 	"testing"
 )
@@ -16,8 +17,8 @@ type T interface {
 	Skip(args ...any)
 }
 
-// Skip leaves out, under -short, a test that needs a server or is slow. In a BeforeAll it leaves out the whole container.
-func Skip(t T) {
+// SkipIfShort leaves out a test that needs a server or is slow. In a BeforeAll it leaves out the whole container.
+func SkipIfShort(t T) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("-short leaves out what needs a server or is slow")
@@ -25,12 +26,16 @@ func Skip(t T) {
 }
 
 // noServers is no folder, so that a start fails with this text in its error.
-const noServers = "/no server starts under -short: call short.Skip first"
+const noServers = "/no server starts under -short: call suite.SkipIfShort first"
 
 // Main runs a package's tests. Under -short, a cluster fails to start, and the
 // named examples, which have no way to skip themselves, are left out.
 func Main(m *testing.M, examples ...string) {
 	flag.Parse()
+	// A test's heap is small, so collecting it takes a third of the CPU. A benchmark should pay what users pay.
+	if flag.Lookup("test.bench").Value.String() == "" {
+		debug.SetGCPercent(400)
+	}
 	if testing.Short() {
 		must(os.Setenv("KUBEBUILDER_ASSETS", noServers))
 		if len(examples) > 0 {
