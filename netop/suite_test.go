@@ -13,8 +13,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	. "example.com/netop/internal/testing/operatortest"
 )
+
+func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestNetop(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -40,6 +43,7 @@ var (
 
 func startCluster(ctx context.Context, options envtest.Options) *envtest.Cluster {
 	GinkgoHelper()
+	suite.SkipIfShort(GinkgoT())
 	cluster, err := envtest.Start(ctx, options)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(cluster.Stop)

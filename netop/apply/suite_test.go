@@ -12,12 +12,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	"example.com/netop/apply"
 	"example.com/netop/internal/kube"
 	"example.com/netop/render"
 )
 
+func TestMain(m *testing.M) { suite.Main(m, "Example") }
+
 func TestApply(t *testing.T) {
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "apply")
 }

@@ -21,11 +21,15 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	"example.com/netop/nspolicy"
 	"example.com/netop/nspolicy/v1alpha1"
 )
 
+func TestMain(m *testing.M) { suite.Main(m, "Example") }
+
 func TestNSPolicy(t *testing.T) {
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	RunSpecs(t, "nspolicy")

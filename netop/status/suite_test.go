@@ -18,11 +18,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	"example.com/netop/internal/kube"
 	"example.com/netop/status"
 )
 
+func TestMain(m *testing.M) { suite.Main(m) }
+
 func TestStatus(t *testing.T) {
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	RunSpecs(t, "status")

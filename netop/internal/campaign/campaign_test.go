@@ -9,6 +9,8 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+
+	"example.com/internal/testing/suite"
 )
 
 var (
@@ -16,6 +18,8 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
 	verbose   = flag.Bool("events", false, "print each change and each line of the operator's log")
 )
+
+func TestMain(m *testing.M) { suite.Main(m) }
 
 // TestCampaign uses subtests, not Ginkgo, since runs spend much of their time waiting and should overlap.
 func TestCampaign(t *testing.T) {

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 )
 
 const (
@@ -74,6 +75,7 @@ type outcome struct {
 
 func newRun(t *testing.T, s story) *run {
 	t.Helper()
+	suite.SkipIfShort(t)
 	g, ctx := NewWithT(t), t.Context()
 	r := &run{story: s, test: t.Name(), echoes: echoes{}, seen: &world{}}
 	r.log = funcr.New(func(_, line string) { r.note("%s", line) }, funcr.Options{})

@@ -21,11 +21,15 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/pkiapi"
 )
 
+func TestMain(m *testing.M) { suite.Main(m) }
+
 func TestControllers(t *testing.T) {
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(20 * time.Millisecond)

@@ -24,13 +24,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	"example.com/netop/internal/kube"
 	"example.com/netop/internal/watchcache"
 )
 
 var cluster *envtest.Cluster
 
+func TestMain(m *testing.M) { suite.Main(m) }
+
 func TestWatchCache(t *testing.T) {
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	RunSpecs(t, "watchcache")
