@@ -18,10 +18,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	"example.com/internal/testing/stage"
 )
 
+func TestMain(m *testing.M) { suite.Main(m) }
+
 func TestE2E(t *testing.T) {
+	suite.SkipIfShort(t)
 	if os.Getenv(roleVariable) != "" {
 		playUser(t)
 		return
