@@ -33,7 +33,7 @@ linters:
             - {pkg: context, desc: a pure package takes no context}
             - {pkg: k8s.io/utils/clock, desc: a pure package takes no clock}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package takes no client}
-            - {pkg: example.com/netop/internal/kube, desc: a pure package takes no client}
+            - {pkg: example.com/internal/kube, desc: a pure package takes no client}
         independent:
           files: ["**/netop/config/**", "**/netop/render/**", "**/netop/apply/**", "**/netop/status/**", "!$test"]
           deny:

@@ -17,8 +17,9 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/lease"
-	"example.com/netop/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/status"
 )
@@ -129,7 +130,7 @@ func (o *Operator) compete(ctx context.Context) {
 func (o *Operator) hasSingleAPIServer(ctx context.Context) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, waitingLimit)
 	defer cancel()
-	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, o.leaseHome, "", names.Singleton)
+	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, o.leaseHome, "", marks.Singleton)
 	return infrastructure != nil && infrastructure.Status.ControlPlaneTopology == configv1.SingleReplicaTopologyMode, err
 }
 

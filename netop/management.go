@@ -8,11 +8,11 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/apply"
 	"example.com/netop/internal/facts"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 )
 
 // Management is one connection to a management cluster, and one cache of it,
@@ -80,8 +80,8 @@ func widenManagement(scope watchcache.Scope) watchcache.Scope {
 	case scope.Kind == facts.ControlPlaneKind():
 	case strings.HasPrefix(scope.Labels, apply.SetLabel+"="):
 		wide.Labels = scope.Labels // every hosted cluster has the same set
-	case strings.HasPrefix(scope.Labels, names.StatusLabel+"="):
-		wide.Labels = names.StatusLabel
+	case strings.HasPrefix(scope.Labels, marks.StatusLabel+"="):
+		wide.Labels = marks.StatusLabel
 	case scope.Name != "" && (scope.Kind.Kind == "Deployment" || scope.Kind.Kind == "ConfigMap"):
 		wide.Name = scope.Name
 	default:

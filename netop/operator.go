@@ -13,15 +13,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/internal/invalid"
+	"example.com/internal/kube"
 	"example.com/internal/lease"
+	"example.com/internal/logging"
+	"example.com/internal/retry"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/logging"
 	"example.com/netop/internal/metrics"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/pass"
-	"example.com/netop/internal/watchcache"
+	"example.com/netop/internal/pkiapi"
 	"example.com/netop/status"
 )
 
@@ -75,7 +77,7 @@ func New(options Options) (_ *Operator, err error) {
 		return nil, err
 	}
 	o := &Operator{options: options}
-	if o.guest, err = kube.Connect(options.Config); err != nil {
+	if o.guest, err = kube.Connect(options.Config, pkiapi.Install); err != nil {
 		return nil, fmt.Errorf("Options.Config: %w", err)
 	}
 	if o.leaseHome = o.guest; options.Lease.Config != nil {
@@ -202,10 +204,10 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	next = control.Sooner(next, o.options.Resync)
+	next = retry.Sooner(next, o.options.Resync)
 	for _, condition := range o.status.Conditions() {
 		if condition.Type == operv1.OperatorStatusTypeProgressing && condition.Status != operv1.ConditionFalse {
-			next = control.Sooner(next, progressPoll)
+			next = retry.Sooner(next, progressPoll)
 		}
 	}
 	return reconcile.Result{RequeueAfter: next}, nil
@@ -253,10 +255,10 @@ func (o *Operator) liveEnv() *control.Env {
 			SystemTrustBundle: o.options.SystemTrustBundle, ProbeDialer: o.options.ProbeDialer,
 			PluginRules: rulesOf(o.options.Plugin), ProxyInternalAPI: o.options.ProxyInternalAPI, SetVerbosity: o.verbosity.Set,
 		},
-		Guest: control.Cluster{Client: o.guest, Live: o.guest},
+		Guest: kube.Cluster{Client: o.guest, Live: o.guest},
 	}
 	if o.management != nil {
-		env.Management = control.Cluster{Client: o.management.connection, Live: o.management.connection}
+		env.Management = kube.Cluster{Client: o.management.connection, Live: o.management.connection}
 	}
 	return env
 }

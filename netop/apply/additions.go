@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"example.com/netop/internal/names"
-	"example.com/netop/internal/owners"
+	"example.com/internal/marks"
+	"example.com/internal/owners"
 )
 
 // Addition is something that another field manager put in a workload's pod
@@ -105,7 +105,7 @@ type inspection struct {
 // inspect fills in a workload's additions. A cache may keep only the applies
 // among managedFields, so each generation that we did not write is read once.
 func (a *Applier) inspect(ctx context.Context, i *item) {
-	if !names.IsWorkload(i.kind) || i.inspected {
+	if !marks.IsWorkload(i.kind) || i.inspected {
 		return
 	}
 	whole := i.result

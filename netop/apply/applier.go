@@ -12,9 +12,9 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/fight"
 	"example.com/internal/invalid"
-	"example.com/netop/internal/fight"
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 )
 
 const (
@@ -100,14 +100,14 @@ func New(c client.Client, options Options) (_ *Applier, err error) {
 	}
 	clusters := map[string]destination{"": {Cluster: Cluster{Client: c, Live: options.Live}}}
 	for name, cluster := range options.Clusters {
-		if name == "" || name == names.GuestCluster {
+		if name == "" || name == marks.GuestCluster {
 			return nil, fmt.Errorf("Options.Clusters: %q names the applier's own cluster", name)
 		}
 		clusters[name] = destination{Cluster: cluster}
 	}
 	for name, cluster := range clusters {
 		if cluster.Client == nil {
-			return nil, fmt.Errorf("cluster %q has no client", cmp.Or(name, names.GuestCluster))
+			return nil, fmt.Errorf("cluster %q has no client", cmp.Or(name, marks.GuestCluster))
 		}
 		if cluster.caches = cluster.Live != nil; !cluster.caches {
 			cluster.Live = cluster.Client
@@ -170,7 +170,7 @@ func (a *Applier) cluster(name string) (destination, error) {
 
 // clusterName gives the applier's own cluster one spelling.
 func clusterName(name string) string {
-	if name == names.GuestCluster {
+	if name == marks.GuestCluster {
 		return ""
 	}
 	return name

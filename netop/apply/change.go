@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/redact"
+	"example.com/internal/kube"
+	"example.com/internal/redact"
 )
 
 // Ref names an object in an inventory.

@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/netop/internal/owners"
+	"example.com/internal/owners"
 )
 
 // noteRepair counts a repair, unless nobody had touched what we own: for some

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/redact"
+	"example.com/internal/kube"
+	"example.com/internal/redact"
 )
 
 // FieldChange is one difference between an object and what it would become.

@@ -33,23 +33,23 @@
 // from the cluster.
 package apply
 
-import "example.com/netop/internal/names"
+import "example.com/internal/marks"
 
 const (
 	// CreateOnlyAnnotation (any value) applies an object only if it is absent.
-	CreateOnlyAnnotation = names.CreateOnlyAnnotation // networkoperator.openshift.io/create-only
+	CreateOnlyAnnotation = marks.CreateOnlyAnnotation // networkoperator.openshift.io/create-only
 	// CreateWaitAnnotation (any value) neither creates nor updates an
 	// object. It wins over [CreateOnlyAnnotation].
-	CreateWaitAnnotation = names.CreateWaitAnnotation // networkoperator.openshift.io/create-wait
+	CreateWaitAnnotation = marks.CreateWaitAnnotation // networkoperator.openshift.io/create-wait
 	// IgnoreErrorsAnnotation (any value) keeps an object's failure out of
 	// the returned error. Its [Change] still has it.
-	IgnoreErrorsAnnotation = names.IgnoreErrorsAnnotation // networkoperator.openshift.io/ignore-errors
+	IgnoreErrorsAnnotation = marks.IgnoreErrorsAnnotation // networkoperator.openshift.io/ignore-errors
 	// ClusterAnnotation sends an object to one of [Options.Clusters]. Absent or
 	// "default" means the applier's own cluster.
-	ClusterAnnotation = names.ClusterNameAnnotation // network.operator.openshift.io/cluster-name
+	ClusterAnnotation = marks.ClusterNameAnnotation // network.operator.openshift.io/cluster-name
 	// CopyFromAnnotation is cluster/namespace/name of an object of the same
 	// kind whose content is applied. Its annotations are added to the object's own.
-	CopyFromAnnotation = names.CopyFromAnnotation // network.operator.openshift.io/copy-from
+	CopyFromAnnotation = marks.CopyFromAnnotation // network.operator.openshift.io/copy-from
 
 	// SetLabel is put on every applied object, with the value [Options.Set].
 	SetLabel = "networkoperator.openshift.io/applied-set"

@@ -16,8 +16,8 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/retry"
-	"example.com/netop/internal/kube"
 )
 
 // The stored form is one binary key of records sorted by ID, each an objectID

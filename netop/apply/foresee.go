@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
-	"example.com/netop/internal/names"
-	"example.com/netop/internal/owners"
+	"example.com/internal/marks"
+	"example.com/internal/owners"
 )
 
 // foresee returns what [Applier.send] would make of live. That can take two
@@ -56,7 +56,7 @@ func (a *Applier) foresee(ctx context.Context, i *item, live *unstructured.Unstr
 	}
 	staying, removed := append(kept, sent).Fields(), recreates
 	going := ours.Fields()
-	if names.IsWorkload(i.kind) {
+	if marks.IsWorkload(i.kind) {
 		i.inspected = true
 		i.Additions = additions(sent, others, going.Difference(staying))
 	}

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 )
 
 // item is one object on its way through a run.
@@ -159,10 +159,10 @@ func (a *Applier) compose(ctx context.Context, i *item) error {
 		maps.Copy(annotations, source.GetAnnotations())
 		maps.Copy(annotations, i.annotations)
 	}
-	version, conditional := annotations[names.IfVersionAnnotation]
+	version, conditional := annotations[marks.IfVersionAnnotation]
 	if conditional {
 		annotations = maps.Clone(annotations)
-		delete(annotations, names.IfVersionAnnotation)
+		delete(annotations, marks.IfVersionAnnotation)
 	}
 	labels := map[string]string{}
 	maps.Copy(labels, i.given.GetLabels())

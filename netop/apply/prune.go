@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"example.com/netop/internal/guard"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/owners"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/guard"
+	"example.com/internal/kube"
+	"example.com/internal/owners"
+	"example.com/internal/watchcache"
 )
 
 // PruneOptions adjust [Applier.Prune].

@@ -15,8 +15,8 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/netop/apply"
-	"example.com/netop/internal/kube"
 )
 
 // twoVersions stores v1, while discovery prefers v2.

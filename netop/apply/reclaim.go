@@ -14,9 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/owners"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/owners"
 )
 
 func setLabelPath() fieldpath.Path { return fieldpath.MakePathOrDie("metadata", "labels", SetLabel) }
@@ -108,7 +109,7 @@ func (a *Applier) reclaimed(ctx context.Context, i *item, live metav1.Object) (o
 		case !isCopy(other):
 			shared = shared.Difference(fieldpath.NewSet(setLabelPath())) // it marks another applier
 			// An old backup that replaces a live workload owns only what differs.
-			if names.IsWorkload(i.kind) && !strings.HasPrefix(other.Manager, names.Operator) {
+			if marks.IsWorkload(i.kind) && !strings.HasPrefix(other.Manager, names.Operator) {
 				taken = owners.Select(other.Fields, i.isDroppedMark)
 			}
 		case outdated || !owners.Select(other.Fields.Difference(own.Fields), i.isDroppedMark).Empty():
@@ -140,7 +141,7 @@ func (i *item) isDroppedMark(path fieldpath.Path) bool {
 	}
 	key := owners.Name(path)
 	_, isSent := sent[key]
-	return !isSent && strings.HasPrefix(key, markPrefix) && key != names.RolloutHungAnnotation
+	return !isSent && strings.HasPrefix(key, markPrefix) && key != marks.RolloutHungAnnotation
 }
 
 // isContent tells whether path is in a part of the object that is ours to fill.
@@ -152,5 +153,5 @@ func (i *item) isContent(path fieldpath.Path) bool {
 			return len(fieldsOf(i.body, field)) > 0
 		}
 	}
-	return names.IsWorkload(i.kind) && inPodTemplate(path) || i.isDroppedMark(path)
+	return marks.IsWorkload(i.kind) && inPodTemplate(path) || i.isDroppedMark(path)
 }

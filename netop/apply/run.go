@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/guard"
-	"example.com/netop/internal/kube"
+	"example.com/internal/guard"
+	"example.com/internal/kube"
 )
 
 type kindInCluster struct {

@@ -16,10 +16,10 @@ import (
 	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/owners"
 	"example.com/internal/retry"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
-	"example.com/netop/internal/owners"
 )
 
 // A new CRD is served some milliseconds after it is created.
@@ -76,7 +76,7 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 // prepare reclaims the object's fields, and returns its metadata as it was. That
 // is nil if it is absent, or was not worth a look: most objects of a new set.
 func (a *Applier) prepare(ctx context.Context, i *item) (live *metav1.PartialObjectMetadata, err error) {
-	if _, known := a.prints.get(i.Ref); !known && i.live == nil && !names.IsWorkload(i.kind) {
+	if _, known := a.prints.get(i.Ref); !known && i.live == nil && !marks.IsWorkload(i.kind) {
 		return nil, nil
 	}
 	err = retry.OnConflict(func() (err error) {

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/guard"
+	"example.com/internal/guard"
 )
 
 // connections holds one gRPC connection for each source.

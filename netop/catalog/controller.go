@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/internal/invalid"
-	"example.com/netop/internal/keyed"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/logging"
+	"example.com/internal/keyed"
+	"example.com/internal/kube"
+	"example.com/internal/logging"
 )
 
 // Controller looks after the CatalogSources of one cluster. It is a

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"example.com/internal/kube"
 	"example.com/netop/catalog/v1alpha1"
-	"example.com/netop/internal/kube"
 )
 
 // pass is one look at one source.

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/redact"
+	"example.com/internal/retry"
 	"example.com/netop/catalog/v1alpha1"
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/redact"
 )
 
 // conclude connects and writes the status, however far the pass has come.
@@ -22,7 +22,7 @@ func (p *pass) conclude(ctx context.Context, failure error) error {
 	if err := p.connect(); err != nil {
 		return err
 	}
-	if !control.IsPassingConflict(ctx, failure) {
+	if !retry.IsPassingConflict(ctx, failure) {
 		p.status.Reason, p.status.Message = "", ""
 		if shown, ok := errors.AsType[*Error](cmp.Or(failure, p.notice)); ok {
 			p.status.Reason = shown.Reason

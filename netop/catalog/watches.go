@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/keyed"
+	"example.com/internal/kube"
 	"example.com/netop/catalog/v1alpha1"
-	"example.com/netop/internal/keyed"
-	"example.com/netop/internal/kube"
 )
 
 // watchedCluster reads from watches, and writes nothing.

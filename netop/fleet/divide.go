@@ -16,10 +16,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/retry"
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/watchcache"
 )
 
 // division takes and gives up clusters during one life of a replica.
@@ -48,7 +47,7 @@ func (r *replica) divide(ctx context.Context, self string) {
 			retry.Pause(ctx, retryPause)
 			continue
 		}
-		due, stop := control.Alarm(r.Clock, next)
+		due, stop := retry.Alarm(r.Clock, next)
 		select {
 		case <-ctx.Done():
 		case <-r.woken:

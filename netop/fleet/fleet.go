@@ -25,9 +25,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"example.com/internal/invalid"
+	"example.com/internal/logging"
 	"example.com/internal/retry"
 	"example.com/netop"
-	"example.com/netop/internal/logging"
 )
 
 const (

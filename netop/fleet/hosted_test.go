@@ -22,9 +22,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
+	"example.com/internal/kube"
 	"example.com/netop"
 	"example.com/netop/apply"
-	"example.com/netop/internal/kube"
 	. "example.com/netop/internal/testing/operatortest"
 	"example.com/netop/render"
 )

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/lease"
-	"example.com/netop/internal/kube"
 )
 
 const (

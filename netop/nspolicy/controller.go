@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/invalid"
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/logging"
+	"example.com/internal/kube"
+	"example.com/internal/logging"
+	"example.com/internal/retry"
 )
 
 // Controller enforces the policies and the isolation of one cluster. It is a controller-runtime Runnable.
@@ -80,7 +80,7 @@ func (c *Controller) Start(ctx context.Context) error {
 }
 
 func (c *Controller) awaitResync(ctx context.Context) bool {
-	due, stop := control.Alarm(c.options.Clock, c.options.Clock.Now().Add(c.options.Resync))
+	due, stop := retry.Alarm(c.options.Clock, c.options.Clock.Now().Add(c.options.Resync))
 	defer stop()
 	select {
 	case <-due:

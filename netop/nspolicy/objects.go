@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/keyed"
+	"example.com/internal/keyed"
 	"example.com/netop/nspolicy/internal/translate"
 )
 

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
+	"example.com/internal/retry"
 	"example.com/netop/nspolicy/internal/translate"
 	"example.com/netop/nspolicy/v1alpha1"
 )
@@ -107,7 +107,7 @@ func (r *reconciler) editFinalizers(ctx context.Context, source client.Object, e
 
 // failed returns err, having told the user unless it only needs another try or the controller is stopping.
 func (r *reconciler) failed(ctx context.Context, kind schema.GroupVersionKind, source client.Object, err error) error {
-	if !control.IsPassingConflict(ctx, err) && ctx.Err() == nil {
+	if !retry.IsPassingConflict(ctx, err) && ctx.Err() == nil {
 		r.warnings.report(ctx, kind, source, problem{ReasonSyncFailed, err})
 	}
 	return err

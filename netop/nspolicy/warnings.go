@@ -17,7 +17,7 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/redact"
+	"example.com/internal/redact"
 )
 
 // A policy has no status, and an API server keeps events for an hour, so a lasting warning is repeated.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/keyed"
-	"example.com/netop/internal/kube"
+	"example.com/internal/keyed"
+	"example.com/internal/kube"
 	"example.com/netop/nspolicy/internal/translate"
 	"example.com/netop/nspolicy/v1alpha1"
 )

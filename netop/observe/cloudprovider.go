@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/invalid"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 )
 
 const (
@@ -30,7 +30,7 @@ type FeatureGates func(context.Context, client.Reader) (*configv1.FeatureGateDet
 // ReleaseGates reads the gates that FeatureGate/cluster lists for a release.
 func ReleaseGates(version string) FeatureGates {
 	return func(ctx context.Context, reader client.Reader) (*configv1.FeatureGateDetails, error) {
-		gates, err := kube.Find[configv1.FeatureGate](ctx, reader, "", names.Singleton)
+		gates, err := kube.Find[configv1.FeatureGate](ctx, reader, "", marks.Singleton)
 		if gates == nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func (o *CloudProviderOptions) observe(ctx context.Context, in Inputs, existing 
 	if gates == nil && gatesErr == nil {
 		return existing, nil
 	}
-	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, in.Reader, "", names.Singleton)
+	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, in.Reader, "", marks.Singleton)
 	switch {
 	case err != nil:
 		return existing, err
@@ -169,7 +169,7 @@ func isExternal(platform *configv1.PlatformStatus, gates *configv1.FeatureGateDe
 
 // cloudConfigSource returns zero values if there is nothing to copy.
 func cloudConfigSource(ctx context.Context, reader client.Reader, users configv1.ConfigMapFileReference, used bool) (source client.ObjectKey, file string, err error) {
-	managed, err := kube.Find[corev1.ConfigMap](ctx, reader, names.ManagedConfigNamespace, managedCloudConfig)
+	managed, err := kube.Find[corev1.ConfigMap](ctx, reader, marks.ManagedConfigNamespace, managedCloudConfig)
 	switch {
 	case err != nil || !used || managed == nil && users.Name == "":
 		return source, "", err
@@ -178,5 +178,5 @@ func cloudConfigSource(ctx context.Context, reader client.Reader, users configv1
 	case users.Key == "":
 		return source, "", fmt.Errorf("spec.cloudConfig of Infrastructure/cluster names ConfigMap %q, but no key", users.Name)
 	}
-	return client.ObjectKey{Namespace: names.ConfigNamespace, Name: users.Name}, cloudConfigFolder + users.Key, nil
+	return client.ObjectKey{Namespace: marks.ConfigNamespace, Name: users.Name}, cloudConfigFolder + users.Key, nil
 }

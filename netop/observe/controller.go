@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/tools/events"
 
 	"example.com/internal/invalid"
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/redact"
+	"example.com/internal/kube"
+	"example.com/internal/redact"
 )
 
 // ErrInvalidOptions is wrapped by the errors of [New], [NewSyncer] and [CloudProvider]. It is the same value in each of netop's packages.
@@ -67,7 +67,7 @@ func New(options Options) (_ *Controller, err error) {
 // failure, and every minute, until ctx ends. It fails only if it is running already.
 func (c *Controller) Start(ctx context.Context) error { return c.loop.start(ctx) }
 
-func (c *Controller) observe(ctx context.Context, cluster control.Cluster, operator *unstructured.Unstructured) error {
+func (c *Controller) observe(ctx context.Context, cluster kube.Cluster, operator *unstructured.Unstructured) error {
 	in := Inputs{Reader: cluster.Client, Sync: c.options.Sync, Event: func(eventType, reason, message string) {
 		message = redact.Text(message)
 		logr.FromContextOrDiscard(ctx).Info(message, "reason", reason)

@@ -13,8 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 )
 
 const (
@@ -86,7 +85,7 @@ func keepKeys[V any](data map[string]V, keys []string) int {
 	return len(data)
 }
 
-func (c copier[T, P]) follow(ctx context.Context, cluster control.Cluster, rule Rule) error {
+func (c copier[T, P]) follow(ctx context.Context, cluster kube.Cluster, rule Rule) error {
 	if rule.Precondition != nil {
 		if ready, err := rule.Precondition(ctx, cluster.Client); !ready || err != nil {
 			return err
@@ -126,7 +125,7 @@ func (c copier[T, P]) source(ctx context.Context, reader client.Reader, rule Rul
 	return source, nil
 }
 
-func (c copier[T, P]) write(ctx context.Context, cluster control.Cluster, key client.ObjectKey, existing, source P) error {
+func (c copier[T, P]) write(ctx context.Context, cluster kube.Cluster, key client.ObjectKey, existing, source P) error {
 	copied := P(new(T))
 	if existing != nil {
 		copied, _ = existing.DeepCopyObject().(P)
@@ -153,7 +152,7 @@ func (c copier[T, P]) write(ctx context.Context, cluster control.Cluster, key cl
 	return cluster.Create(ctx, copied, fieldManager)
 }
 
-func (c copier[T, P]) remove(ctx context.Context, cluster control.Cluster, existing P) error {
+func (c copier[T, P]) remove(ctx context.Context, cluster kube.Cluster, existing P) error {
 	if existing.GetDeletionTimestamp() != nil {
 		return nil
 	}

@@ -17,12 +17,13 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/guard"
+	"example.com/internal/kube"
+	"example.com/internal/logging"
+	"example.com/internal/redact"
+	"example.com/internal/retry"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/guard"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/logging"
-	"example.com/netop/internal/redact"
-	"example.com/netop/internal/watchcache"
 )
 
 const (
@@ -52,7 +53,7 @@ type Target struct {
 // loop runs a job for the operator object, and reports the outcome in one of its conditions.
 type loop struct {
 	condition  string
-	job        func(ctx context.Context, cluster control.Cluster, operator *unstructured.Unstructured) error
+	job        func(ctx context.Context, cluster kube.Cluster, operator *unstructured.Unstructured) error
 	connection *kube.Connection
 	kind       schema.GroupVersionKind
 	key        client.ObjectKey
@@ -97,7 +98,7 @@ func (l *loop) start(ctx context.Context) error {
 	runner := control.NewRunner(
 		control.Controller{Name: strings.TrimSuffix(l.condition, "Degraded"), New: control.Stateless(l.run)},
 		control.Settings{Clock: l.clock},
-		control.Access{Live: control.Cluster{Client: l.connection, Live: l.connection}, Cache: cache}, control.Access{},
+		control.Access{Live: kube.Cluster{Client: l.connection, Live: l.connection}, Cache: cache}, control.Access{},
 		&control.Reporter{}, // never asked: run recovers by itself
 	)
 	defer runner.Close()
@@ -122,7 +123,7 @@ func (l *loop) run(ctx context.Context, env *control.Env) (time.Duration, error)
 		err := guard.Call(ctx, func() error {
 			return kube.Within(ctx, jobLimit, func(ctx context.Context) error { return l.job(ctx, env.Guest, operator) })
 		})
-		if control.IsPassingConflict(ctx, err) || ctx.Err() != nil {
+		if retry.IsPassingConflict(ctx, err) || ctx.Err() != nil {
 			return err
 		}
 		return errors.Join(err, l.report(ctx, env.Guest, operator, err))

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/guard"
 	"example.com/internal/invalid"
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/guard"
+	"example.com/internal/kube"
 )
 
 // Rule makes one ConfigMap or Secret a copy of another.
@@ -114,7 +114,7 @@ func (s *Syncer) check(role string, key client.ObjectKey) error {
 	return nil
 }
 
-func (s *Syncer) sync(ctx context.Context, cluster control.Cluster, operator *unstructured.Unstructured) error {
+func (s *Syncer) sync(ctx context.Context, cluster kube.Cluster, operator *unstructured.Unstructured) error {
 	state, _, _ := unstructured.NestedString(operator.Object, "spec", "managementState")
 	if state == string(operv1.Unmanaged) || state == string(operv1.Removed) {
 		return nil

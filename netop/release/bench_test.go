@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"example.com/envtest"
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 	"example.com/netop/release/internal/deliver"
 	"example.com/netop/release/internal/payload"
 	"example.com/netop/release/internal/taskgraph"

@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/logging"
+	"example.com/internal/kube"
+	"example.com/internal/logging"
 	"example.com/netop/release/internal/payload"
 	"example.com/netop/release/internal/signature"
 )

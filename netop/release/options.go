@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"example.com/internal/invalid"
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 )
 
 // ErrInvalidOptions is wrapped by the errors of [New], except those about the payload. It is the same value in each of netop's packages.
@@ -122,7 +122,7 @@ func (d Directories) Fetch(_ context.Context, image string) (fs.FS, error) {
 func (o *Options) complete() error {
 	o.Name, o.Profile = cmp.Or(o.Name, "version"), cmp.Or(o.Profile, "self-managed-high-availability")
 	o.Namespace = cmp.Or(o.Namespace, "openshift-cluster-version")
-	o.ConfigNamespace, o.ManagedNamespace = cmp.Or(o.ConfigNamespace, names.ConfigNamespace), cmp.Or(o.ManagedNamespace, names.ManagedConfigNamespace)
+	o.ConfigNamespace, o.ManagedNamespace = cmp.Or(o.ConfigNamespace, marks.ConfigNamespace), cmp.Or(o.ManagedNamespace, marks.ManagedConfigNamespace)
 	if o.Preconditions == nil {
 		o.Preconditions = DefaultPreconditions()
 	}

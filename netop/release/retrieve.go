@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 	"example.com/netop/release/internal/deliver"
 	"example.com/netop/release/internal/egress"
 	"example.com/netop/release/internal/jobs"

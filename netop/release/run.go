@@ -11,9 +11,9 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"golang.org/x/time/rate"
 
+	"example.com/internal/redact"
 	"example.com/internal/retry"
-	"example.com/netop/internal/redact"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/watchcache"
 	"example.com/netop/release/internal/deliver"
 	"example.com/netop/release/internal/jobs"
 	"example.com/netop/release/internal/report"

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 )
 
 type identity struct {
@@ -30,8 +30,8 @@ type authors map[identity]author
 func (a authors) claim(component string, objects []*unstructured.Unstructured) error {
 	var errs []error
 	for _, object := range objects {
-		cluster, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", names.ClusterNameAnnotation)
-		id := identity{object.GroupVersionKind().GroupKind(), cmp.Or(cluster, names.GuestCluster), object.GetNamespace(), object.GetName()}
+		cluster, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", marks.ClusterNameAnnotation)
+		id := identity{object.GroupVersionKind().GroupKind(), cmp.Or(cluster, marks.GuestCluster), object.GetNamespace(), object.GetName()}
 		if first, taken := a[id]; !taken {
 			a[id] = author{component, object}
 		} else if !reflect.DeepEqual(first.object, object) {

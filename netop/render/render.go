@@ -11,6 +11,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 )
 
@@ -55,7 +56,7 @@ func Render(in Input, components ...Component) (Output, error) {
 		}
 		out.Objects, out.Steps = append(out.Objects, objects...), append(out.Steps, builder.steps...)
 		for _, object := range objects {
-			if slices.Contains(builder.awaited, object.GetName()) && names.IsWorkload(object.GroupVersionKind()) {
+			if slices.Contains(builder.awaited, object.GetName()) && marks.IsWorkload(object.GroupVersionKind()) {
 				out.Awaited = append(out.Awaited, object)
 			}
 		}
@@ -103,7 +104,7 @@ func (in *Input) effective() Input {
 	if in.Hosted != nil {
 		e.Hosted = new(*in.Hosted)
 		settings := &e.Hosted.Settings
-		settings.CAConfigMap, settings.CAConfigMapKey = cmp.Or(settings.CAConfigMap, names.ServiceCA), cmp.Or(settings.CAConfigMapKey, names.ServiceCAKey)
+		settings.CAConfigMap, settings.CAConfigMapKey = cmp.Or(settings.CAConfigMap, marks.ServiceCA), cmp.Or(settings.CAConfigMapKey, marks.ServiceCAKey)
 		e.Cluster.ControlPlaneTopology = cmp.Or(e.Cluster.ControlPlaneTopology, configv1.ExternalTopologyMode)
 	}
 	e.Cluster.ControlPlaneTopology = cmp.Or(e.Cluster.ControlPlaneTopology, configv1.HighlyAvailableTopologyMode)
@@ -135,19 +136,19 @@ func deployKubeProxy(spec *operv1.NetworkSpec) {
 
 // finishWorkloads adds what status tracking needs, and refuses a container without an image.
 func (in *Input) finishWorkloads(objects []*unstructured.Unstructured) error {
-	owner := names.Standalone
+	owner := marks.Standalone
 	if in.Hosted != nil {
 		owner = in.Cluster.Name
 	}
 	var errs []error
 	for _, object := range objects {
-		if !names.IsWorkload(object.GroupVersionKind()) {
+		if !marks.IsWorkload(object.GroupVersionKind()) {
 			continue
 		}
-		if value, set := object.GetLabels()[names.StatusLabel]; !set || value != "" {
-			errs = append(errs, setMetadata(object, "labels", names.StatusLabel, owner))
+		if value, set := object.GetLabels()[marks.StatusLabel]; !set || value != "" {
+			errs = append(errs, setMetadata(object, "labels", marks.StatusLabel, owner))
 		}
-		errs = append(errs, setMetadata(object, "annotations", names.VersionAnnotation, in.Release.Version), checkImages(object))
+		errs = append(errs, setMetadata(object, "annotations", marks.VersionAnnotation, in.Release.Version), checkImages(object))
 	}
 	return errors.Join(errs...)
 }

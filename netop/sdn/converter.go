@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 	"example.com/netop/internal/operand/openshiftsdn"
 	"example.com/netop/plugin"
 )

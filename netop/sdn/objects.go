@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 )
 
 // object has the fields that conversions use, of all the kinds that they read.

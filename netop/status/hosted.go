@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/kube"
+	"example.com/internal/watchcache"
 )
 
 const (

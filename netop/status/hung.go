@@ -12,8 +12,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 )
 
 // hungAfter is how long a critical rollout may show no change.
@@ -73,7 +73,7 @@ func (r *run) markHung(ctx context.Context, w liveWorkload, hung bool) error {
 	}
 	target := kube.Metadata(appsv1.SchemeGroupVersion.WithKind(w.Kind), w.Namespace, w.Name)
 	// The main pass would remove a mark that names.Operator had made, as a leftover of upstream's.
-	err := annotate(ctx, r.clusters.of(w.Workload), fieldManager, target, map[string]*string{names.RolloutHungAnnotation: value})
+	err := annotate(ctx, r.clusters.of(w.Workload), fieldManager, target, map[string]*string{marks.RolloutHungAnnotation: value})
 	if kube.IgnoreMissing(err) != nil {
 		return fmt.Errorf("annotating %s: %w", w, err)
 	}

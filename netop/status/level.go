@@ -7,7 +7,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 )
 
@@ -107,7 +108,7 @@ func Inspect(ctx context.Context, clusters Clusters, options Options) ([]Rollout
 	if err := clusters.check(options.Hosted); err != nil {
 		return nil, err
 	}
-	config, err := kube.Find[operv1.Network](ctx, clusters.Guest, "", names.Singleton)
+	config, err := kube.Find[operv1.Network](ctx, clusters.Guest, "", marks.Singleton)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/watchcache"
 )
 
 // Placement is the part of a pod's spec that chooses its nodes.

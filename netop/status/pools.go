@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 )
 
 // poolSurvey is how far the pools have come with our MachineConfigs.
@@ -90,7 +90,7 @@ func sortedSet(configs []MachineConfig) []MachineConfig {
 // takesRole is false for a malformed selector, with which a pool takes nothing.
 func takesRole(pool *mcfgv1.MachineConfigPool, role string) bool {
 	selector, err := metav1.LabelSelectorAsSelector(pool.Spec.MachineConfigSelector)
-	return err == nil && selector.Matches(labels.Set{names.MachineConfigRoleLabel: role})
+	return err == nil && selector.Matches(labels.Set{marks.MachineConfigRoleLabel: role})
 }
 
 func isDegraded(pool *mcfgv1.MachineConfigPool) bool {

@@ -9,7 +9,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/status"
 )
 
@@ -18,7 +18,7 @@ func addPool(ctx context.Context, name string, paused bool, roles ...string) *mc
 	pool := &mcfgv1.MachineConfigPool{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: mcfgv1.MachineConfigPoolSpec{
 		Paused: paused,
 		MachineConfigSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: names.MachineConfigRoleLabel, Operator: metav1.LabelSelectorOpIn, Values: roles},
+			{Key: marks.MachineConfigRoleLabel, Operator: metav1.LabelSelectorOpIn, Values: roles},
 		}},
 	}}
 	Expect(cluster.Client.Create(ctx, pool)).To(Succeed())

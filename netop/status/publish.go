@@ -13,7 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 )
 
@@ -42,7 +43,7 @@ func (r *run) publishConfig(ctx context.Context) error {
 	}
 	// The resourceVersion protects the conditions of other writers, which are sent along.
 	fields := kube.Fields{ResourceVersion: r.config.ResourceVersion, Status: status}
-	target := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
+	target := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton}}
 	if err := kube.ApplyStatus(ctx, r.clusters.Guest, fieldManager, target, fields); kube.IgnoreMissing(err) != nil {
 		return fmt.Errorf("writing the status of Network.operator.openshift.io/cluster: %w", err)
 	}

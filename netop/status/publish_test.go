@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/watchcache"
 	"example.com/netop/status"
 )
 

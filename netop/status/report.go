@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/netop/internal/redact"
+	"example.com/internal/redact"
 )
 
 const (

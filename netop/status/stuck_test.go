@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 )
 
 var crashingMain = corev1.PodStatus{ContainerStatuses: waitingIn("main", "CrashLoopBackOff")}
@@ -29,7 +29,7 @@ var _ = Describe("A stuck rollout", func() {
 		syncAfter(ctx, again)
 		Expect(summary(ctx).Degraded).To(Equal("True RolloutHung"))
 		Expect(condition(ctx, "Degraded").Message).To(ContainSubstring(`%s "/%s/agent"`, kind, namespace))
-		Expect(agent.annotations(ctx)).To(HaveKeyWithValue(names.RolloutHungAnnotation, ""))
+		Expect(agent.annotations(ctx)).To(HaveKeyWithValue(marks.RolloutHungAnnotation, ""))
 
 		By("its controller seeing the annotation, which is no progress")
 		agent.report(ctx, rolling)
@@ -47,7 +47,7 @@ var _ = Describe("A stuck rollout", func() {
 		agent.report(ctx, pods{3, 2, 2})
 		sync(ctx)
 		Expect(summary(ctx)).To(Equal(installing))
-		Expect(agent.annotations(ctx)).NotTo(HaveKey(names.RolloutHungAnnotation))
+		Expect(agent.annotations(ctx)).NotTo(HaveKey(marks.RolloutHungAnnotation))
 		syncAfter(ctx, 10*time.Minute)
 		Expect(summary(ctx)).To(Equal(installing))
 	}, Entry("DaemonSet", "DaemonSet"), Entry("Deployment", "Deployment"), Entry("StatefulSet", "StatefulSet"))

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 )
 
 const (
@@ -130,7 +130,7 @@ func (r *run) keepConditions() {
 }
 
 func (r *run) readConfig(ctx context.Context) (err error) {
-	r.config, err = kube.Find[operv1.Network](ctx, r.clusters.Guest, "", names.Singleton)
+	r.config, err = kube.Find[operv1.Network](ctx, r.clusters.Guest, "", marks.Singleton)
 	var lines []string
 	if err != nil {
 		lines = []string{"Network.operator.openshift.io/cluster cannot be read: " + err.Error()}

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 )
 
 const (
@@ -67,10 +67,10 @@ func describe(cluster string, object client.Object) liveWorkload {
 		}
 	}
 	annotations := object.GetAnnotations()
-	_, nonCritical := annotations[names.NonCriticalAnnotation]
-	_, w.markedHung = annotations[names.RolloutHungAnnotation]
+	_, nonCritical := annotations[marks.NonCriticalAnnotation]
+	_, w.markedHung = annotations[marks.RolloutHungAnnotation]
 	w.Cluster, w.Namespace, w.Name, w.Critical = cluster, object.GetNamespace(), object.GetName(), !nonCritical
-	w.version, w.observed = annotations[names.VersionAnnotation], observed >= object.GetGeneration()
+	w.version, w.observed = annotations[marks.VersionAnnotation], observed >= object.GetGeneration()
 	// A Deployment's generation counts its annotations too, so removing the mark will raise it.
 	w.observed = w.observed && (w.Kind != kindDeployment || !w.markedHung)
 	return w
@@ -150,10 +150,10 @@ func withoutPodTemplate() watchcache.View {
 
 // listTracked returns the workloads that carry this cluster's label, in a stable order.
 func listTracked(ctx context.Context, clusters Clusters, hosted *Hosted) ([]liveWorkload, error) {
-	value := names.Standalone
+	value := marks.Standalone
 	if hosted != nil {
-		infrastructure, err := kube.Find[configv1.Infrastructure](ctx, clusters.Guest, "", names.Singleton)
-		if infrastructure == nil || !names.IsHostedStatusValue(infrastructure.Status.InfrastructureName) {
+		infrastructure, err := kube.Find[configv1.Infrastructure](ctx, clusters.Guest, "", marks.Singleton)
+		if infrastructure == nil || !marks.IsHostedStatusValue(infrastructure.Status.InfrastructureName) {
 			return nil, err
 		}
 		value = infrastructure.Status.InfrastructureName
@@ -170,13 +170,13 @@ func listTracked(ctx context.Context, clusters Clusters, hosted *Hosted) ([]live
 	}
 	if hosted != nil {
 		places = append(places,
-			place{Workload{Cluster: names.ManagementCluster, Kind: kindDeployment, Namespace: hosted.Namespace}, &appsv1.DeploymentList{}},
-			place{Workload{Cluster: names.ManagementCluster, Kind: kindStatefulSet, Namespace: hosted.Namespace}, &appsv1.StatefulSetList{}})
+			place{Workload{Cluster: marks.ManagementCluster, Kind: kindDeployment, Namespace: hosted.Namespace}, &appsv1.DeploymentList{}},
+			place{Workload{Cluster: marks.ManagementCluster, Kind: kindStatefulSet, Namespace: hosted.Namespace}, &appsv1.StatefulSetList{}})
 	}
 	var tracked []liveWorkload
 	for _, p := range places {
 		err := clusters.of(p.Workload).List(ctx, p.list,
-			client.InNamespace(p.Namespace), client.MatchingLabels{names.StatusLabel: value}, withoutPodTemplate())
+			client.InNamespace(p.Namespace), client.MatchingLabels{marks.StatusLabel: value}, withoutPodTemplate())
 		if err == nil {
 			err = meta.EachListItem(p.list, func(item runtime.Object) error {
 				if object, ok := item.(client.Object); ok && object.GetDeletionTimestamp() == nil {

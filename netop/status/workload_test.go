@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/status"
 )
 
@@ -34,11 +34,11 @@ var (
 
 func nonCritical(w *workload) {
 	w.Critical = false
-	w.object.SetAnnotations(map[string]string{names.VersionAnnotation: target, names.NonCriticalAnnotation: ""})
+	w.object.SetAnnotations(map[string]string{marks.VersionAnnotation: target, marks.NonCriticalAnnotation: ""})
 }
 
 func labelled(value string) func(*workload) {
-	return func(w *workload) { w.object.SetLabels(map[string]string{names.StatusLabel: value}) }
+	return func(w *workload) { w.object.SetLabels(map[string]string{marks.StatusLabel: value}) }
 }
 
 func deploy(ctx context.Context, kind, name string, adjust ...func(*workload)) *workload {
@@ -53,8 +53,8 @@ spec:
   template:
     metadata: {labels: {app: %[2]s}}
     spec: {containers: [{name: main, image: example.test/old}]}`, kind, name), w.object)).To(Succeed())
-	w.object.SetLabels(map[string]string{names.StatusLabel: names.Standalone})
-	w.object.SetAnnotations(map[string]string{names.VersionAnnotation: target})
+	w.object.SetLabels(map[string]string{marks.StatusLabel: marks.Standalone})
+	w.object.SetAnnotations(map[string]string{marks.VersionAnnotation: target})
 	for _, f := range adjust {
 		f(w)
 	}
@@ -80,7 +80,7 @@ func (w *workload) report(ctx context.Context, p pods) *workload {
 // moveTo applies another release, which the workload's controller has yet to see.
 func (w *workload) moveTo(ctx context.Context, version string) *workload {
 	GinkgoHelper()
-	annotations := fmt.Sprintf(`"metadata":{"annotations":{%q:%q}}`, names.VersionAnnotation, version)
+	annotations := fmt.Sprintf(`"metadata":{"annotations":{%q:%q}}`, marks.VersionAnnotation, version)
 	Expect(cluster.Client.Patch(ctx, w.object, merge(fmt.Sprintf(`{%s,"spec":{"template":{%[1]s}}}`, annotations)))).To(Succeed())
 	return w
 }

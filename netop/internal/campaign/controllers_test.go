@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/testing/operatortest"
 	"example.com/netop/internal/testing/standin"

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/testing/operatortest"
 )
@@ -51,7 +52,7 @@ func passingLosses() (losses []loss) {
 	for _, object := range []*unstructured.Unstructured{
 		operatorConfig(), clusterConfig(),
 		operatortest.Object("config.openshift.io/v1", "ClusterOperator", "", names.ClusterOperator),
-		configMap(names.OperatorNamespace, names.Record), configMap(names.ManagedConfigNamespace, names.RecordBackup),
+		configMap(names.OperatorNamespace, names.Record), configMap(marks.ManagedConfigNamespace, names.RecordBackup),
 		configMap(names.OperatorNamespace, "applied-fingerprints"), configMap(names.OperatorNamespace, names.MTUResult),
 		configMap(names.OVNNamespace, ovnConfig), configMap(names.NodeIdentityNamespace, names.NodeIdentity+"-ca"),
 		ipsecConfig("master"), ipsecConfig("worker"),

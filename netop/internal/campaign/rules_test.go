@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/internal/rollout"
 )
 
@@ -24,13 +24,13 @@ func changed(before, now *world, key workloadKey, annotation string) bool {
 
 func upgradeOrder(before, now *world) error {
 	node, controlPlane := now.workloads[ovnNode], now.workloads[ovnControlPlane]
-	if changed(before, now, ovnControlPlane, names.VersionAnnotation) && (node.version() != controlPlane.version() || !node.ready) {
+	if changed(before, now, ovnControlPlane, marks.VersionAnnotation) && (node.version() != controlPlane.version() || !node.ready) {
 		return errors.New("the control plane was upgraded before the nodes")
 	}
 	pulled := func(w *world) bool {
 		return w.workloads[prePuller].ready && w.workloads[prePuller].version() == node.version()
 	}
-	if changed(before, now, ovnNode, names.VersionAnnotation) && !pulled(before) && !pulled(now) {
+	if changed(before, now, ovnNode, marks.VersionAnnotation) && !pulled(before) && !pulled(now) {
 		return errors.New("the nodes were upgraded before they had the image")
 	}
 	return nil

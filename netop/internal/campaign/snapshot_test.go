@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"example.com/envtest"
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 )
 
 // snapshot is every object, whoever made it, without what differs between any two clusters.

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/marks"
 	"example.com/netop"
-	"example.com/netop/internal/names"
 	"example.com/netop/internal/testing/operatortest"
 )
 
@@ -124,11 +124,11 @@ func editCluster(spec string) func(context.Context, *envtest.Cluster) error {
 }
 
 func clusterConfig() *unstructured.Unstructured {
-	return operatortest.Object("config.openshift.io/v1", "Network", "", names.Singleton)
+	return operatortest.Object("config.openshift.io/v1", "Network", "", marks.Singleton)
 }
 
 func operatorConfig() *unstructured.Unstructured {
-	return operatortest.Object("operator.openshift.io/v1", "Network", "", names.Singleton)
+	return operatortest.Object("operator.openshift.io/v1", "Network", "", marks.Singleton)
 }
 
 func patch(object *unstructured.Unstructured, body string) func(context.Context, *envtest.Cluster) error {

@@ -14,7 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/rollout"
 )
@@ -47,7 +48,7 @@ type workload struct {
 	updated, ready bool
 }
 
-func (w workload) version() string { return w.annotations[names.VersionAnnotation] }
+func (w workload) version() string { return w.annotations[marks.VersionAnnotation] }
 
 // world is what the rules look at.
 type world struct {
@@ -79,8 +80,8 @@ func (r *run) look(ctx context.Context) (*world, error) {
 	machineConfigs := kube.MetadataList(mcfgv1.GroupVersion.WithKind("MachineConfig"))
 	err := errors.Join(
 		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: names.ClusterOperator}, &clusterOperator)),
-		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: names.Singleton}, &operator)),
-		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: names.Singleton}, &cluster)),
+		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: marks.Singleton}, &operator)),
+		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: marks.Singleton}, &cluster)),
 		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Namespace: names.OVNNamespace, Name: ovnConfig}, &config)),
 		client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Namespace: names.OperatorNamespace, Name: "applied-cluster"}, &w.record)),
 		c.List(ctx, &daemonSets),
@@ -136,9 +137,9 @@ func (r *run) look(ctx context.Context) (*world, error) {
 
 // recallAnnotations lets the rules judge a workload that was stripped of them.
 func recallAnnotations(object *metav1.ObjectMeta, pods *corev1.PodTemplateSpec) {
-	if object.Annotations[names.VersionAnnotation] == "" {
+	if object.Annotations[marks.VersionAnnotation] == "" {
 		_, tag, _ := strings.Cut(pods.Spec.Containers[0].Image, ":")
-		metav1.SetMetaDataAnnotation(object, names.VersionAnnotation, tag)
+		metav1.SetMetaDataAnnotation(object, marks.VersionAnnotation, tag)
 		object.Annotations[rollout.FamilyAnnotation] = pods.Annotations[rollout.FamilyAnnotation]
 	}
 }
@@ -146,7 +147,7 @@ func recallAnnotations(object *metav1.ObjectMeta, pods *corev1.PodTemplateSpec) 
 func (w *world) add(kind string, object client.Object, observedGeneration int64, updated, available bool) {
 	observed := observedGeneration >= object.GetGeneration()
 	w.workloads[workloadKey{kind, object.GetNamespace(), object.GetName()}] = workload{
-		exists: true, tracked: object.GetLabels()[names.StatusLabel] != "", annotations: object.GetAnnotations(),
+		exists: true, tracked: object.GetLabels()[marks.StatusLabel] != "", annotations: object.GetAnnotations(),
 		observed: observed, updated: observed && updated, ready: observed && updated && available,
 	}
 }

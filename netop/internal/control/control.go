@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/retry"
 	"example.com/netop/config"
 	"example.com/netop/render"
 	"example.com/netop/status"
@@ -49,19 +50,9 @@ type Env struct {
 	Settings
 
 	// Guest is the cluster whose network is managed.
-	Guest Cluster
+	Guest kube.Cluster
 	// Management is the zero value unless hosted.
-	Management Cluster
-}
-
-// Cluster is a controller's access to one API server.
-type Cluster struct {
-	// Client reads from watches in a started instance (see package
-	// watchcache), and from the API server in a lone Reconcile.
-	client.Client
-
-	// Live always asks the API server, and wakes nobody.
-	Live client.Reader
+	Management kube.Cluster
 }
 
 // Settings are an instance's options, as far as controllers need them.
@@ -86,7 +77,7 @@ func Fault(reason status.Reason, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &status.Error{Reason: reason, Err: err, Transient: IsConflict(err)}
+	return &status.Error{Reason: reason, Err: err, Transient: retry.IsConflict(err)}
 }
 
 // Transient is a failure that shows only if it lasts. An error that already has a reason keeps it.
@@ -95,12 +86,4 @@ func Transient(reason status.Reason, err error) error {
 		return err
 	}
 	return &status.Error{Reason: reason, Err: err, Transient: true}
-}
-
-// Sooner returns the shorter of two delays, where zero means never.
-func Sooner(a, b time.Duration) time.Duration {
-	if a == 0 || b != 0 && b < a {
-		return b
-	}
-	return a
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"example.com/internal/retry"
 )
 
 const (
@@ -21,10 +23,10 @@ func RunEach(ctx context.Context, runners []*Runner) (next time.Duration, err er
 	run := func(runner *Runner, limit time.Duration) {
 		end := time.Now().Add(limit)
 		again, err := runner.runWithin(ctx, limit)
-		if IsConflict(err) { // another writer, or one of our own controllers, came between
+		if retry.IsConflict(err) { // another writer, or one of our own controllers, came between
 			again, err = runner.runWithin(ctx, time.Until(end))
 		}
-		next, errs = Sooner(next, again), append(errs, err)
+		next, errs = retry.Sooner(next, again), append(errs, err)
 	}
 	deadline, hasDeadline := ctx.Deadline()
 	deadline = deadline.Add(-min(time.Until(deadline)/3, statusReserve))

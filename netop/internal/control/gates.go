@@ -6,8 +6,8 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 )
 
 // Waiting is an error for something that the cluster does not have yet. Its
@@ -19,7 +19,7 @@ func (w *Waiting) Error() string { return "waiting for " + w.For }
 // FeatureGates returns the gates that are on for the instance's release, or a
 // [*Waiting] while the cluster lists none for it.
 func (e *Env) FeatureGates(ctx context.Context) ([]configv1.FeatureGateName, error) {
-	gates, err := kube.Find[configv1.FeatureGate](ctx, e.Guest, "", names.Singleton)
+	gates, err := kube.Find[configv1.FeatureGate](ctx, e.Guest, "", marks.Singleton)
 	if err != nil {
 		return nil, err
 	}

@@ -11,9 +11,11 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/util/workqueue"
 
-	"example.com/netop/internal/guard"
-	"example.com/netop/internal/redact"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/guard"
+	"example.com/internal/kube"
+	"example.com/internal/redact"
+	"example.com/internal/retry"
+	"example.com/internal/watchcache"
 )
 
 const (
@@ -40,7 +42,7 @@ type Runner struct {
 
 // Access is an instance's way to one API server.
 type Access struct {
-	Live Cluster
+	Live kube.Cluster
 	// Cache is nil unless the instance is started.
 	Cache *watchcache.Cache
 }
@@ -53,13 +55,13 @@ func NewRunner(controller Controller, settings Settings, guest, management Acces
 	return r
 }
 
-func (r *Runner) cluster(access Access) Cluster {
+func (r *Runner) cluster(access Access) kube.Cluster {
 	if access.Cache == nil {
 		return access.Live
 	}
 	cached := access.Cache.Client(r.Wake)
 	r.cached = append(r.cached, cached)
-	return Cluster{Client: cached, Live: access.Live.Live}
+	return kube.Cluster{Client: cached, Live: access.Live.Live}
 }
 
 // Wake asks [Runner.Loop] for a run. It never blocks.
@@ -98,13 +100,13 @@ func (r *Runner) runWithin(ctx context.Context, limit time.Duration) (again time
 	}
 	r.reporter.panicked(r.controller.Name, panicked)
 	_, waiting := errors.AsType[*Waiting](err)
-	firstConflict := IsConflict(err) && !r.conflicted
-	r.conflicted = IsConflict(err)
+	firstConflict := retry.IsConflict(err) && !r.conflicted
+	r.conflicted = retry.IsConflict(err)
 	switch {
 	case panicked != nil:
 		log.Error(panicked, "run failed")
 		return 0, panicked
-	case IsPassingConflict(ctx, err):
+	case retry.IsPassingConflict(ctx, err):
 		log.V(1).Info("something changed meanwhile; trying again", "cause", redact.Text(err.Error()))
 	case waiting:
 		log.Info(err.Error())
@@ -138,10 +140,10 @@ func (r *Runner) Loop(ctx context.Context) {
 		default:
 		}
 		started := r.env.Clock.Now()
-		again, err := r.Run(AfterFailures(ctx, backoff.NumRequeues(struct{}{})))
-		var retry <-chan time.Time
+		again, err := r.Run(retry.AfterFailures(ctx, backoff.NumRequeues(struct{}{})))
+		var backedOff <-chan time.Time
 		if err != nil {
-			retry = time.After(backoff.When(struct{}{}))
+			backedOff = time.After(backoff.When(struct{}{}))
 		} else {
 			backoff.Forget(struct{}{})
 		}
@@ -149,21 +151,21 @@ func (r *Runner) Loop(ctx context.Context) {
 		case <-time.After(cmp.Or(r.controller.Pace, defaultPace)):
 		case <-ctx.Done():
 		}
-		r.await(ctx, retry, started, again)
+		r.await(ctx, backedOff, started, again)
 	}
 }
 
-func (r *Runner) await(ctx context.Context, retry <-chan time.Time, started time.Time, again time.Duration) {
+func (r *Runner) await(ctx context.Context, backedOff <-chan time.Time, started time.Time, again time.Duration) {
 	var moment time.Time
 	if again > 0 {
 		moment = started.Add(again)
 	}
-	due, stop := Alarm(r.env.Clock, moment)
+	due, stop := retry.Alarm(r.env.Clock, moment)
 	defer stop()
 	select {
 	case <-ctx.Done():
 	case <-r.wake:
-	case <-retry:
+	case <-backedOff:
 	case <-due:
 	}
 }

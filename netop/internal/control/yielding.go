@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"example.com/netop/internal/fight"
+	"example.com/internal/fight"
+	"example.com/internal/retry"
 	"example.com/netop/status"
 )
 
@@ -18,9 +19,9 @@ func Yielding(controller Controller, manager *status.Manager) Controller {
 		sync := newSync(&yielding)
 		return func(ctx context.Context) (time.Duration, error) {
 			again, err := sync(ctx)
-			retry, fights := guest.Fights()
+			due, fights := guest.Fights()
 			manager.Report(status.Source("Repairs/"+controller.Name), Fault(fight.Reason, fights))
-			return Sooner(again, retry), err
+			return retry.Sooner(again, due), err
 		}
 	}
 	return controller

@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
+	"example.com/internal/kube"
 	"example.com/internal/testing/suite"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/pkiapi"
 )
 

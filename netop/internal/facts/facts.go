@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
 	"example.com/netop/render"
 )
 
@@ -43,13 +43,13 @@ func Require[T any, P kube.Pointer[T]](ctx context.Context, c client.Client, opt
 	if err != nil {
 		return nil, err
 	}
-	switch err := c.Get(ctx, client.ObjectKey{Name: names.Singleton}, object, opts...); {
+	switch err := c.Get(ctx, client.ObjectKey{Name: marks.Singleton}, object, opts...); {
 	case meta.IsNoMatchError(err):
 		return nil, &control.Waiting{For: "the API " + kind.GroupKind().String()}
 	case kube.IsMissing(err):
-		return nil, &control.Waiting{For: kind.GroupKind().String() + "/" + names.Singleton}
+		return nil, &control.Waiting{For: kind.GroupKind().String() + "/" + marks.Singleton}
 	case err != nil:
-		return nil, fmt.Errorf("reading %s/%s: %w", kind.GroupKind(), names.Singleton, err)
+		return nil, fmt.Errorf("reading %s/%s: %w", kind.GroupKind(), marks.Singleton, err)
 	}
 	return object, nil
 }
@@ -79,9 +79,9 @@ func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
 	if err := errors.Join(infrastructureErr, proxyErr, gatesErr); err != nil {
 		return render.Input{}, err
 	}
-	if name := infrastructure.Status.InfrastructureName; r.Hosted && !names.IsHostedStatusValue(name) {
+	if name := infrastructure.Status.InfrastructureName; r.Hosted && !marks.IsHostedStatusValue(name) {
 		return render.Input{}, &control.Waiting{For: fmt.Sprintf("Infrastructure/cluster to have a status.infrastructureName "+
-			"that is a label value other than %s; it is %.80q", names.Standalone, name)}
+			"that is a label value other than %s; it is %.80q", marks.Standalone, name)}
 	}
 	apiServer, err := r.apiServer(infrastructure)
 	if err != nil {
@@ -170,7 +170,7 @@ func (r *Reader) controlPlaneNodes(ctx context.Context, in *render.Input) error 
 
 func (r *Reader) cloudConfig(ctx context.Context, in *render.Input) (err error) {
 	if platform := in.Cluster.Platform.Type; platform == configv1.AWSPlatformType || platform == configv1.OpenStackPlatformType {
-		in.Cluster.CloudConfig, err = configMapData(ctx, r.Guest, names.ManagedConfigNamespace, "kube-cloud-config")
+		in.Cluster.CloudConfig, err = configMapData(ctx, r.Guest, marks.ManagedConfigNamespace, "kube-cloud-config")
 	}
 	return err
 }

@@ -16,11 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/pkiapi"
-	"example.com/netop/internal/watchcache"
 	"example.com/netop/render"
 )
 
@@ -52,7 +53,7 @@ func (r *Reader) hosted(ctx context.Context, in *render.Input) error {
 		return inManagement(fmt.Errorf("reading HostedControlPlane %s/%s: %w", options.Namespace, options.Name, err))
 	}
 	settings := options.Settings
-	settings.CAConfigMap, settings.CAConfigMapKey = cmp.Or(settings.CAConfigMap, names.ServiceCA), cmp.Or(settings.CAConfigMapKey, names.ServiceCAKey)
+	settings.CAConfigMap, settings.CAConfigMapKey = cmp.Or(settings.CAConfigMap, marks.ServiceCA), cmp.Or(settings.CAConfigMapKey, marks.ServiceCAKey)
 	ca, err := configMapData(ctx, r.Management, options.Namespace, settings.CAConfigMap)
 	if err != nil {
 		return inManagement(err)

@@ -15,12 +15,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/apply"
 	"example.com/netop/internal/inventory"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/rollout"
-	"example.com/netop/internal/watchcache"
 	"example.com/netop/render"
 )
 
@@ -79,7 +80,7 @@ func (r *Reader) hasIPsecDaemons(ctx context.Context) (bool, error) {
 // needed, ours count although deleted or stripped of their labels, so that they are put back at once.
 func (r *Reader) ipsecConfigs(ctx context.Context, applied []apply.Ref, needed bool) (master, worker roleConfigs, err error) {
 	list := kube.MetadataList(mcfgv1.GroupVersion.WithKind("MachineConfig"))
-	if err := r.Guest.List(ctx, list, client.HasLabels{names.MachineConfigRoleLabel}); kube.IgnoreMissing(err) != nil {
+	if err := r.Guest.List(ctx, list, client.HasLabels{marks.MachineConfigRoleLabel}); kube.IgnoreMissing(err) != nil {
 		return master, worker, fmt.Errorf("listing MachineConfigs: %w", err)
 	}
 	byRole := map[string]*roleConfigs{"master": &master, "worker": &worker}
@@ -95,7 +96,7 @@ func (r *Reader) ipsecConfigs(ctx context.Context, applied []apply.Ref, needed b
 		ours := names.IsIPsecMachineConfig(config.Name) &&
 			(listed(config.Name) || config.Labels[apply.SetLabel] != "" || slices.ContainsFunc(config.OwnerReferences, names.IsOperatorConfig))
 		users := config.Annotations["user-ipsec-machine-config"] == "true"
-		if role := byRole[config.Labels[names.MachineConfigRoleLabel]]; role != nil && (ours || users) {
+		if role := byRole[config.Labels[marks.MachineConfigRoleLabel]]; role != nil && (ours || users) {
 			role.names, role.ours, role.users = append(role.names, config.Name), role.ours || ours, role.users || users
 		}
 	}
@@ -106,7 +107,7 @@ func (r *Reader) ipsecConfigs(ctx context.Context, applied []apply.Ref, needed b
 func rolledOut(pools []mcfgv1.MachineConfigPool, role string, configs []string) bool {
 	for _, pool := range pools {
 		selector, err := metav1.LabelSelectorAsSelector(pool.Spec.MachineConfigSelector)
-		if err != nil || pool.Spec.Paused || !selector.Matches(labels.Set{names.MachineConfigRoleLabel: role}) {
+		if err != nil || pool.Spec.Paused || !selector.Matches(labels.Set{marks.MachineConfigRoleLabel: role}) {
 			continue
 		}
 		if pool.Status.UpdatedMachineCount != pool.Status.MachineCount {

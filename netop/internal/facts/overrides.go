@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 	"example.com/netop/render"
 )
 

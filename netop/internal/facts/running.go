@@ -15,9 +15,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/internal/inventory"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
 
@@ -68,7 +69,7 @@ func daemonSetRef(namespace, name string) apply.Ref {
 // WasInstalled tells whether an operator has applied a spec to this cluster. live must not cache.
 func WasInstalled(ctx context.Context, live client.Reader) (bool, error) {
 	record, recordErr := kube.Find[corev1.ConfigMap](ctx, live, names.OperatorNamespace, names.Record)
-	backup, backupErr := kube.Find[corev1.ConfigMap](ctx, live, names.ManagedConfigNamespace, names.RecordBackup)
+	backup, backupErr := kube.Find[corev1.ConfigMap](ctx, live, marks.ManagedConfigNamespace, names.RecordBackup)
 	if err := errors.Join(recordErr, backupErr); record != nil || backup != nil || err != nil {
 		return err == nil, err
 	}
@@ -77,7 +78,7 @@ func WasInstalled(ctx context.Context, live client.Reader) (bool, error) {
 		return running != nil, err
 	}
 	// Operands without a published status were applied by hand.
-	cluster, err := kube.Find[configv1.Network](ctx, live, "", names.Singleton)
+	cluster, err := kube.Find[configv1.Network](ctx, live, "", marks.Singleton)
 	return cluster != nil && cluster.Status.NetworkType != "", err
 }
 

@@ -11,11 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/rollout"
-	"example.com/netop/internal/watchcache"
 	"example.com/netop/render"
 )
 
@@ -38,7 +38,7 @@ func rolloutChanges() watchcache.WakeWhen {
 }
 
 // workload confirms an absence, which would lift every hold.
-func workload[T any, P kube.Pointer[T]](ctx context.Context, cluster control.Cluster, namespace, name string) (P, error) {
+func workload[T any, P kube.Pointer[T]](ctx context.Context, cluster kube.Cluster, namespace, name string) (P, error) {
 	return kube.Confirm[T, P](ctx, cluster.Client, cluster.Live, namespace, name, rolloutChanges())
 }
 
@@ -55,7 +55,7 @@ func (r *Reader) ovnWorkloads(ctx context.Context, in *render.Input) error {
 	var nodeErr, controlPlaneErr, prePullerErr error
 	in.Live.Node, nodeErr = workload[appsv1.DaemonSet](ctx, r.Guest, names.OVNNamespace, names.OVNNode)
 	in.Live.ControlPlane, controlPlaneErr = r.controlPlaneDeployment(ctx, names.OVNNamespace, names.OVNControlPlane)
-	if in.Live.Node != nil && in.Live.Node.Annotations[names.VersionAnnotation] != in.Release.Version {
+	if in.Live.Node != nil && in.Live.Node.Annotations[marks.VersionAnnotation] != in.Release.Version {
 		in.Live.PrePuller, prePullerErr = kube.Find[appsv1.DaemonSet](ctx, r.Guest, names.OVNNamespace, names.OVNPrePuller, rolloutChanges())
 	}
 	reached, reachedErr := r.reachedVersion(ctx, &in.Live)

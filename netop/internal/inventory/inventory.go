@@ -13,11 +13,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/retry"
+	"example.com/internal/watchcache"
 	"example.com/netop/apply"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 )
 
 // elsewhereAnnotation lists the objects in other clusters, which relatedObjects cannot.

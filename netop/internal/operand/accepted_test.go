@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/crd"
 )
@@ -29,7 +30,7 @@ var _ = Describe("The API server", func() {
 
 		var faults []string
 		for _, object := range objects {
-			if object.GetKind() == "Secret" && object.GetAnnotations()[names.CopyFromAnnotation] != "" {
+			if object.GetKind() == "Secret" && object.GetAnnotations()[marks.CopyFromAnnotation] != "" {
 				// A copy gets its data from its source as it is applied.
 				Expect(unstructured.SetNestedStringMap(object.Object, map[string]string{"tls.crt": "YQ==", "tls.key": "YQ=="}, "data")).To(Succeed())
 			}
@@ -48,7 +49,7 @@ var _ = Describe("The API server", func() {
 
 func applyTwice(ctx context.Context, object *unstructured.Unstructured) error {
 	first, err := applyStrictly(ctx, object)
-	if _, once := object.GetAnnotations()[names.CreateOnlyAnnotation]; err != nil || once && object.GetKind() == "Job" {
+	if _, once := object.GetAnnotations()[marks.CreateOnlyAnnotation]; err != nil || once && object.GetKind() == "Job" {
 		return err // the operator never applies a Job again
 	}
 	second, err := applyStrictly(ctx, object)

@@ -7,7 +7,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/internal/operand/diagnostics"
 	"example.com/netop/internal/testing/rendertest"
 	"example.com/netop/render"
@@ -56,6 +56,6 @@ func TestDiagnosticsPlacement(t *testing.T) {
 func TestDiagnosticsDoNotCountTowardsStatus(t *testing.T) {
 	out := renderDiagnostics(t, configv1.NetworkDiagnostics{}, false)
 	for kind, name := range map[string]string{"Deployment": "network-check-source", "DaemonSet": "network-check-target"} {
-		NewWithT(t).Expect(rendertest.Object(out, kind, name).GetLabels()).To(HaveKeyWithValue(names.StatusLabel, ""))
+		NewWithT(t).Expect(rendertest.Object(out, kind, name).GetLabels()).To(HaveKeyWithValue(marks.StatusLabel, ""))
 	}
 }

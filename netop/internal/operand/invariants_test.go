@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/testing/rendertest"
@@ -74,10 +75,10 @@ func TestNoObjectIsRenderedTwice(t *testing.T) {
 
 func TestObjectsGoToNamespacesThatExist(t *testing.T) {
 	eachVariant(t, func(t *testing.T, out render.Output) {
-		given := sets.New("", "default", "kube-public", "kube-system", names.OperatorNamespace, names.CloudNetworkNamespace, names.ManagedConfigNamespace)
+		given := sets.New("", "default", "kube-public", "kube-system", names.OperatorNamespace, names.CloudNetworkNamespace, marks.ManagedConfigNamespace)
 		for _, object := range out.Objects {
 			namespace := object.GetNamespace()
-			management := object.GetAnnotations()[names.ClusterNameAnnotation] == names.ManagementCluster
+			management := object.GetAnnotations()[marks.ClusterNameAnnotation] == marks.ManagementCluster
 			if management != (namespace == rendertest.HostedNamespace) {
 				t.Errorf("%s goes to the wrong cluster", describeObject(object))
 			}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/internal/testing/rendertest"
@@ -57,7 +58,7 @@ func TestSeveralReplicasSpreadOverZones(t *testing.T) {
 
 func TestExactlyTheControlPlanesObjectsGoToTheManagementCluster(t *testing.T) {
 	for _, object := range rendered(t, "hosted-options").Objects {
-		managed := object.GetAnnotations()[names.ClusterNameAnnotation] == names.ManagementCluster
+		managed := object.GetAnnotations()[marks.ClusterNameAnnotation] == marks.ManagementCluster
 		NewWithT(t).Expect(managed).To(Equal(object.GetNamespace() == rendertest.HostedNamespace), "%s %s", object.GetKind(), object.GetName())
 	}
 }

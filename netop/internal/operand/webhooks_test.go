@@ -10,6 +10,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/operand/build"
@@ -169,7 +170,7 @@ func TestTheNodeIdentityWebhookWaitsForItsServer(t *testing.T) {
 		"during bootstrap":   {"default", func(in *render.Input) { in.Cluster.Bootstrapping = true }, true},
 		"status out of date": {"default", func(in *render.Input) { in.Live.IdentityDaemonSet.Generation++ }, true},
 		"hung rollout": {"default", func(in *render.Input) {
-			in.Live.IdentityDaemonSet.Annotations = map[string]string{names.RolloutHungAnnotation: ""}
+			in.Live.IdentityDaemonSet.Annotations = map[string]string{marks.RolloutHungAnnotation: ""}
 			in.Live.IdentityDaemonSet.Status.UpdatedNumberScheduled--
 		}, true},
 		"hosted, which has no bootstrap": {"hosted", func(in *render.Input) { in.Cluster.Bootstrapping = true }, false},
@@ -178,7 +179,7 @@ func TestTheNodeIdentityWebhookWaitsForItsServer(t *testing.T) {
 		"hosted, no CA":                  {"hosted", func(in *render.Input) { in.Hosted.CA, in.Spec.DisableMultiNetwork = "", new(true) }, true},
 	} {
 		out := rendered(t, test.variant, serving, test.change)
-		_, waits := rendertest.Object(out, "ValidatingWebhookConfiguration", identityWebhooks).GetAnnotations()[names.CreateWaitAnnotation]
+		_, waits := rendertest.Object(out, "ValidatingWebhookConfiguration", identityWebhooks).GetAnnotations()[marks.CreateWaitAnnotation]
 		NewWithT(t).Expect(waits).To(Equal(test.waits), name)
 		NewWithT(t).Expect(out.Steps).To(BeEmpty(), name)
 	}

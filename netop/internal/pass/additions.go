@@ -12,9 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/retry"
 	"example.com/netop/apply"
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
 
@@ -45,7 +46,7 @@ func (p *pass) announceAdditions(ctx context.Context, changes []apply.Change) {
 			if err := p.recordAddition(ctx, change, message); err != nil {
 				log.Error(err, "could not record an event")
 				if !apierrors.IsForbidden(err) { // a role in the management cluster need not allow events
-					p.again = control.Sooner(p.again, ignoredRetry)
+					p.again = retry.Sooner(p.again, ignoredRetry)
 					continue
 				}
 			}
@@ -57,7 +58,7 @@ func (p *pass) announceAdditions(ctx context.Context, changes []apply.Change) {
 
 func (p *pass) recordAddition(ctx context.Context, workload apply.Change, message string) error {
 	cluster := p.env.Guest
-	if workload.Cluster == names.ManagementCluster {
+	if workload.Cluster == marks.ManagementCluster {
 		cluster = p.env.Management
 	}
 	// "oc describe" finds an object's events by its UID.

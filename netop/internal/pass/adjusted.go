@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 )
 
 // adjustedAnnotation is on the pod template of a workload that reads a ConfigMap
@@ -73,7 +73,7 @@ func (before configFiles) restartReaders(objects []*unstructured.Unstructured) e
 		}
 	}
 	for _, object := range objects {
-		if len(edits) > 0 && names.IsWorkload(object.GroupVersionKind()) {
+		if len(edits) > 0 && marks.IsWorkload(object.GroupVersionKind()) {
 			if err := annotateReader(object, edits); err != nil {
 				return fmt.Errorf("the adjusted pod template of %s %s: %w", object.GetKind(), object.GetName(), err)
 			}

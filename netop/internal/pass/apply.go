@@ -10,10 +10,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/fight"
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/fight"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
 
@@ -29,7 +31,7 @@ const (
 func ApplyOptions() apply.Options {
 	return apply.Options{
 		FieldManager: manager,
-		Set:          names.Standalone,
+		Set:          marks.Standalone,
 		Fingerprints: client.ObjectKey{Namespace: names.OperatorNamespace, Name: "applied-fingerprints"},
 		Supersedes:   []string{names.Operator},
 	}
@@ -42,7 +44,7 @@ func (p *pass) applierOf(options apply.Options) (_ *apply.Applier, err error) {
 	options.FieldManager, options.Live, options.Clock = manager, p.env.Guest.Live, p.env.Clock
 	if hosted := p.Facts.Hosted; hosted != nil {
 		options.Clusters = map[string]apply.Cluster{
-			names.ManagementCluster: {Client: p.env.Management.Client, Live: p.env.Management.Live, Namespace: hosted.Namespace},
+			marks.ManagementCluster: {Client: p.env.Management.Client, Live: p.env.Management.Live, Namespace: hosted.Namespace},
 		}
 	}
 	p.appliers[options.Set], err = apply.New(p.env.Guest.Client, options)
@@ -54,7 +56,7 @@ func (p *pass) apply(ctx context.Context) error {
 	changes, err := p.applier.Apply(ctx, p.output.Objects)
 	err = errors.Join(p.setFightsAside(changes, err), ctx.Err())
 	if err != nil && ctx.Err() == nil && p.awaitsFirstCertificates(changes) {
-		err, p.again = nil, control.Sooner(p.again, time.Second)
+		err, p.again = nil, retry.Sooner(p.again, time.Second)
 	}
 	p.report(ctx, changes)
 	p.Status.SetPass(p.summary())
@@ -68,7 +70,7 @@ func (p *pass) setFightsAside(changes []apply.Change, err error) error {
 	var failures []error
 	for _, change := range changes {
 		if change.Retry > 0 {
-			p.fights, p.again = append(p.fights, change.Err), control.Sooner(p.again, change.Retry)
+			p.fights, p.again = append(p.fights, change.Err), retry.Sooner(p.again, change.Retry)
 		} else if change.Err != nil && errors.Is(err, change.Err) {
 			failures = append(failures, change.Err)
 		}
@@ -90,7 +92,7 @@ func (p *pass) report(ctx context.Context, changes []apply.Change) {
 		case apply.Failed:
 			log.V(1).Info("failed", "error", change.Err.Error())
 			if !kube.IsMissing(change.Err) && !apierrors.IsForbidden(change.Err) {
-				p.again = control.Sooner(p.again, ignoredRetry)
+				p.again = retry.Sooner(p.again, ignoredRetry)
 			}
 		default:
 			log.Info(strings.TrimSuffix(string(change.Action)+": "+change.Reason, ": "), "object", change.Object())

@@ -15,11 +15,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
 	"example.com/netop/plugin"
 )
 
@@ -61,11 +61,11 @@ func (f *forecast) warn(field, message string) {
 
 // observe, unlike a real pass, goes on without Network.operator and while Unmanaged.
 func (f *forecast) observe(ctx context.Context) (err error) {
-	if f.operator, err = kube.Find[operv1.Network](ctx, f.env.Guest, "", names.Singleton); err != nil {
+	if f.operator, err = kube.Find[operv1.Network](ctx, f.env.Guest, "", marks.Singleton); err != nil {
 		return err
 	}
 	if f.operator == nil {
-		f.operator = &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
+		f.operator = &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton}}
 	}
 	if f.record, err = readRecord(ctx, f.env.Guest); err != nil {
 		return err

@@ -7,10 +7,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
-	"example.com/netop/internal/names"
 )
 
 // guardRequests keeps the apply from undoing resource requests that were tuned after the pass read them.
@@ -20,9 +20,9 @@ func (p *pass) guardRequests() {
 			continue
 		}
 		for _, object := range p.output.Objects {
-			if object.GetKind() == "Deployment" && object.GetName() == live.Name && clusterOf(object) == names.ManagementCluster {
+			if object.GetKind() == "Deployment" && object.GetName() == live.Name && clusterOf(object) == marks.ManagementCluster {
 				annotations := object.GetAnnotations()
-				annotations[names.IfVersionAnnotation] = live.ResourceVersion
+				annotations[marks.IfVersionAnnotation] = live.ResourceVersion
 				object.SetAnnotations(annotations)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
@@ -40,7 +41,7 @@ func (p *pass) list(ctx context.Context) (err error) {
 		rendered,
 		[]apply.Ref{ // for must-gather
 			{Resource: "namespaces", Name: names.OperatorNamespace},
-			{Group: operv1.GroupName, Resource: "networks", Name: names.Singleton},
+			{Group: operv1.GroupName, Resource: "networks", Name: marks.Singleton},
 			{Resource: "namespaces", Name: names.CloudNetworkNamespace},
 		})
 	return nil
@@ -68,7 +69,7 @@ func (p *pass) refuseOwnState() error {
 	fingerprints := ApplyOptions().Fingerprints
 	taken := sets.New(
 		apply.Ref{Resource: "configmaps", Namespace: fingerprints.Namespace, Name: fingerprints.Name},
-		apply.Ref{Group: configv1.GroupName, Resource: "networks", Name: names.Singleton},
+		apply.Ref{Group: configv1.GroupName, Resource: "networks", Name: marks.Singleton},
 		apply.Ref{Group: configv1.GroupName, Resource: "clusteroperators", Name: names.ClusterOperator})
 	for _, ref := range p.inventory.wanted {
 		if taken.Has(ref) && ref.Resource != "namespaces" {

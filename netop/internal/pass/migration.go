@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/names"
@@ -97,7 +98,7 @@ func (p *pass) convert(ctx context.Context) error {
 			for _, done := range job.with(plugin.Convertible) {
 				logr.FromContextOrDiscard(ctx).Info("converted", "object", done.Object, "detail", done.Detail)
 			}
-			p.again = control.Sooner(p.again, ignoredRetry)
+			p.again = retry.Sooner(p.again, ignoredRetry)
 		}
 		errs = append(errs, job.err)
 		for _, problem := range job.with(plugin.Inconvertible) {

@@ -16,10 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/mtuprober"
 	"example.com/netop/render"
@@ -42,7 +43,7 @@ func (p *pass) findMTU(ctx context.Context) error {
 	if found || p.env.Hosted && !needed {
 		if err := p.removeProber(ctx); err != nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "could not remove the MTU prober")
-			p.again = control.Sooner(p.again, time.Second)
+			p.again = retry.Sooner(p.again, time.Second)
 		}
 		return nil
 	}
@@ -58,7 +59,7 @@ func (p *pass) findMTU(ctx context.Context) error {
 			"See whether a node can run its pod, or set the plugin's mtu in spec.defaultNetwork", proberJob, probeLimit)})
 	default:
 		p.stopped = &status.Pass{Waiting: "waiting for " + proberJob + " to find the nodes' MTU"}
-		p.again = control.Sooner(p.again, left)
+		p.again = retry.Sooner(p.again, left)
 	}
 	return nil
 }

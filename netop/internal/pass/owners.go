@@ -15,13 +15,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/internal/retry"
+	"example.com/internal/watchcache"
 	"example.com/netop/apply"
-	"example.com/netop/internal/control"
 	"example.com/netop/internal/inventory"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 )
 
 // Nothing may depend on Network.operator alone, or deleting that would have the
@@ -44,7 +44,7 @@ func (p *pass) ownIPsecConfigs(ctx context.Context, objects []*unstructured.Unst
 			return fmt.Errorf("reading namespace %s: %w", names.OperatorNamespace, err)
 		}
 		object.SetOwnerReferences([]metav1.OwnerReference{
-			{APIVersion: operv1.GroupVersion.String(), Kind: "Network", Name: names.Singleton, UID: p.operator.UID, Controller: new(true)},
+			{APIVersion: operv1.GroupVersion.String(), Kind: "Network", Name: marks.Singleton, UID: p.operator.UID, Controller: new(true)},
 			{APIVersion: "v1", Kind: "Namespace", Name: names.OperatorNamespace, UID: namespace.UID},
 		})
 	}
@@ -68,7 +68,7 @@ func (p *pass) disown(ctx context.Context) bool {
 	}
 	if err != nil {
 		logr.FromContextOrDiscard(ctx).Error(err, "could not remove every owner reference to Network.operator")
-		p.again = control.Sooner(p.again, disownRetry)
+		p.again = retry.Sooner(p.again, disownRetry)
 	}
 	return err == nil
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/internal/names"
 	"example.com/netop/render"
@@ -65,7 +66,7 @@ func isHeld(object *unstructured.Unstructured) bool {
 }
 
 func (f *forecast) noteRollout(ctx context.Context, object *unstructured.Unstructured, step int, templates map[apply.Ref]any) error {
-	if !names.IsWorkload(object.GroupVersionKind()) || isHeld(object) {
+	if !marks.IsWorkload(object.GroupVersionKind()) || isHeld(object) {
 		return nil
 	}
 	ref := apply.Ref{Cluster: clusterOf(object), Resource: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
@@ -91,7 +92,7 @@ func (f *forecast) noteRollout(ctx context.Context, object *unstructured.Unstruc
 // podsOf counts those that the workload has now.
 func (f *forecast) podsOf(ctx context.Context, workload *unstructured.Unstructured) (int, error) {
 	cluster := f.env.Guest
-	if clusterOf(workload) == names.ManagementCluster {
+	if clusterOf(workload) == marks.ManagementCluster {
 		cluster = f.env.Management
 	}
 	live := &unstructured.Unstructured{}

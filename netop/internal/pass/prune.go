@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/retry"
+	"example.com/internal/watchcache"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/inventory"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/watchcache"
 )
 
 const crdResource = "customresourcedefinitions"

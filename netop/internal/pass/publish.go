@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 )
 
 // publish tells the rest of the cluster which network it has. The machine

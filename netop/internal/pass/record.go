@@ -15,9 +15,10 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/status"
 )
@@ -68,13 +69,13 @@ func recordRef() apply.Ref {
 
 // backupRef is in the inventory, so that an operator which would let the backup go stale prunes it.
 func backupRef() apply.Ref {
-	return apply.Ref{Resource: "configmaps", Namespace: names.ManagedConfigNamespace, Name: names.RecordBackup}
+	return apply.Ref{Resource: "configmaps", Namespace: marks.ManagedConfigNamespace, Name: names.RecordBackup}
 }
 
-func readRecord(ctx context.Context, cluster control.Cluster) (record, error) {
+func readRecord(ctx context.Context, cluster kube.Cluster) (record, error) {
 	// A record wrongly taken for absent would switch the safety check off.
 	stored, storedErr := kube.Confirm[corev1.ConfigMap](ctx, cluster.Client, cluster.Live, names.OperatorNamespace, recordName)
-	backup, backupErr := kube.Confirm[corev1.ConfigMap](ctx, cluster.Client, cluster.Live, names.ManagedConfigNamespace, names.RecordBackup)
+	backup, backupErr := kube.Confirm[corev1.ConfigMap](ctx, cluster.Client, cluster.Live, marks.ManagedConfigNamespace, names.RecordBackup)
 	if err := errors.Join(storedErr, backupErr); err != nil {
 		return record{}, err
 	}
@@ -140,7 +141,7 @@ func (r *record) write(ctx context.Context, c client.Client, encoded []byte) (er
 		return err
 	}
 	// The network comes first, even in a cluster that lacks the backup's namespace.
-	if r.backup, err = store(ctx, c, names.ManagedConfigNamespace, names.RecordBackup, r.backup, data); apierrors.IsNotFound(err) ||
+	if r.backup, err = store(ctx, c, marks.ManagedConfigNamespace, names.RecordBackup, r.backup, data); apierrors.IsNotFound(err) ||
 		apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
 	}

@@ -6,10 +6,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/names"
 )
 
 func (p *pass) render(ctx context.Context) (err error) {
@@ -38,7 +38,7 @@ func Adjust(objects []*unstructured.Unstructured, hook func(*unstructured.Unstru
 
 func clusterOf(object *unstructured.Unstructured) string {
 	name, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", apply.ClusterAnnotation)
-	if name == names.GuestCluster {
+	if name == marks.GuestCluster {
 		return ""
 	}
 	return name

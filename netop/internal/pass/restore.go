@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
 	"example.com/netop/internal/names"
@@ -89,7 +90,7 @@ func (p *pass) requireNewCluster(ctx context.Context) error {
 
 // writeSource uses no apply: the next one would drop spec.migration, which a pass never sends.
 func (p *pass) writeSource(ctx context.Context) (*operv1.Network, error) {
-	source := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}, Spec: *p.source()}
+	source := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton}, Spec: *p.source()}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(source)
 	if err != nil {
 		return nil, err
@@ -127,7 +128,7 @@ func (p *pass) announce(ctx context.Context, reason, message string) {
 	if err := p.env.Guest.Create(ctx, &corev1.Event{
 		// The API server takes the events of an object without a namespace here only.
 		ObjectMeta:     metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: "network-"},
-		InvolvedObject: corev1.ObjectReference{APIVersion: operv1.GroupVersion.String(), Kind: "Network", Name: names.Singleton, UID: p.operator.UID},
+		InvolvedObject: corev1.ObjectReference{APIVersion: operv1.GroupVersion.String(), Kind: "Network", Name: marks.Singleton, UID: p.operator.UID},
 		Type:           corev1.EventTypeWarning, Reason: reason, Message: message,
 		Source: corev1.EventSource{Component: names.Operator}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}); err != nil {

@@ -13,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 	"example.com/netop/status"
 )
 
@@ -56,7 +57,7 @@ func (p *pass) observeCluster(ctx context.Context) (err error) {
 	if p.record.outlived(p.operator) { // in a forecast, which restores nothing
 		p.operator.Spec = *p.source()
 	}
-	if p.cluster, err = kube.Find[configv1.Network](ctx, p.env.Guest, "", names.Singleton); err != nil {
+	if p.cluster, err = kube.Find[configv1.Network](ctx, p.env.Guest, "", marks.Singleton); err != nil {
 		return control.Transient("MergeClusterConfig", err)
 	}
 	if p.environment, err = facts.Environment(ctx, p.env); err != nil {
@@ -124,7 +125,7 @@ func (p *pass) writeDefaults(ctx context.Context) error {
 	}
 	spec := p.input.Spec
 	spec.Migration, spec.ManagementState = nil, cmp.Or(spec.ManagementState, operv1.Managed) // the CRD refuses an empty one
-	stored := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton, UID: p.operator.UID}}
+	stored := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton, UID: p.operator.UID}}
 	if err := kube.Apply(ctx, p.env.Guest, manager, stored, kube.Fields{ResourceVersion: p.operator.ResourceVersion, Spec: spec}); err != nil {
 		return control.Transient("UpdateOperatorConfig", fmt.Errorf("writing defaults to Network.operator/cluster: %w", err))
 	}

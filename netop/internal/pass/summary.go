@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/internal/facts"
-	"example.com/netop/internal/names"
 	"example.com/netop/status"
 )
 
@@ -20,11 +20,11 @@ func (p *pass) summary() status.Pass {
 	}
 	for _, object := range p.output.Objects {
 		switch kind := object.GroupVersionKind(); {
-		case names.IsWorkload(kind):
+		case marks.IsWorkload(kind):
 			annotations := object.GetAnnotations()
-			_, nonCritical := annotations[names.NonCriticalAnnotation]
+			_, nonCritical := annotations[marks.NonCriticalAnnotation]
 			_, postponed := annotations[apply.CreateWaitAnnotation]
-			if object.GetLabels()[names.StatusLabel] != "" && !postponed {
+			if object.GetLabels()[marks.StatusLabel] != "" && !postponed {
 				workload := status.Workload{Cluster: clusterOf(object), Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName(), Critical: !nonCritical}
 				summary.Workloads = append(summary.Workloads, workload)
 				if kind.Kind == "DaemonSet" {
@@ -35,7 +35,7 @@ func (p *pass) summary() status.Pass {
 				}
 			}
 		case kind.Kind == "MachineConfig":
-			summary.MachineConfigs = append(summary.MachineConfigs, status.MachineConfig{Name: object.GetName(), Role: object.GetLabels()[names.MachineConfigRoleLabel]})
+			summary.MachineConfigs = append(summary.MachineConfigs, status.MachineConfig{Name: object.GetName(), Role: object.GetLabels()[marks.MachineConfigRoleLabel]})
 		}
 	}
 	return summary

@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/internal/rollout"
 	"example.com/netop/render"
 )
@@ -31,7 +31,7 @@ func TestALostVersionComesFromTheImage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g, live := NewWithT(t), render.Live{Node: daemonSet("", "", stripped, running(corev1.Container{Image: row.image}))}
 			g.Expect(rollout.LacksVersion(&live)).To(BeTrue())
-			g.Expect(rollout.Mend(live, target, row.reached).Node.Annotations).To(Equal(map[string]string{names.VersionAnnotation: row.want}))
+			g.Expect(rollout.Mend(live, target, row.reached).Node.Annotations).To(Equal(map[string]string{marks.VersionAnnotation: row.want}))
 			g.Expect(live.Node.Annotations).To(BeEmpty())
 		})
 	}

@@ -7,14 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/render"
 )
 
 // LacksVersion tells whether one of the ordered workloads has lost the annotation with its release.
 func LacksVersion(live *render.Live) bool {
-	return live.Node != nil && live.Node.Annotations[names.VersionAnnotation] == "" ||
-		live.ControlPlane != nil && live.ControlPlane.Annotations[names.VersionAnnotation] == ""
+	return live.Node != nil && live.Node.Annotations[marks.VersionAnnotation] == "" ||
+		live.ControlPlane != nil && live.ControlPlane.Annotations[marks.VersionAnnotation] == ""
 }
 
 // Mend returns live with the annotations that order a rollout put right from
@@ -28,7 +28,7 @@ func Mend(live render.Live, target render.Release, reached string) render.Live {
 		if family := template.Annotations[FamilyAnnotation]; family != "" {
 			metav1.SetMetaDataAnnotation(workload, FamilyAnnotation, family)
 		}
-		if workload.Annotations[names.VersionAnnotation] != "" {
+		if workload.Annotations[marks.VersionAnnotation] != "" {
 			return
 		}
 		version := cmp.Or(reached, "0.0.0") // most changes of release are upgrades
@@ -37,7 +37,7 @@ func Mend(live render.Live, target render.Release, reached string) render.Live {
 		}) {
 			version = target.Version
 		}
-		metav1.SetMetaDataAnnotation(workload, names.VersionAnnotation, version)
+		metav1.SetMetaDataAnnotation(workload, marks.VersionAnnotation, version)
 	}
 	if live.Node = live.Node.DeepCopy(); live.Node != nil {
 		mend(&live.Node.ObjectMeta, &live.Node.Spec.Template)

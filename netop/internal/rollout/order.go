@@ -5,6 +5,7 @@ import (
 
 	"github.com/blang/semver/v4"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/render"
 )
@@ -62,11 +63,11 @@ func between(live *render.Live, target Target) Order {
 	// Nodes whose DaemonSet was deleted are about to get the target.
 	nodeFamily, node := "", current
 	if live.Node != nil {
-		nodeFamily, node = live.Node.Annotations[FamilyAnnotation], ageOf(live.Node.Annotations[names.VersionAnnotation], target.Version)
+		nodeFamily, node = live.Node.Annotations[FamilyAnnotation], ageOf(live.Node.Annotations[marks.VersionAnnotation], target.Version)
 	} else if planeFamily != target.Family {
 		return Order{}
 	}
-	plane := ageOf(live.ControlPlane.Annotations[names.VersionAnnotation], target.Version)
+	plane := ageOf(live.ControlPlane.Annotations[marks.VersionAnnotation], target.Version)
 	planeRolling := DeploymentRolling(live.ControlPlane)
 
 	const (
@@ -86,11 +87,11 @@ func between(live *render.Live, target Target) Order {
 
 // mustPrePull keeps a node's network up while its next image downloads.
 func mustPrePull(live *render.Live, target Target) bool {
-	if live.Node == nil || live.Node.Annotations[names.VersionAnnotation] == target.Version {
+	if live.Node == nil || live.Node.Annotations[marks.VersionAnnotation] == target.Version {
 		return false
 	}
 	puller := live.PrePuller
-	return puller == nil || puller.Annotations[names.VersionAnnotation] != target.Version || !ImagePulled(puller)
+	return puller == nil || puller.Annotations[marks.VersionAnnotation] != target.Version || !ImagePulled(puller)
 }
 
 // age places a version relative to the target.

@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/internal/rollout"
 	"example.com/netop/render"
 )
@@ -31,7 +31,7 @@ func daemonSet(version, family string, changes ...change) *appsv1.DaemonSet {
 }
 
 func metadata(version, family string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: "test", Generation: 2, Annotations: map[string]string{names.VersionAnnotation: version, rollout.FamilyAnnotation: family}}
+	return metav1.ObjectMeta{Name: "test", Generation: 2, Annotations: map[string]string{marks.VersionAnnotation: version, rollout.FamilyAnnotation: family}}
 }
 
 func pods(desired, updated, available int32) change {
@@ -50,7 +50,7 @@ func unobserved(ds *appsv1.DaemonSet) { ds.Generation++ }
 var (
 	midway = pods(20, 10, 18)
 	reboot = pods(20, 20, 19)
-	hung   = annotated(names.RolloutHungAnnotation, "")
+	hung   = annotated(marks.RolloutHungAnnotation, "")
 )
 
 func deployment(version, family string, updated int32) *appsv1.Deployment {

@@ -6,7 +6,7 @@ package rollout
 import (
 	appsv1 "k8s.io/api/apps/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 )
 
 // DaemonSetRolling tells whether some node lacks an available pod of the
@@ -35,7 +35,7 @@ func DaemonSetSettled(ds *appsv1.DaemonSet) bool {
 	if ds == nil || ds.Generation > ds.Status.ObservedGeneration {
 		return false
 	}
-	_, hung := ds.Annotations[names.RolloutHungAnnotation]
+	_, hung := ds.Annotations[marks.RolloutHungAnnotation]
 	return hung && ds.Status.NumberAvailable > 0 && allButFew(ds, ds.Status.UpdatedNumberScheduled)
 }
 

@@ -15,9 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 )
@@ -93,7 +94,7 @@ func (c *controller) ensureList(ctx context.Context) (*corev1.ConfigMap, error) 
 	list = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.MultusNamespace, Name: listName}}
 	return list, output.Save(ctx, c.env.Guest, names.Operator, list, func() {
 		list.Annotations = build.Description("The sysctls that pods may set on their interfaces. Edit it freely; delete it to restore the defaults.")
-		list.Annotations[names.VersionAnnotation] = c.env.Release.Version
+		list.Annotations[marks.VersionAnnotation] = c.env.Release.Version
 		list.Data = map[string]string{fileName: defaults.Data[fileName]}
 	})
 }

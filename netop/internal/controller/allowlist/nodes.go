@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/watchcache"
 )
 
 // arrivals names the nodes that have joined or come back since a copier last set out, and returns all that are up.

@@ -12,9 +12,10 @@ import (
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/status"
 )
@@ -34,7 +35,7 @@ func Controller() control.Controller {
 // injector works with digests, and fetches the bundle only to check or copy it:
 // a cluster holds dozens of copies of some 200 KiB.
 type injector struct {
-	cluster control.Cluster
+	cluster kube.Cluster
 	valid   output.Digest // the bundle that was last found valid
 }
 
@@ -93,7 +94,7 @@ func (i *injector) inject(ctx context.Context, source, target *corev1.ConfigMap)
 }
 
 func readSource(ctx context.Context, reader client.Reader) (*corev1.ConfigMap, error) {
-	source, err := kube.Find[corev1.ConfigMap](ctx, reader, names.ManagedConfigNamespace, output.TrustedBundle, output.DigestOnly(output.BundleKey))
+	source, err := kube.Find[corev1.ConfigMap](ctx, reader, marks.ManagedConfigNamespace, output.TrustedBundle, output.DigestOnly(output.BundleKey))
 	return source, control.Fault("ClusterConfigError", err)
 }
 

@@ -12,11 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/pkiapi"
-	"example.com/netop/internal/watchcache"
 )
 
 // certificateTypeLabel is on the outputs of an OperatorPKI, which outlive it, and on other operators' trust roots.
@@ -27,12 +28,12 @@ type reserved map[client.ObjectKey]string
 
 func readReserved(ctx context.Context, reader client.Reader) (reserved, error) {
 	found := reserved{}
-	proxy, err := kube.Find[configv1.Proxy](ctx, reader, "", names.Singleton, watchcache.SpecChanges())
+	proxy, err := kube.Find[configv1.Proxy](ctx, reader, "", marks.Singleton, watchcache.SpecChanges())
 	if err != nil {
 		return nil, err
 	}
 	if proxy != nil {
-		found[client.ObjectKey{Namespace: names.ConfigNamespace, Name: proxy.Spec.TrustedCA.Name}] = "spec.trustedCA of Proxy/cluster names it, so the bundle is made from it"
+		found[client.ObjectKey{Namespace: marks.ConfigNamespace, Name: proxy.Spec.TrustedCA.Name}] = "spec.trustedCA of Proxy/cluster names it, so the bundle is made from it"
 	}
 	var requests pkiapi.OperatorPKIList
 	if err := reader.List(ctx, &requests, watchcache.Existence()); kube.IgnoreMissing(err) != nil {
@@ -64,7 +65,7 @@ func (r reserved) objection(target *corev1.ConfigMap) string {
 		}
 	}
 	// Such a ConfigMap is made before the Proxy names it, and may be the only copy.
-	if target.Namespace == names.ConfigNamespace && !injected && strings.TrimSpace(target.Data[output.BundleKey]) != "" {
+	if target.Namespace == marks.ConfigNamespace && !injected && strings.TrimSpace(target.Data[output.BundleKey]) != "" {
 		return "its key " + output.BundleKey + " holds the administrator's own certificates"
 	}
 	return ""

@@ -13,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/facts"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 	"example.com/netop/status"
 )
 
@@ -54,7 +55,7 @@ func owned(spec *operv1.NetworkSpec) ownedSpec {
 }
 
 func copyRanges(ctx context.Context, env *control.Env) error {
-	cluster, err := kube.Find[configv1.Network](ctx, env.Guest, "", names.Singleton)
+	cluster, err := kube.Find[configv1.Network](ctx, env.Guest, "", marks.Singleton)
 	if cluster == nil {
 		return err
 	}
@@ -66,7 +67,7 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 		return control.Fault("InvalidClusterConfig", fmt.Errorf("ignoring Network.config/cluster until it is put right (oc edit network.config cluster): %w", err))
 	}
 
-	operator, err := kube.Confirm[operv1.Network](ctx, env.Guest.Client, env.Guest.Live, "", names.Singleton, watchcache.SpecChanges())
+	operator, err := kube.Confirm[operv1.Network](ctx, env.Guest.Client, env.Guest.Live, "", marks.Singleton, watchcache.SpecChanges())
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 		if installed, err := facts.WasInstalled(ctx, env.Guest.Live); installed || err != nil {
 			return err
 		}
-		operator = &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
+		operator = &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton}}
 	}
 	merged := config.Merge(&operator.Spec, &cluster.Spec)
 	// The main pass writes the plugin's name back in its proper case; do not undo that.

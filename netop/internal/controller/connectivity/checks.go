@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 )
 
 const (

@@ -17,11 +17,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/crd"
-	"example.com/netop/internal/watchcache"
 )
 
 // Controller returns the controller "connectivity".
@@ -30,7 +31,7 @@ func Controller() control.Controller {
 }
 
 func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
-	network, err := kube.Find[operv1.Network](ctx, env.Guest, "", names.Singleton, watchcache.SpecChanges())
+	network, err := kube.Find[operv1.Network](ctx, env.Guest, "", marks.Singleton, watchcache.SpecChanges())
 	if network == nil || network.Spec.ManagementState != operv1.Managed {
 		return 0, err
 	}
@@ -100,7 +101,7 @@ func isTurnedOff(overrides []byte) (bool, error) {
 
 // report needs to know only of sources, since the Service network-check-target is always a target.
 func report(ctx context.Context, env *control.Env, hasSources bool) error {
-	config, err := kube.Find[configv1.Network](ctx, env.Guest, "", names.Singleton)
+	config, err := kube.Find[configv1.Network](ctx, env.Guest, "", marks.Singleton)
 	if config == nil {
 		return err
 	}

@@ -13,8 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
 
@@ -74,7 +75,7 @@ func (f *finder) defaultService(ctx context.Context) {
 }
 
 func (f *finder) loadBalancers(ctx context.Context) {
-	infrastructure := find[configv1.Infrastructure](ctx, f, "", names.Singleton)
+	infrastructure := find[configv1.Infrastructure](ctx, f, "", marks.Singleton)
 	if infrastructure == nil {
 		return
 	}

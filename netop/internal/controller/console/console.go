@@ -9,11 +9,12 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 )
 
 // Controller returns the controller "console".
@@ -22,7 +23,7 @@ func Controller() control.Controller {
 }
 
 func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
-	console, err := kube.Find[operv1.Console](ctx, env.Guest, "", names.Singleton, watchcache.SpecChanges())
+	console, err := kube.Find[operv1.Console](ctx, env.Guest, "", marks.Singleton, watchcache.SpecChanges())
 	if console == nil || slices.Contains(console.Spec.Plugins, names.ConsolePlugin) {
 		return 0, err
 	}
@@ -31,7 +32,7 @@ func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
 		return 0, client.IgnoreNotFound(err)
 	}
 	// The plugin is an operand, and Unmanaged leaves those to the administrator.
-	network, err := kube.Find[operv1.Network](ctx, env.Guest, "", names.Singleton, watchcache.SpecChanges())
+	network, err := kube.Find[operv1.Network](ctx, env.Guest, "", marks.Singleton, watchcache.SpecChanges())
 	if err != nil || network != nil && network.Spec.ManagementState == operv1.Unmanaged {
 		return 0, err
 	}

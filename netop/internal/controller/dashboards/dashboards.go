@@ -14,11 +14,12 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 	"example.com/netop/status"
 )
 
@@ -30,12 +31,12 @@ func Controller() control.Controller {
 }
 
 func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
-	network, err := kube.Find[operv1.Network](ctx, env.Guest, "", names.Singleton, watchcache.SpecChanges())
+	network, err := kube.Find[operv1.Network](ctx, env.Guest, "", marks.Singleton, watchcache.SpecChanges())
 	if err != nil {
 		return 0, err
 	}
 	var published corev1.ConfigMapList
-	if err := env.Guest.List(ctx, &published, client.InNamespace(names.ManagedConfigNamespace), consoleLabel(), output.DigestOnly(dataKey)); err != nil {
+	if err := env.Guest.List(ctx, &published, client.InNamespace(marks.ManagedConfigNamespace), consoleLabel(), output.DigestOnly(dataKey)); err != nil {
 		return 0, err
 	}
 	err = publish(ctx, env.Guest, published.Items, "grafana-dashboard-network-stats", networkStats())
@@ -59,9 +60,9 @@ func publish(ctx context.Context, c client.Client, published []corev1.ConfigMap,
 	}) {
 		return nil
 	}
-	configMap := core.ConfigMap(name, names.ManagedConfigNamespace).WithLabels(consoleLabel()).WithData(map[string]string{dataKey: string(text)})
+	configMap := core.ConfigMap(name, marks.ManagedConfigNamespace).WithLabels(consoleLabel()).WithData(map[string]string{dataKey: string(text)})
 	if err := c.Apply(ctx, configMap, client.FieldOwner(names.FieldManager("dashboards")), client.ForceOwnership); err != nil {
-		return fmt.Errorf("writing ConfigMap %s: %w", kube.Key(names.ManagedConfigNamespace, name), err)
+		return fmt.Errorf("writing ConfigMap %s: %w", kube.Key(marks.ManagedConfigNamespace, name), err)
 	}
 	return nil
 }

@@ -12,9 +12,9 @@ import (
 	netopv1 "github.com/openshift/api/networkoperator/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/render"
 	"example.com/netop/status"

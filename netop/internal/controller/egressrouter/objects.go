@@ -13,7 +13,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	meta "k8s.io/client-go/applyconfigurations/meta/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
 )
@@ -69,7 +69,7 @@ func addObjects(out *render.Builder, router *netopv1.EgressRouter, release rende
 	}
 	owner := meta.OwnerReference().WithAPIVersion(netopv1.GroupVersion.String()).WithKind("EgressRouter").
 		WithName(router.Name).WithUID(router.UID).WithController(true)
-	version := build.Labels{names.VersionAnnotation: release.Version}
+	version := build.Labels{marks.VersionAnnotation: release.Version}
 
 	network := &attachmentDefinition{
 		Metadata: meta.ObjectMeta().WithNamespace(router.Namespace).WithName(networkName).WithAnnotations(version).WithOwnerReferences(owner),

@@ -12,8 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 	"example.com/netop/status"
 )
@@ -26,7 +27,7 @@ func Controller() control.Controller {
 }
 
 func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
-	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, env.Guest, "", names.Singleton)
+	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, env.Guest, "", marks.Singleton)
 	if infrastructure == nil {
 		return 0, err
 	}

@@ -10,11 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/watchcache"
 )
 
 const (

@@ -10,8 +10,9 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
 
@@ -21,7 +22,7 @@ func Controller() control.Controller {
 }
 
 func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
-	network, err := kube.Find[operv1.Network](ctx, env.Guest, "", names.Singleton)
+	network, err := kube.Find[operv1.Network](ctx, env.Guest, "", marks.Singleton)
 	if network == nil {
 		return 0, err
 	}

@@ -10,9 +10,9 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/certs"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/pkiapi"
 	"example.com/netop/status"
 )

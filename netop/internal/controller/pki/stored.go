@@ -12,9 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/control"
+	"example.com/internal/kube"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/pkiapi"
 )
 
@@ -37,7 +36,7 @@ type stored struct {
 
 // reader finds outputs by their label, which takes two watches for a whole namespace.
 type reader struct {
-	cluster     control.Cluster
+	cluster     kube.Cluster
 	byNamespace map[string]*labelled
 }
 
@@ -46,7 +45,7 @@ type labelled struct {
 	configMaps corev1.ConfigMapList
 }
 
-func newReader(cluster control.Cluster) reader {
+func newReader(cluster kube.Cluster) reader {
 	return reader{cluster: cluster, byNamespace: map[string]*labelled{}}
 }
 

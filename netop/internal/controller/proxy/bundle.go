@@ -10,9 +10,10 @@ import (
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
 
@@ -25,7 +26,7 @@ func trustedBundle(ctx context.Context, env *control.Env, trustedCA string) (str
 	}
 
 	var users corev1.ConfigMap
-	key := client.ObjectKey{Namespace: names.ConfigNamespace, Name: trustedCA}
+	key := client.ObjectKey{Namespace: marks.ConfigNamespace, Name: trustedCA}
 	if err := env.Guest.Get(ctx, key, &users); err != nil {
 		return "", control.Transient(invalidConfig, fmt.Errorf("spec.trustedCA of Proxy/cluster names ConfigMap %s: %w", key, err))
 	}
@@ -58,12 +59,12 @@ func publish(ctx context.Context, env *control.Env, bundle string, mayReplace bo
 	if bundle == "" {
 		return nil
 	}
-	published, err := kube.Find[corev1.ConfigMap](ctx, env.Guest, names.ManagedConfigNamespace, output.TrustedBundle, output.DigestOnly(output.BundleKey))
+	published, err := kube.Find[corev1.ConfigMap](ctx, env.Guest, marks.ManagedConfigNamespace, output.TrustedBundle, output.DigestOnly(output.BundleKey))
 	switch {
 	case err != nil:
 		return control.Transient("TrustBundleSyncFailure", err)
 	case published == nil:
-		published = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.ManagedConfigNamespace, Name: output.TrustedBundle}}
+		published = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: marks.ManagedConfigNamespace, Name: output.TrustedBundle}}
 	case !mayReplace:
 		return nil
 	}

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/names"
 )
 
 // noProxy adds the cluster's own addresses to the user's. The result must be
@@ -29,10 +29,10 @@ func noProxy(ctx context.Context, env *control.Env, users string) (string, error
 		network        configv1.Network
 		install        corev1.ConfigMap
 	)
-	if err := env.Guest.Get(ctx, client.ObjectKey{Name: names.Singleton}, &infrastructure); err != nil {
+	if err := env.Guest.Get(ctx, client.ObjectKey{Name: marks.Singleton}, &infrastructure); err != nil {
 		return "", control.Transient("InfraConfigError", err)
 	}
-	if err := env.Guest.Get(ctx, client.ObjectKey{Name: names.Singleton}, &network); err != nil {
+	if err := env.Guest.Get(ctx, client.ObjectKey{Name: marks.Singleton}, &network); err != nil {
 		return "", control.Transient("NetworkConfigError", err)
 	}
 	if err := env.Guest.Get(ctx, client.ObjectKey{Namespace: "kube-system", Name: "cluster-config-v1"}, &install); err != nil {

@@ -12,9 +12,9 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"example.com/internal/redact"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/redact"
 )
 
 const (

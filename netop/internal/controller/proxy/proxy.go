@@ -11,10 +11,11 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/redact"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
-	"example.com/netop/internal/redact"
 	"example.com/netop/status"
 )
 
@@ -35,7 +36,7 @@ type controller struct {
 // sync changes the status and the bundle together or not at all: a proxy that
 // inspects TLS is useless without its CA.
 func (c *controller) sync(ctx context.Context) (time.Duration, error) {
-	proxy, err := kube.Find[configv1.Proxy](ctx, c.env.Guest, "", names.Singleton)
+	proxy, err := kube.Find[configv1.Proxy](ctx, c.env.Guest, "", marks.Singleton)
 	if proxy == nil {
 		return 0, err
 	}

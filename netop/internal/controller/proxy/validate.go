@@ -12,7 +12,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"example.com/netop/internal/redact"
+	"example.com/internal/redact"
 )
 
 // everything is the noProxy that bypasses the proxy for every host.

@@ -12,7 +12,7 @@ import (
 	meta "k8s.io/client-go/applyconfigurations/meta/v1"
 	networking "k8s.io/client-go/applyconfigurations/networking/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 )
 
 // Labels is a set of labels, annotations or ConfigMap data.
@@ -30,10 +30,10 @@ func Selector(labels Labels) *meta.LabelSelectorApplyConfiguration {
 func Description(text string) Labels { return Labels{"kubernetes.io/description": text} }
 
 // NonCritical marks a workload that holds back neither Available nor the version.
-func NonCritical() Labels { return Labels{names.NonCriticalAnnotation: ""} }
+func NonCritical() Labels { return Labels{marks.NonCriticalAnnotation: ""} }
 
 // IgnoreErrors marks an object whose API may be missing.
-func IgnoreErrors() Labels { return Labels{names.IgnoreErrorsAnnotation: ""} }
+func IgnoreErrors() Labels { return Labels{marks.IgnoreErrorsAnnotation: ""} }
 
 // ConfigHash is a pod template annotation that restarts the pods when one of
 // the ConfigMaps changes. Pass exactly those that the pods read only at start.

@@ -11,7 +11,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/utils/ptr"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/render"
 )
 
@@ -28,7 +28,7 @@ const (
 )
 
 // Management is the annotation that sends an object to the management cluster.
-func Management() Labels { return Labels{names.ClusterNameAnnotation: names.ManagementCluster} }
+func Management() Labels { return Labels{marks.ClusterNameAnnotation: marks.ManagementCluster} }
 
 // GuestWebhooks is the label of a management Service that the guest's API server may call.
 func GuestWebhooks() Labels { return Labels{"hypershift.openshift.io/allow-guest-webhooks": "true"} }
@@ -36,7 +36,7 @@ func GuestWebhooks() Labels { return Labels{"hypershift.openshift.io/allow-guest
 // HostedServingCert is [ServingCert] where service-ca is the control plane's CA. Otherwise
 // it is empty, since HyperShift issues certificates only to Services that ask nobody else.
 func HostedServingCert(hosted *render.Hosted, secret string) Labels {
-	if hosted.Settings.CAConfigMap != names.ServiceCA {
+	if hosted.Settings.CAConfigMap != marks.ServiceCA {
 		return nil
 	}
 	return ServingCert(secret)

@@ -7,6 +7,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	flowcontrol "k8s.io/client-go/applyconfigurations/flowcontrol/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 )
 
@@ -29,7 +30,7 @@ func HostNetwork() []any {
 
 // ConsoleFeatures is that of a default network with all of NetworkPolicy.
 func ConsoleFeatures() *core.ConfigMapApplyConfiguration {
-	return core.ConfigMap("openshift-network-features", names.ManagedConfigNamespace).
+	return core.ConfigMap("openshift-network-features", marks.ManagedConfigNamespace).
 		WithAnnotations(Labels{"openshift.io/description": "Tells the console which NetworkPolicy fields this network supports"}).
 		WithData(Labels{"policy_egress": "true", "policy_peer_ipblock_exceptions": "true"})
 }

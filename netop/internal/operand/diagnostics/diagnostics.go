@@ -10,6 +10,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
@@ -66,7 +67,7 @@ func access() []any {
 
 // untracked keeps a workload out of the operator's status: a failing check is
 // a finding about the network, and no fault of the rollout.
-func untracked() build.Labels { return build.Labels{names.StatusLabel: ""} }
+func untracked() build.Labels { return build.Labels{marks.StatusLabel: ""} }
 
 // pod runs on any Linux node, unless nodes is set. Set and empty, it selects every node.
 func pod(app, account string, nodes build.Labels, container build.Container) *core.PodTemplateSpecApplyConfiguration {

@@ -10,6 +10,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
@@ -27,7 +28,7 @@ func Render(in *render.Input, out *render.Builder) error {
 		build.RoleBinding(name, namespace, name, build.Account(name, namespace)),
 		batch.Job(name, namespace).
 			WithAnnotations(build.Description("Measures the MTU of a node's default routes, from which the pods' MTU is derived.")).
-			WithAnnotations(build.Labels{names.CreateOnlyAnnotation: ""}). // a Job's template cannot change
+			WithAnnotations(build.Labels{marks.CreateOnlyAnnotation: ""}). // a Job's template cannot change
 			WithSpec(batch.JobSpec().
 				WithBackoffLimit(math.MaxInt32). // nothing is installed until it succeeds
 				WithTemplate(core.PodTemplateSpec().WithSpec(pod(in)))),

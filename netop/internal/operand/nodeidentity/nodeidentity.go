@@ -13,6 +13,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
@@ -93,7 +94,7 @@ func webhooks(in *render.Input, host, ca string, ready bool) *admission.Validati
 		config.WithWebhooks(webhook("node"))
 	}
 	if !ready || ca == "" {
-		config.WithAnnotations(build.Labels{names.CreateWaitAnnotation: "true"})
+		config.WithAnnotations(build.Labels{marks.CreateWaitAnnotation: "true"})
 	}
 	return config.WithWebhooks(webhook("pod"))
 }

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/rollout"
 	"example.com/netop/internal/testing/rendertest"
@@ -101,7 +102,7 @@ func (c *cluster) pass() render.Output {
 	for name, target := range map[string]**appsv1.DaemonSet{node: &live.Node, names.OVNPrePuller: &live.PrePuller} {
 		if rendertest.Object(out, "DaemonSet", name) == nil {
 			*target = nil
-		} else if ds := rendertest.Find[appsv1.DaemonSet](c.t, out, name); ds.Annotations[names.CreateOnlyAnnotation] == "" {
+		} else if ds := rendertest.Find[appsv1.DaemonSet](c.t, out, name); ds.Annotations[marks.CreateOnlyAnnotation] == "" {
 			if old := *target; old == nil || !reflect.DeepEqual(old.Spec, ds.Spec) {
 				ds.Generation = 1
 			} else {
@@ -110,7 +111,7 @@ func (c *cluster) pass() render.Output {
 			*target = ds
 		}
 	}
-	if d := rendertest.Find[appsv1.Deployment](c.t, out, plane); d.Annotations[names.CreateOnlyAnnotation] == "" {
+	if d := rendertest.Find[appsv1.Deployment](c.t, out, plane); d.Annotations[marks.CreateOnlyAnnotation] == "" {
 		if old := live.ControlPlane; old == nil || !reflect.DeepEqual(old.Spec, d.Spec) {
 			d.Generation = 1
 		} else {
@@ -178,7 +179,7 @@ func TestAHoldCoversTheOffloadNodesButNoConfiguration(t *testing.T) {
 	c.in.Release = rendertest.Release("4.22.1")
 	var held []string
 	for _, object := range c.pass().Objects {
-		if object.GetAnnotations()[names.CreateOnlyAnnotation] != "" {
+		if object.GetAnnotations()[marks.CreateOnlyAnnotation] != "" {
 			held = append(held, object.GetName())
 		}
 	}
@@ -191,7 +192,7 @@ func TestIPsecDaemonsOutlastEncryption(t *testing.T) {
 	for range 2 {
 		out := c.pass()
 		g.Expect(out.Steps).To(ConsistOf(ContainSubstring("IPsec")))
-		g.Expect(rendertest.Find[appsv1.DaemonSet](t, out, "ovn-ipsec-host").Annotations).To(HaveKey(names.CreateWaitAnnotation))
+		g.Expect(rendertest.Find[appsv1.DaemonSet](t, out, "ovn-ipsec-host").Annotations).To(HaveKey(marks.CreateWaitAnnotation))
 		g.Expect(rendertest.Object(out, "MachineConfig", "80-ipsec-worker-extensions")).NotTo(BeNil())
 	}
 	g.Expect(c.rollOut()).To(ConsistOf(node))
@@ -214,8 +215,8 @@ func TestUpstreamsPodsKeepTheirScriptsUntilTheyAreGone(t *testing.T) {
 	pod.Volumes = append(pod.Volumes, corev1.Volume{VolumeSource: corev1.VolumeSource{
 		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "ovnkube-script-lib"}},
 	}})
-	g.Expect(library()).To(HaveKey(names.CreateOnlyAnnotation), "before the template changes")
-	g.Expect(library()).To(HaveKey(names.CreateOnlyAnnotation), "during the rollout")
+	g.Expect(library()).To(HaveKey(marks.CreateOnlyAnnotation), "before the template changes")
+	g.Expect(library()).To(HaveKey(marks.CreateOnlyAnnotation), "during the rollout")
 	c.rollOut()
 	g.Expect(library()).To(BeEmpty())
 }

@@ -9,6 +9,7 @@ import (
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 )
@@ -49,7 +50,7 @@ func (n *network) controlPlaneDeployment(pod podSpec, mainContainer string) *app
 	return apps.Deployment(names.OVNControlPlane, names.OVNNamespace).
 		WithAnnotations(build.Description("Runs the OVN-Kubernetes cluster manager, which gives each node its subnets")).
 		WithAnnotations(n.addressing()).
-		WithAnnotations(mark(names.CreateOnlyAnnotation, n.order.HoldControlPlane)).
+		WithAnnotations(mark(marks.CreateOnlyAnnotation, n.order.HoldControlPlane)).
 		WithSpec(apps.DeploymentSpec().
 			WithReplicas(n.controlPlaneReplicas()).
 			WithSelector(build.Selector(build.App(names.OVNControlPlane))).

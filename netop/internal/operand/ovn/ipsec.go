@@ -5,7 +5,7 @@ import (
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/internal/operand/build"
 )
 
@@ -76,7 +76,7 @@ func (n *network) ipsecDaemonSet(flavor string, pod podSpec) *apps.DaemonSetAppl
 		pod.WithVolumes(build.HostPath("etc-ovn", stateDir))
 	}
 	ds := daemonSet("ovn-ipsec-"+flavor, "ovn-ipsec", "Encrypts the tunnels between nodes", pod).
-		WithAnnotations(mark(names.CreateWaitAnnotation, n.ipsec.Frozen))
+		WithAnnotations(mark(marks.CreateWaitAnnotation, n.ipsec.Frozen))
 	ds.Spec.Template.WithAnnotations(build.NoEviction())
 	return ds
 }

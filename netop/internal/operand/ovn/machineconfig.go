@@ -1,7 +1,7 @@
 package ovn
 
 import (
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/internal/operand/build"
 )
 
@@ -41,5 +41,5 @@ func ipsecMachineConfig(role string) *build.Custom[machineConfigSpec] {
 	spec.Config.Ignition.Version = "3.2.0"
 	spec.Config.Systemd.Units = []systemdUnit{{Name: "ipsecenabler.service", Enabled: true, Contents: ipsecUnit}}
 	return build.NewCustom("machineconfiguration.openshift.io/v1", "MachineConfig", "80-ipsec-"+role+"-extensions", "", spec).
-		WithLabels(build.Labels{names.MachineConfigRoleLabel: role})
+		WithLabels(build.Labels{marks.MachineConfigRoleLabel: role})
 }

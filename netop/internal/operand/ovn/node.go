@@ -6,6 +6,7 @@ import (
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/internal/rollout"
@@ -64,7 +65,7 @@ func (n *network) nodeDaemonSet(name string, mode nodeMode) *apps.DaemonSetApply
 		WithAnnotations(n.addressing()).
 		WithAnnotations(mark(rollout.IPsecEnabledAnnotation, n.ipsec.Encrypt)).
 		WithAnnotations(mark(rollout.IPsecStoppingAnnotation, n.ipsec.Step != "")).
-		WithAnnotations(mark(names.CreateOnlyAnnotation, n.order.HoldNode))
+		WithAnnotations(mark(marks.CreateOnlyAnnotation, n.order.HoldNode))
 	if defaults := n.masquerade.String(); defaults != "" {
 		ds.WithAnnotations(build.Labels{rollout.MasqueradeAnnotation: defaults})
 	}

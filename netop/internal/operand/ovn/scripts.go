@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/internal/rollout"
@@ -57,6 +58,6 @@ func (n *network) scriptLibrary() *core.ConfigMapApplyConfiguration {
 		offload.DPUHost.InUse || offload.SmartNIC.InUse || // their DaemonSets roll at their own pace
 		slices.ContainsFunc(node.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.ConfigMap != nil && v.ConfigMap.Name == name }))
 	return core.ConfigMap(name, names.OVNNamespace).
-		WithAnnotations(mark(names.CreateOnlyAnnotation, needed)).
+		WithAnnotations(mark(marks.CreateOnlyAnnotation, needed)).
 		WithData(build.Labels{"README": "Each container's launch script is in its pod template.\n"})
 }

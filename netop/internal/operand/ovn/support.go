@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 )
@@ -27,8 +28,8 @@ func (n *network) certificates() []any {
 	}
 	copied := func(name string) build.Labels {
 		return build.Labels{
-			names.ClusterNameAnnotation:     names.ManagementCluster,
-			names.CopyFromAnnotation:        names.GuestCluster + "/" + names.OVNNamespace + "/" + name,
+			marks.ClusterNameAnnotation:     marks.ManagementCluster,
+			marks.CopyFromAnnotation:        marks.GuestCluster + "/" + names.OVNNamespace + "/" + name,
 			"openshift.io/owning-component": "Networking / cluster-network-operator",
 		}
 	}

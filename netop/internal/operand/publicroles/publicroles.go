@@ -4,7 +4,7 @@ package publicroles
 import (
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
-	"example.com/netop/internal/names"
+	"example.com/internal/marks"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
 )
@@ -14,10 +14,10 @@ const role = "openshift-network-public-role"
 // Render adds the role and its binding.
 func Render(_ *render.Input, out *render.Builder) error {
 	out.Add(
-		rbac.Role(role, names.ManagedConfigNamespace).
+		rbac.Role(role, marks.ManagedConfigNamespace).
 			WithAnnotations(build.Labels{"openshift.io/description": "Reads the list of network features"}).
 			WithRules(build.Allow("get", "", "configmaps").WithResourceNames("openshift-network-features")),
-		build.RoleBinding(role+"-binding", names.ManagedConfigNamespace, role, build.Group("system:authenticated")).
+		build.RoleBinding(role+"-binding", marks.ManagedConfigNamespace, role, build.Group("system:authenticated")).
 			WithAnnotations(build.Labels{"openshift.io/description": "Lets every signed-in user read the list of network features"}),
 	)
 	return nil

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 )
 
 // DaemonSet names one.

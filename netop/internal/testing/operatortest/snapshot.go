@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/kube"
 	"example.com/netop/apply"
-	"example.com/netop/internal/kube"
 )
 
 // Snapshot is what the main pass has applied, by "Kind namespace/name",

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 )
 
 const sdnAPI, ovnAPI = "network.openshift.io/v1", "k8s.ovn.org/v1"

@@ -9,7 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/netop/internal/redact"
+	"example.com/internal/redact"
 )
 
 // Condition is that of OpenShift's config API.

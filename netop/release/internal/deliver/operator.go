@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 	"example.com/netop/release/internal/condition"
 	"example.com/netop/release/internal/failure"
 	"example.com/netop/release/internal/payload"

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 	"example.com/netop/release/internal/payload"
 )
 

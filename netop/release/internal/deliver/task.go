@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/netop/internal/guard"
-	"example.com/netop/internal/kube"
+	"example.com/internal/guard"
+	"example.com/internal/kube"
 	"example.com/netop/release/internal/failure"
 	"example.com/netop/release/internal/payload"
 )

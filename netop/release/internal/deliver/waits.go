@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 	"example.com/netop/release/internal/failure"
 	"example.com/netop/release/internal/payload"
 	"example.com/netop/release/internal/taskgraph"

@@ -12,7 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/utils/clock"
 
-	"example.com/netop/internal/guard"
+	"example.com/internal/guard"
 )
 
 // Signal wakes one waiter. Several raises before it looks count as one.

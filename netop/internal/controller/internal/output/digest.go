@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/watchcache"
 )
 
 // No real ConfigMap has a key with a slash.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
+	"example.com/internal/kube"
 )
 
 const (

@@ -24,9 +24,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/kube"
 	"example.com/internal/testing/suite"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/watchcache"
 )
 
 var cluster *envtest.Cluster

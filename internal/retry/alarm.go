@@ -1,4 +1,4 @@
-package control
+package retry
 
 import (
 	"time"
@@ -18,4 +18,12 @@ func Alarm(c clock.Clock, moment time.Time) (due <-chan time.Time, stop func()) 
 	}
 	timer.Stop()
 	return time.After(0), func() {}
+}
+
+// Sooner returns the shorter of two delays, where zero means never.
+func Sooner(a, b time.Duration) time.Duration {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
 }

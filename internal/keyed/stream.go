@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/guard"
-	"example.com/netop/internal/kube"
+	"example.com/internal/guard"
+	"example.com/internal/kube"
 )
 
 // stream is a watch that ends with an error event whenever [kube.Follow] fails. An informer

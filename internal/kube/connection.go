@@ -13,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
@@ -30,7 +31,7 @@ type Connection struct {
 
 // Connect makes no request. Unless config sets a rate limit there is none:
 // the API server's priority and fairness protects it better than a client can.
-func Connect(config *rest.Config) (*Connection, error) {
+func Connect(config *rest.Config, kinds ...func(*runtime.Scheme) error) (*Connection, error) {
 	if config == nil {
 		return nil, errors.New("no REST config")
 	}
@@ -66,7 +67,7 @@ func Connect(config *rest.Config) (*Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	scheme, err := NewScheme()
+	scheme, err := NewScheme(kinds...)
 	if err != nil {
 		return nil, err
 	}
@@ -100,4 +101,14 @@ func IgnoreMissing(err error) error {
 		return nil
 	}
 	return err
+}
+
+// Cluster is a controller's access to one API server.
+type Cluster struct {
+	// Client reads from watches in a started instance (see package
+	// watchcache), and from the API server in a lone Reconcile.
+	client.Client
+
+	// Live always asks the API server, and wakes nobody.
+	Live client.Reader
 }

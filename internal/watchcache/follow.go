@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/guard"
+	"example.com/internal/kube"
 	"example.com/internal/retry"
-	"example.com/netop/internal/guard"
-	"example.com/netop/internal/kube"
 )
 
 const (

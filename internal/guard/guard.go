@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"example.com/netop/internal/redact"
+	"example.com/internal/redact"
 )
 
 // ErrPanic is wrapped by the error that stands for a panic.

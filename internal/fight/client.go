@@ -19,8 +19,8 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/owners"
+	"example.com/internal/kube"
+	"example.com/internal/owners"
 )
 
 // Client is for a controller that writes only what differs. When it creates,

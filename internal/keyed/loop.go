@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"example.com/netop/internal/control"
-	"example.com/netop/internal/guard"
-	"example.com/netop/internal/redact"
+	"example.com/internal/guard"
+	"example.com/internal/redact"
+	"example.com/internal/retry"
 )
 
 const (
@@ -90,14 +90,14 @@ func (l *Loop) Run(ctx context.Context, all func() []client.ObjectKey, pass Pass
 func (l *Loop) process(ctx context.Context, key client.ObjectKey, pass Pass) {
 	defer l.queue.Done(key)
 	log := logr.FromContextOrDiscard(ctx).WithValues("namespace", key.Namespace, "name", key.Name)
-	ctx = control.AfterFailures(ctx, l.queue.NumRequeues(key))
+	ctx = retry.AfterFailures(ctx, l.queue.NumRequeues(key))
 	again, err := guarded(logr.NewContext(ctx, log), key, pass)
 	l.setAlarm(ctx, key, again)
 	switch {
 	case err == nil || ctx.Err() != nil || errors.Is(err, reconcile.TerminalError(nil)):
 		l.queue.Forget(key)
 		return
-	case control.IsPassingConflict(ctx, err):
+	case retry.IsPassingConflict(ctx, err):
 		log.V(1).Info("something changed meanwhile; trying again", "cause", redact.Text(err.Error()))
 	default:
 		log.Error(redact.Error(err), "pass failed")
@@ -125,7 +125,7 @@ func (l *Loop) setAlarm(ctx context.Context, key client.ObjectKey, moment time.T
 	}
 	ctx, l.alarms[key] = context.WithCancel(ctx) //nolint:gosec // cancelled above, by the next pass
 	l.running.Go(func() {
-		due, stop := control.Alarm(l.clock, moment)
+		due, stop := retry.Alarm(l.clock, moment)
 		defer stop()
 		select {
 		case <-due:

@@ -15,12 +15,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-
-	"example.com/netop/internal/pkiapi"
 )
 
-// NewScheme returns the kinds that netop reads or writes as Go types.
-func NewScheme() (*runtime.Scheme, error) {
+// NewScheme returns the kinds that netop reads or writes as Go types, and any more.
+func NewScheme(more ...func(*runtime.Scheme) error) (*runtime.Scheme, error) {
 	groups := runtime.NewSchemeBuilder(
 		appsv1.AddToScheme,
 		batchv1.AddToScheme,
@@ -33,8 +31,8 @@ func NewScheme() (*runtime.Scheme, error) {
 		mcfgv1.Install,
 		netopv1.Install,
 		operv1.Install,
-		pkiapi.Install,
 	)
+	groups.Register(more...)
 	scheme := runtime.NewScheme()
 	if err := groups.AddToScheme(scheme); err != nil {
 		return nil, fmt.Errorf("building the scheme: %w", err)

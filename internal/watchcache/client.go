@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/retry"
-	"example.com/netop/internal/kube"
 )
 
 // Client is one controller's access to a [Cache]. Get and List come from

@@ -14,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/envtest"
-	"example.com/netop/internal/kube"
-	"example.com/netop/internal/watchcache"
+	"example.com/internal/kube"
+	"example.com/internal/watchcache"
 )
 
 var _ = Describe("A cache whose watch fails", func() {
