@@ -12,7 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/internal/marks"
-	"example.com/netop/internal/names"
+)
+
+// The labels that put a node in a hardware offload mode, unless others are configured.
+const (
+	DPUHostLabel  = "network.operator.openshift.io/dpu-host"
+	SmartNICLabel = "network.operator.openshift.io/smart-nic"
+	DPULabel      = "network.operator.openshift.io/dpu"
 )
 
 // Output is the result of rendering.
@@ -97,9 +103,9 @@ func (in *Input) effective() Input {
 	e.Cluster.Platform.Type = cmp.Or(e.Cluster.Platform.Type, configv1.NonePlatformType)
 	e.Cluster.ControlPlaneNodes = cmp.Or(e.Cluster.ControlPlaneNodes, 3)
 	offload := &e.Cluster.Offload
-	offload.DPUHost.Key = cmp.Or(offload.DPUHost.Key, names.DPUHostLabel)
-	offload.SmartNIC.Key = cmp.Or(offload.SmartNIC.Key, names.SmartNICLabel)
-	offload.DPU.Key = cmp.Or(offload.DPU.Key, names.DPULabel)
+	offload.DPUHost.Key = cmp.Or(offload.DPUHost.Key, DPUHostLabel)
+	offload.SmartNIC.Key = cmp.Or(offload.SmartNIC.Key, SmartNICLabel)
+	offload.DPU.Key = cmp.Or(offload.DPU.Key, DPULabel)
 	e.Release.Images.CLIControlPlane = cmp.Or(e.Release.Images.CLIControlPlane, e.Release.Images.CLI)
 	if in.Hosted != nil {
 		e.Hosted = new(*in.Hosted)

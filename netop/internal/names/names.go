@@ -6,6 +6,8 @@ package names
 import (
 	operv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/netop/render"
 )
 
 // Namespaces.
@@ -36,11 +38,11 @@ const (
 	RecordBackup = "network-applied-cluster"
 )
 
-// The labels that put a node in a hardware offload mode, unless others are configured.
+// The labels of the hardware offload modes.
 const (
-	DPUHostLabel  = "network.operator.openshift.io/dpu-host"
-	SmartNICLabel = "network.operator.openshift.io/smart-nic"
-	DPULabel      = "network.operator.openshift.io/dpu"
+	DPUHostLabel  = render.DPUHostLabel
+	SmartNICLabel = render.SmartNICLabel
+	DPULabel      = render.DPULabel
 )
 
 // IPsecMachineConfig names the operator's MachineConfig for the machines of a role.
