@@ -28,12 +28,32 @@ linters:
             - {pkg: github.com/openshift/hypershift, desc: HyperShift imports netop}
             - {pkg: k8s.io/client-go/util/retry, desc: it takes a time-out for a success; use example.com/internal/retry}
         pure:
-          files: ["**/netop/config/**", "**/netop/render/**", "**/netop/internal/operand/**", "**/netop/internal/rollout/**", "!$test"]
+          files: ["**/netop/config/**", "**/netop/render/**", "**/netop/internal/operand/**", "**/netop/internal/rollout/**", "**/netop/internal/decide/**", "!$test"]
           deny:
             - {pkg: context, desc: a pure package takes no context}
             - {pkg: k8s.io/utils/clock, desc: a pure package takes no clock}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package takes no client}
             - {pkg: example.com/internal/kube, desc: a pure package takes no client}
+        # Three floors: the operator, the public packages under it, and the plumbing. Imports point down.
+        plumbing:
+          files: ["${base-path}/internal/**", "!**/internal/testing/stage/**", "!$test"]
+          deny:
+            - {pkg: example.com/netop, desc: the plumbing knows nothing of the floors above it}
+            - {pkg: github.com/openshift/api/network, desc: the plumbing knows no networking}
+        middle:
+          files: ["**/netop/{config,render,plugin,apply,status,observe,release,catalog,nspolicy}/**", "!**/testing/**", "!$test"]
+          deny:
+            - {pkg: example.com/netop$, desc: this package is below the operator}
+            - {pkg: example.com/netop/internal, desc: this package is below the operator}
+            - {pkg: example.com/netop/fleet, desc: this package is below the operator}
+            - {pkg: example.com/netop/sdn, desc: this package is below the operator}
+        operator:
+          files: ["${base-path}/netop/**", "!**/netop/{observe,release,catalog,nspolicy}/**", "!$test"]
+          deny:
+            - {pkg: example.com/netop/observe, desc: the operator imports no companion}
+            - {pkg: example.com/netop/release, desc: the operator imports no companion}
+            - {pkg: example.com/netop/catalog, desc: the operator imports no companion}
+            - {pkg: example.com/netop/nspolicy, desc: the operator imports no companion}
         independent:
           files: ["**/netop/config/**", "**/netop/render/**", "**/netop/apply/**", "**/netop/status/**", "!$test"]
           deny:

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -17,6 +15,7 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/invalid"
 	"example.com/internal/kube"
 	"example.com/internal/lease"
 	"example.com/internal/marks"
@@ -70,21 +69,13 @@ func (l *Lease) timing() lease.Timing {
 
 func (l *Lease) complete() error {
 	l.Namespace, l.Name = cmp.Or(l.Namespace, names.OperatorNamespace), cmp.Or(l.Name, "network-operator-lock")
-	if l.Identity == "" {
-		host, _ := os.Hostname() // only a hint
-		l.Identity = lease.NewIdentity(host)
-	}
-	var errs []error
-	if problems := validation.IsDNS1123Label(l.Namespace); len(problems) > 0 {
-		errs = append(errs, fmt.Errorf("Options.Lease.Namespace %q: %s", l.Namespace, problems[0]))
-	}
-	if problems := validation.IsDNS1123Subdomain(l.Name); len(problems) > 0 {
-		errs = append(errs, fmt.Errorf("Options.Lease.Name %q: %s", l.Name, problems[0]))
-	}
-	if err := l.timing().OrOpenShift(false).Check(); err != nil {
-		errs = append(errs, fmt.Errorf("Options.Lease %w", err))
-	}
-	return errors.Join(errs...)
+	l.Identity = cmp.Or(l.Identity, lease.NewIdentity())
+	var problems invalid.Problems
+	problems.Valid("Options.Lease.Namespace", l.Namespace, validation.IsDNS1123Label)
+	problems.Valid("Options.Lease.Name", l.Name, validation.IsDNS1123Subdomain)
+	err := l.timing().OrOpenShift(false).Check()
+	problems.Require(err == nil, "Options.Lease %w", err)
+	return errors.Join(problems...)
 }
 
 func (o *Operator) newElector() *lease.Elector {

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	netopv1 "github.com/openshift/api/networkoperator/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	controlplanev1alpha1 "github.com/openshift/api/operatorcontrolplane/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/internal/invalid"
@@ -30,13 +32,6 @@ import (
 // progressPoll is when a lone Reconcile, which watches nothing, wants to look at a rollout again.
 const progressPoll = 5 * time.Second
 
-// StatusManager works out an operator's conditions. An embedder reads them from
-// it, and reports failures of its own to it. SetPass and Sync are the operator's to call.
-type StatusManager = status.Manager
-
-// Error is a failure with the reason that the Degraded condition shows. Find it with errors.As.
-type Error = status.Error
-
 // Operator manages the network of one cluster. It is a controller-runtime
 // Runnable and Reconciler, and is safe for concurrent use.
 type Operator struct {
@@ -44,7 +39,8 @@ type Operator struct {
 	guest      *kube.Connection
 	leaseHome  *kube.Connection // guest, unless the Lease is elsewhere
 	management *Management      // nil unless hosted
-	status     *StatusManager
+	status     *status.Manager
+	embedders  StatusManager // the part of status that is theirs
 	reporter   control.Reporter
 	metrics    *metrics.Metrics
 	verbosity  logging.Verbosity
@@ -77,7 +73,7 @@ func New(options Options) (_ *Operator, err error) {
 		return nil, err
 	}
 	o := &Operator{options: options}
-	if o.guest, err = kube.Connect(options.Config, pkiapi.Install); err != nil {
+	if o.guest, err = kube.Connect(options.Config, networkAPIs()...); err != nil {
 		return nil, fmt.Errorf("Options.Config: %w", err)
 	}
 	if o.leaseHome = o.guest; options.Lease.Config != nil {
@@ -85,7 +81,7 @@ func New(options Options) (_ *Operator, err error) {
 			return nil, fmt.Errorf("Options.Lease.Config: %w", err)
 		}
 	}
-	statusOptions := status.Options{Version: options.Release.Version, Clock: options.Clock, OnChange: o.wakeStatus}
+	statusOptions := status.Options{Operator: StatusOperator(), Version: options.Release.Version, Clock: options.Clock, OnChange: o.wakeStatus}
 	if hosted := options.Hosted; hosted != nil {
 		statusOptions.Hosted = &status.Hosted{Namespace: hosted.Namespace, Name: hosted.Name, NoConditions: hosted.NoConditions}
 		if o.management = hosted.Shared; o.management == nil {
@@ -97,7 +93,8 @@ func New(options Options) (_ *Operator, err error) {
 	if o.status, err = status.New(statusOptions); err != nil {
 		return nil, err
 	}
-	o.reporter.Status, o.metrics = o.status, metrics.New(o.exportedConditions)
+	o.embedders, o.metrics = StatusManager{o.status}, metrics.New(o.exportedConditions)
+	o.reporter.Status, o.reporter.Metrics = o.status, o.metrics
 	if o.chosen, err = o.controllers(); err != nil {
 		return nil, err
 	}
@@ -105,8 +102,20 @@ func New(options Options) (_ *Operator, err error) {
 	return o, nil
 }
 
+// networkAPIs are what only a network operator reads and writes.
+func networkAPIs() []kube.API {
+	return []kube.API{
+		{GroupVersion: "config.openshift.io/v1", Cluster: []string{"Network"}},
+		{GroupVersion: "operator.openshift.io/v1", Cluster: []string{"Network"}},
+		{GroupVersion: "network.operator.openshift.io/v1", Install: netopv1.Install, Namespaced: []string{"EgressRouter"}},
+		{GroupVersion: "network.operator.openshift.io/v1", Install: pkiapi.Install, Namespaced: []string{"OperatorPKI"}},
+		{GroupVersion: "controlplane.operator.openshift.io/v1alpha1", Install: controlplanev1alpha1.Install, Namespaced: []string{"PodNetworkConnectivityCheck"}},
+		{GroupVersion: "k8s.cni.cncf.io/v1", Namespaced: []string{"NetworkAttachmentDefinition"}, Plural: "network-attachment-definitions"},
+	}
+}
+
 // StatusManager returns the operator's status manager.
-func (o *Operator) StatusManager() *StatusManager { return o.status }
+func (o *Operator) StatusManager() *StatusManager { return &o.embedders }
 
 // exportedConditions leaves a standby out of the metrics, where it would pass for a second cluster.
 func (o *Operator) exportedConditions() []operv1.OperatorCondition {

@@ -73,6 +73,9 @@ var _ = Describe("A started operator", Ordered, ContinueOnFailure, func() {
 		Expect(related).To(ContainElement(configv1.ObjectReference{Group: "apps", Resource: "daemonsets", Namespace: "openshift-multus", Name: "multus"}))
 		Expect(operator.Count("ipsec_state", "Disabled", "false")).To(Equal(1))
 		Expect(operator.Count("condition", "Available")).To(Equal(1))
+		Expect(operator.Count("reconcile_total", "network", "requeue_after")).To(BeNumerically(">", 0))
+		Expect(operator.Count("reconcile_total", "console", "success")).To(BeNumerically(">", 0))
+		Expect(operator.Count("reconcile_time_seconds", "status")).To(BeNumerically(">", 0))
 	})
 
 	It("makes no request in a further pass, nor at a resync", func(ctx SpecContext) {
@@ -306,6 +309,9 @@ var _ = Describe("A started operator", Ordered, ContinueOnFailure, func() {
 			o.Adjust = func(*unstructured.Unstructured) error { panic("oops") }
 		}).Run()
 		eventuallyStatus(ctx, cluster).Should(Show("Degraded=True ReconcileError", "oops"))
+		Eventually(ctx, func() int { return operator.Count("reconcile_errors_total", "network") }).Should(BeNumerically(">", 0))
+		Expect(operator.Count("reconcile_total", "network", "error")).To(BeNumerically(">", 0))
+		Expect(operator.Count("reconcile_errors_total", "console")).To(BeZero())
 		Expect(OperandWrites(operator.Writes())).To(BeEmpty())
 		restart(ctx)
 	})

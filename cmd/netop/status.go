@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop"
 	"example.com/netop/apply"
 	"example.com/netop/status"
 )
@@ -216,7 +217,7 @@ func (c *liveCluster) status(ctx context.Context) (networkStatus, error) {
 }
 
 func (c *liveCluster) workloads(ctx context.Context) ([]workloadStatus, error) {
-	clusters, options := status.Clusters{Guest: c.guest}, status.Options{}
+	clusters, options := status.Clusters{Guest: c.guest}, status.Options{Operator: netop.StatusOperator()}
 	if c.isHosted() {
 		options.Hosted = &status.Hosted{Namespace: c.hostedNamespace}
 		clusters.Management = unreachable{}

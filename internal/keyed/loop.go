@@ -125,12 +125,8 @@ func (l *Loop) setAlarm(ctx context.Context, key client.ObjectKey, moment time.T
 	}
 	ctx, l.alarms[key] = context.WithCancel(ctx) //nolint:gosec // cancelled above, by the next pass
 	l.running.Go(func() {
-		due, stop := retry.Alarm(l.clock, moment)
-		defer stop()
-		select {
-		case <-due:
+		if retry.Await(ctx, l.clock, moment, nil) {
 			l.Add(key)
-		case <-ctx.Done():
 		}
 	})
 }

@@ -31,7 +31,7 @@ type Connection struct {
 
 // Connect makes no request. Unless config sets a rate limit there is none:
 // the API server's priority and fairness protects it better than a client can.
-func Connect(config *rest.Config, kinds ...func(*runtime.Scheme) error) (*Connection, error) {
+func Connect(config *rest.Config, more ...API) (*Connection, error) {
 	if config == nil {
 		return nil, errors.New("no REST config")
 	}
@@ -63,13 +63,19 @@ func Connect(config *rest.Config, kinds ...func(*runtime.Scheme) error) (*Connec
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	mapper, err := newMapper(config, httpClient)
+	apis := append(commonAPIs(), more...)
+	mapper, err := newMapper(config, httpClient, apis)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	scheme, err := NewScheme(kinds...)
-	if err != nil {
-		return nil, err
+	scheme := runtime.NewScheme()
+	for _, api := range apis {
+		if api.Install == nil {
+			continue
+		}
+		if err := api.Install(scheme); err != nil {
+			return nil, fmt.Errorf("adding the Go types of %s: %w", api.GroupVersion, err)
+		}
 	}
 	live, err := client.NewWithWatch(config, client.Options{HTTPClient: httpClient, Scheme: scheme, Mapper: mapper})
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,8 +59,7 @@ func blamesVersion(err error) bool {
 
 // findCRD asks nothing of the reader's scheme.
 func findCRD(ctx context.Context, live client.Reader, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
-	found := &unstructured.Unstructured{}
-	found.SetGroupVersionKind(CRDKind())
+	found := Unstructured(CRDKind(), "", name)
 	if err := live.Get(ctx, client.ObjectKey{Name: name}, found); apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -37,8 +38,11 @@ const (
 // ErrTaken is wrapped by the errors which say that the Lease has another holder.
 var ErrTaken = errors.New("another holds it")
 
-// NewIdentity returns one that no other holder has. The prefix is a hint for people.
-func NewIdentity(prefix string) string { return prefix + "_" + string(uuid.NewUUID()) }
+// NewIdentity returns one that no other holder has.
+func NewIdentity() string {
+	host, _ := os.Hostname() // only a hint for people
+	return host + "_" + string(uuid.NewUUID())
+}
 
 // Elector competes for one Lease. It logs to the context's logger, and is not safe for concurrent use.
 type Elector struct {
@@ -241,9 +245,7 @@ func (e *Elector) awaitChange(ctx context.Context) {
 // hold renews the Lease until ctx ends, or else returns why it could not.
 func (e *Elector) hold(ctx context.Context, renewed time.Time) (err error) {
 	for err == nil {
-		due, cancel := e.until(ctx, renewed.Add(e.Timing.Retry))
-		<-due.Done()
-		cancel()
+		retry.Await(ctx, e.Clock, renewed.Add(e.Timing.Retry), nil)
 		renewed, err = e.renew(ctx, renewed.Add(e.Timing.RenewDeadline))
 	}
 	if ctx.Err() != nil {
@@ -278,18 +280,13 @@ func (e *Elector) renew(ctx context.Context, deadline time.Time) (time.Time, err
 // until is [context.WithDeadline] on the elector's clock.
 func (e *Elector) until(ctx context.Context, moment time.Time) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	timer := e.Clock.NewTimer(moment.Sub(e.Clock.Now()))
-	if !e.Clock.Now().Before(moment) { // a fake clock may have been stepped meanwhile
+	if !e.Clock.Now().Before(moment) {
 		cancel()
 	}
 	var waiting sync.WaitGroup
 	waiting.Go(func() {
-		defer timer.Stop()
-		select {
-		case <-timer.C():
-			cancel()
-		case <-ctx.Done():
-		}
+		retry.Await(ctx, e.Clock, moment, nil)
+		cancel()
 	})
 	return ctx, func() {
 		cancel()

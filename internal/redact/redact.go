@@ -28,10 +28,13 @@ func Error(err error, secrets ...string) error {
 		return nil
 	}
 	if text := Text(err.Error(), secrets...); text != err.Error() {
-		return redacted{text: text, cause: err}
+		return Reworded(err, text)
 	}
 	return err
 }
+
+// Reworded has text as its message, and unwraps to err.
+func Reworded(err error, text string) error { return redacted{text: text, cause: err} }
 
 type redacted struct {
 	text  string

@@ -1,23 +1,48 @@
 package retry
 
 import (
+	"context"
 	"time"
 
 	"k8s.io/utils/clock"
 )
 
-// Alarm fires at a moment, or never if that is zero. Unlike a plain timer it
-// does not miss a step of a fake clock that comes while it is being set.
-func Alarm(c clock.Clock, moment time.Time) (due <-chan time.Time, stop func()) {
-	if moment.IsZero() {
-		return nil, func() {}
+// Signal wakes one waiter. Several raises before it looks count as one.
+type Signal chan struct{}
+
+// NewSignal returns one that is not raised.
+func NewSignal() Signal { return make(Signal, 1) }
+
+// Raise never blocks.
+func (s Signal) Raise() {
+	select {
+	case s <- struct{}{}:
+	default:
 	}
-	timer := c.NewTimer(moment.Sub(c.Now()))
-	if c.Now().Before(moment) {
-		return timer.C(), func() { timer.Stop() }
+}
+
+// Await waits for a moment, unless that is zero, or for the signal, which may be nil. It tells whether
+// ctx is still alive. Unlike a plain timer it does not miss a step of a fake clock that comes while it is being set.
+func Await(ctx context.Context, c clock.Clock, moment time.Time, wake Signal) bool {
+	var due <-chan time.Time
+	if !moment.IsZero() {
+		timer := c.NewTimer(moment.Sub(c.Now()))
+		defer timer.Stop()
+		if due = timer.C(); !c.Now().Before(moment) {
+			return ctx.Err() == nil
+		}
 	}
-	timer.Stop()
-	return time.After(0), func() {}
+	select {
+	case <-ctx.Done():
+	case <-due:
+	case <-wake:
+	}
+	return ctx.Err() == nil
+}
+
+// After is [Await] for a moment that is delay from now.
+func After(ctx context.Context, c clock.Clock, delay time.Duration, wake Signal) bool {
+	return Await(ctx, c, c.Now().Add(delay), wake)
 }
 
 // Sooner returns the shorter of two delays, where zero means never.

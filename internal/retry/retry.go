@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry" //nolint:depguard // this is the wrapper
+	"k8s.io/utils/clock"
 )
 
 // While makes a few quick attempts, for as long as again accepts the error, and returns the last one's.
@@ -35,9 +36,5 @@ func until(backoff wait.Backoff, again func(error) bool, attempt func() error) (
 // Pause waits, and reports whether ctx is still alive. A pause between attempts
 // is about the network, not the cluster, so it follows no injected clock.
 func Pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	return After(ctx, clock.RealClock{}, length, nil)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -177,16 +176,13 @@ func (c *Client) subscription(ctx context.Context, q query, options readOptions)
 }
 
 func (c *Client) emptyList(q query) (client.ObjectList, error) {
-	kind := q.Kind.GroupVersion().WithKind(q.Kind.Kind + "List")
 	switch q.form {
 	case metadataForm:
 		return kube.MetadataList(q.Kind), nil
 	case unstructuredForm:
-		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(kind)
-		return list, nil
+		return kube.UnstructuredList(q.Kind), nil
 	default:
-		object, err := c.Scheme().New(kind)
+		object, err := c.Scheme().New(q.Kind.GroupVersion().WithKind(q.Kind.Kind + "List"))
 		list, _ := object.(client.ObjectList)
 		return list, err
 	}

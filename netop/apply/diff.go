@@ -66,11 +66,7 @@ func (a *Applier) dryRun(ctx context.Context, i *item) error {
 }
 
 func (i *item) empty() *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(i.kind)
-	object.SetNamespace(i.Namespace)
-	object.SetName(i.Name)
-	return object
+	return kube.Unstructured(i.kind, i.Namespace, i.Name)
 }
 
 type differ struct {

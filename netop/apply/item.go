@@ -217,8 +217,7 @@ func (a *Applier) copySource(ctx context.Context, i *item) (*unstructured.Unstru
 	if cluster.Namespace != "" && cluster.Namespace != parts[1] {
 		return nil, fmt.Errorf("copying from %s: only namespace %s may be read there", from, cluster.Namespace)
 	}
-	source := &unstructured.Unstructured{}
-	source.SetGroupVersionKind(i.kind)
+	source := kube.Unstructured(i.kind, parts[1], parts[2])
 	if err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: parts[1], Name: parts[2]}, source); err != nil {
 		return nil, fmt.Errorf("copying from %s: %w", from, err)
 	}

@@ -17,7 +17,6 @@ import (
 	"example.com/internal/kube"
 	"example.com/internal/marks"
 	"example.com/internal/owners"
-	"example.com/netop/internal/names"
 )
 
 func setLabelPath() fieldpath.Path { return fieldpath.MakePathOrDie("metadata", "labels", SetLabel) }
@@ -109,7 +108,7 @@ func (a *Applier) reclaimed(ctx context.Context, i *item, live metav1.Object) (o
 		case !isCopy(other):
 			shared = shared.Difference(fieldpath.NewSet(setLabelPath())) // it marks another applier
 			// An old backup that replaces a live workload owns only what differs.
-			if marks.IsWorkload(i.kind) && !strings.HasPrefix(other.Manager, names.Operator) {
+			if marks.IsWorkload(i.kind) && !a.isAuthor(other) {
 				taken = owners.Select(other.Fields, i.isDroppedMark)
 			}
 		case outdated || !owners.Select(other.Fields.Difference(own.Fields), i.isDroppedMark).Empty():
@@ -125,6 +124,14 @@ func (a *Applier) reclaimed(ctx context.Context, i *item, live metav1.Object) (o
 		return nil, nil
 	}
 	return append(others, own), nil
+}
+
+// isAuthor tells whether another manager's marks on a workload are meant: it is a
+// part of our own program, as in PROGRAM/PART, or it applies the workload itself.
+func (a *Applier) isAuthor(other *owners.Owner) bool {
+	program, _, _ := strings.Cut(a.options.FieldManager, "/")
+	theirs, _, _ := strings.Cut(other.Manager, "/")
+	return theirs == program || other.Applies() && other.Fields.Has(fieldpath.MakePathOrDie("spec", "selector"))
 }
 
 // isDroppedMark tells whether path is a label or annotation that only an apply

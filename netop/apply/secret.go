@@ -42,8 +42,7 @@ func (i *item) sameSecretData(ctx context.Context) (bool, error) {
 	if !i.isSecret() {
 		return true, nil
 	}
-	live := &unstructured.Unstructured{}
-	live.SetGroupVersionKind(i.kind)
+	live := i.empty()
 	if err := i.cluster.Client.Get(ctx, i.key(), live); err != nil {
 		return false, client.IgnoreNotFound(err)
 	}

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -73,21 +72,12 @@ func (o *Options) complete() error {
 	if o.Dialer == nil {
 		o.Dialer = new(net.Dialer).DialContext
 	}
-	var errs []error
-	require := func(ok bool, problem string) {
-		if !ok {
-			errs = append(errs, errors.New(problem))
-		}
-	}
-	require(o.Config != nil, "Options.Config is required")
-	require(o.Namespace == "" || len(validation.IsDNS1123Label(o.Namespace)) == 0, "Options.Namespace is not a namespace's name")
-	require(o.Pods.RunAsUser == nil || len(validation.IsValidUserID(*o.Pods.RunAsUser)) == 0, "Options.Pods.RunAsUser is not a UID")
-	duration := func(name string, value *time.Duration, fallback time.Duration) {
-		require(*value >= 0, "Options.Timing."+name+" is negative")
-		*value = cmp.Or(*value, fallback)
-	}
-	duration("DefaultPoll", &o.Timing.DefaultPoll, 15*time.Minute)
-	duration("UpdateCheck", &o.Timing.UpdateCheck, 30*time.Second)
-	duration("Reconnect", &o.Timing.Reconnect, 10*time.Second)
-	return errors.Join(errs...)
+	var problems invalid.Problems
+	problems.Require(o.Config != nil, "Options.Config is required")
+	problems.Require(o.Namespace == "" || len(validation.IsDNS1123Label(o.Namespace)) == 0, "Options.Namespace is not a namespace's name")
+	problems.Require(o.Pods.RunAsUser == nil || len(validation.IsValidUserID(*o.Pods.RunAsUser)) == 0, "Options.Pods.RunAsUser is not a UID")
+	problems.Duration("Options.Timing.DefaultPoll", &o.Timing.DefaultPoll, 15*time.Minute)
+	problems.Duration("Options.Timing.UpdateCheck", &o.Timing.UpdateCheck, 30*time.Second)
+	problems.Duration("Options.Timing.Reconnect", &o.Timing.Reconnect, 10*time.Second)
+	return errors.Join(problems...)
 }

@@ -208,9 +208,5 @@ func (p *pass) key() client.ObjectKey { return client.ObjectKeyFromObject(p.sour
 func (p *pass) now() metav1.Time { return metav1.NewTime(p.options.Clock.Now().Truncate(time.Second)) }
 
 func emptySource(key client.ObjectKey) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(v1alpha1.Kind())
-	object.SetNamespace(key.Namespace)
-	object.SetName(key.Name)
-	return object
+	return kube.Unstructured(v1alpha1.Kind(), key.Namespace, key.Name)
 }

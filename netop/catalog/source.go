@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"example.com/internal/invalid"
 	"example.com/netop/catalog/v1alpha1"
 )
 
@@ -56,54 +57,48 @@ func validate(source *v1alpha1.CatalogSource) (origin, error) {
 	switch spec := source.Spec; {
 	case spec.SourceType == v1alpha1.SourceTypeConfigMap || spec.SourceType == v1alpha1.SourceTypeInternal:
 		from = fromConfigMap
-		found.require(isObjectName(spec.ConfigMap), "spec.configMap: sourceType %s needs the name of a ConfigMap, not %.100q", spec.SourceType, spec.ConfigMap)
+		found.Require(isObjectName(spec.ConfigMap), "spec.configMap: sourceType %s needs the name of a ConfigMap, not %.100q", spec.SourceType, spec.ConfigMap)
 		found.server(source)
 	case spec.SourceType != v1alpha1.SourceTypeGRPC:
-		found.require(false, "spec.sourceType: %.100q is none of grpc, configmap and internal", spec.SourceType)
+		found.Require(false, "spec.sourceType: %.100q is none of grpc, configmap and internal", spec.SourceType)
 	case spec.Image != "":
 		from = fromImage
 		found.image(spec)
 		found.server(source)
 	case spec.Address != "":
 		from = fromAddress
-		found.require(isHostPort(spec.Address), "spec.address: %.300q is not host:port", spec.Address)
+		found.Require(isHostPort(spec.Address), "spec.address: %.300q is not host:port", spec.Address)
 	default:
-		found.require(false, "spec: sourceType grpc needs an image or an address")
+		found.Require(false, "spec: sourceType grpc needs an image or an address")
 	}
-	return from, withReason(v1alpha1.SpecInvalidError, errors.Join(found...))
+	return from, withReason(v1alpha1.SpecInvalidError, errors.Join(found.Problems...))
 }
 
-type problems []error
-
-func (p *problems) require(ok bool, format string, args ...any) {
-	if !ok {
-		*p = append(*p, fmt.Errorf(format, args...))
-	}
-}
+type problems struct{ invalid.Problems }
 
 func (p *problems) image(spec v1alpha1.Spec) {
-	p.require(len(strings.Fields(spec.Image)) == 1 && spec.Image == strings.TrimSpace(spec.Image), "spec.image: %.300q has white space", spec.Image)
+	p.Require(len(strings.Fields(spec.Image)) == 1 && spec.Image == strings.TrimSpace(spec.Image), "spec.image: %.300q has white space", spec.Image)
 	for n, secret := range spec.Secrets {
-		p.require(secret == "" || isObjectName(secret), "spec.secrets[%d] is not the name of a Secret", n) // it may be the secret itself
+		p.Require(secret == "" || isObjectName(secret), "spec.secrets[%d] is not the name of a Secret", n) // it may be the secret itself
 	}
 	if config := spec.GRPCPodConfig; config != nil && config.ExtractContent != nil {
-		p.require(config.ExtractContent.CatalogDir != "", "spec.grpcPodConfig.extractContent.catalogDir is required")
+		p.Require(config.ExtractContent.CatalogDir != "", "spec.grpcPodConfig.extractContent.catalogDir is required")
 	}
 }
 
 func (p *problems) server(source *v1alpha1.CatalogSource) {
-	p.require(len(validation.IsDNS1035Label(serviceName(source))) == 0,
+	p.Require(len(validation.IsDNS1035Label(serviceName(source))) == 0,
 		"metadata.name: as it names a Service, it must begin with a letter and have at most 63 characters")
 	config := source.Spec.GRPCPodConfig
 	if config == nil {
 		return
 	}
 	security := config.SecurityContextConfig
-	p.require(security == "" || security == v1alpha1.Restricted || security == v1alpha1.Legacy,
+	p.Require(security == "" || security == v1alpha1.Restricted || security == v1alpha1.Legacy,
 		"spec.grpcPodConfig.securityContextConfig: %.100q is neither restricted nor legacy", security)
 	if config.MemoryTarget != nil {
 		bytes := config.MemoryTarget.AsApproximateFloat64()
-		p.require(bytes >= 1 && bytes <= 1<<60, "spec.grpcPodConfig.memoryTarget: must be between one byte and 1Ei")
+		p.Require(bytes >= 1 && bytes <= 1<<60, "spec.grpcPodConfig.memoryTarget: must be between one byte and 1Ei")
 	}
 }
 

@@ -68,7 +68,7 @@ func watchSources(loop *keyed.Loop, namespace string) keyed.Store[client.Object]
 		return text
 	}
 	return keyed.Watch(loop, keyed.Source[client.Object]{
-		List: keyed.UnstructuredList(v1alpha1.Kind()), Namespace: namespace,
+		List: kube.UnstructuredList(v1alpha1.Kind()), Namespace: namespace,
 		Terms: func(source client.Object) []string {
 			return []string{source.GetNamespace(), usesConfigMap(source.GetNamespace(), field(source, "spec", "configMap"))}
 		},

@@ -39,7 +39,7 @@ type sighting struct {
 func (r *replica) divide(ctx context.Context, self string) {
 	cache := watchcache.New(ctx, r.connection, watchcache.Options{})
 	defer cache.Close()
-	d := &division{replica: r, self: self, client: cache.Client(r.wake)}
+	d := &division{replica: r, self: self, client: cache.Client(r.woken.Raise)}
 	for ctx.Err() == nil {
 		next, err := d.sync(ctx)
 		if err != nil && ctx.Err() == nil {
@@ -47,13 +47,7 @@ func (r *replica) divide(ctx context.Context, self string) {
 			retry.Pause(ctx, retryPause)
 			continue
 		}
-		due, stop := retry.Alarm(r.Clock, next)
-		select {
-		case <-ctx.Done():
-		case <-r.woken:
-		case <-due:
-		}
-		stop()
+		retry.Await(ctx, r.Clock, next, r.woken)
 	}
 }
 

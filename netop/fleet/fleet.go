@@ -280,7 +280,7 @@ func (f *Fleet) converge() {
 		}
 	}
 	if f.replica != nil {
-		f.replica.wake()
+		f.replica.woken.Raise()
 	}
 }
 

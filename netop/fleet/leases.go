@@ -3,12 +3,13 @@ package fleet
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
+
+	"example.com/internal/invalid"
 )
 
 // Leases divide a fleet's clusters between replicas, so that each cluster has
@@ -43,20 +44,11 @@ func (l Leases) withDefaults() (Leases, error) {
 	if l.Clock == nil {
 		l.Clock = clock.RealClock{}
 	}
-	var errs []error
-	for _, name := range [][2]string{{"Namespace", l.Namespace}, {"Fleet", l.Fleet}} {
-		if problems := validation.IsDNS1123Label(name[1]); len(problems) > 0 {
-			errs = append(errs, fmt.Errorf("%s %q: %s", "Leases."+name[0], name[1], problems[0]))
-		}
-	}
-	if l.Config == nil {
-		errs = append(errs, errors.New("Leases.Config is required"))
-	}
-	if l.MaxClusters < 0 {
-		errs = append(errs, errors.New("Leases.MaxClusters is negative"))
-	}
-	if l.Duration < shortestDuration {
-		errs = append(errs, fmt.Errorf("Leases.Duration is under %s", shortestDuration))
-	}
-	return l, errors.Join(errs...)
+	var problems invalid.Problems
+	problems.Valid("Leases.Namespace", l.Namespace, validation.IsDNS1123Label)
+	problems.Valid("Leases.Fleet", l.Fleet, validation.IsDNS1123Label)
+	problems.Require(l.Config != nil, "Leases.Config is required")
+	problems.Require(l.MaxClusters >= 0, "Leases.MaxClusters is negative")
+	problems.Require(l.Duration >= shortestDuration, "Leases.Duration is under %s", shortestDuration)
+	return l, errors.Join(problems...)
 }

@@ -15,6 +15,7 @@ import (
 
 	"example.com/internal/kube"
 	"example.com/internal/lease"
+	"example.com/internal/retry"
 )
 
 const (
@@ -31,7 +32,7 @@ type replica struct {
 
 	fleet      *Fleet
 	connection *kube.Connection
-	woken      chan struct{}
+	woken      retry.Signal
 	unowned    prometheus.Gauge
 }
 
@@ -48,14 +49,7 @@ func newReplica(f *Fleet, leases Leases) (*replica, error) {
 		Name: "openshift_network_operator_fleet_unowned_clusters", Help: "Clusters that no replica runs, and that this one has no room for.",
 		ConstLabels: prometheus.Labels{"fleet": leases.Fleet},
 	})
-	return &replica{Leases: leases, fleet: f, connection: connection, woken: make(chan struct{}, 1), unowned: unowned}, nil
-}
-
-func (r *replica) wake() {
-	select {
-	case r.woken <- struct{}{}:
-	default:
-	}
+	return &replica{Leases: leases, fleet: f, connection: connection, woken: retry.NewSignal(), unowned: unowned}, nil
 }
 
 // run starts a new life, under a new name, whenever one ends: others may

@@ -21,7 +21,7 @@ import (
 type Controller struct {
 	options Options
 	live    *kube.Connection
-	resync  chan struct{}
+	resync  retry.Signal
 	running atomic.Bool
 }
 
@@ -35,7 +35,7 @@ func New(options Options) (_ *Controller, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("Options.Config: %w", err)
 	}
-	return &Controller{options: options, live: live, resync: make(chan struct{}, 1)}, nil
+	return &Controller{options: options, live: live, resync: retry.NewSignal()}, nil
 }
 
 // NeedLeaderElection tells a controller-runtime manager to start the controller
@@ -44,12 +44,7 @@ func (*Controller) NeedLeaderElection() bool { return true }
 
 // Resync asks for a look at every policy and namespace, after a change that no
 // watch shows: to a workspace, or in a [Provider]'s back end. It never blocks.
-func (c *Controller) Resync() {
-	select {
-	case c.resync <- struct{}{}:
-	default:
-	}
-}
+func (c *Controller) Resync() { c.resync.Raise() }
 
 // Start runs until ctx ends, and then returns nil. It may be called again.
 // Trouble with the cluster, such as a missing CRD, is logged and retried.
@@ -66,7 +61,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	var resyncs sync.WaitGroup
 	defer resyncs.Wait()
 	resyncs.Go(func() {
-		for c.awaitResync(ctx) {
+		for retry.After(ctx, c.options.Clock, c.options.Resync, c.resync) {
 			r.loop.Add(r.all()...)
 		}
 	})
@@ -77,15 +72,4 @@ func (c *Controller) Start(ctx context.Context) error {
 		return time.Time{}, r.reconcilePolicy(ctx, key)
 	})
 	return nil
-}
-
-func (c *Controller) awaitResync(ctx context.Context) bool {
-	due, stop := retry.Alarm(c.options.Clock, c.options.Clock.Now().Add(c.options.Resync))
-	defer stop()
-	select {
-	case <-due:
-	case <-c.resync:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/keyed"
+	"example.com/internal/kube"
 	"example.com/netop/nspolicy/internal/translate"
 )
 
@@ -30,7 +31,7 @@ type objectProvider struct {
 func newObjectProvider(loop *keyed.Loop, live client.Client, f format) *objectProvider {
 	// The watch goes by name, not by label, to see objects that are in the way or have lost the label.
 	return &objectProvider{format: f, live: live, watched: keyed.Watch(loop, keyed.Source[*unstructured.Unstructured]{
-		List: keyed.UnstructuredList(f.kind),
+		List: kube.UnstructuredList(f.kind),
 		Trim: func(object *unstructured.Unstructured) {
 			if !strings.HasPrefix(object.GetName(), f.prefix+namePrefix) {
 				delete(object.Object, "spec")
@@ -98,10 +99,8 @@ func (p *objectProvider) Delete(ctx context.Context, policy *networkingv1.Networ
 
 // read returns an object that has its name, even with an error.
 func (p *objectProvider) read(ctx context.Context, policy *networkingv1.NetworkPolicy) (*unstructured.Unstructured, error) {
-	object, key := &unstructured.Unstructured{}, p.key(policy)
-	object.SetGroupVersionKind(p.kind)
-	object.SetNamespace(key.Namespace)
-	object.SetName(key.Name)
+	key := p.key(policy)
+	object := kube.Unstructured(p.kind, key.Namespace, key.Name)
 	return object, p.live.Get(ctx, key, object)
 }
 

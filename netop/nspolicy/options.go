@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"net/netip"
 	"slices"
@@ -64,7 +63,6 @@ type Calico struct {
 // complete fills in the defaults, and returns all that is wrong.
 func (o *Options) complete() error {
 	o.NamespaceLabel = cmp.Or(o.NamespaceLabel, corev1.LabelMetadataName)
-	o.Resync = cmp.Or(o.Resync, 3*time.Minute)
 	o.AllowedIngressNamespaces, o.DNSServices = slices.Clone(o.AllowedIngressNamespaces), slices.Clone(o.DNSServices)
 	if o.DNSServices == nil {
 		o.DNSServices = []types.NamespacedName{{Namespace: "kube-system", Name: "kube-dns"}, {Namespace: "kube-system", Name: "coredns"}}
@@ -72,28 +70,23 @@ func (o *Options) complete() error {
 	if o.Clock == nil {
 		o.Clock = clock.RealClock{}
 	}
-	var errs []error
-	require := func(ok bool, format string, args ...any) {
-		if !ok {
-			errs = append(errs, fmt.Errorf(format, args...))
-		}
-	}
+	var problems invalid.Problems
 	if o.Calico != nil {
 		order := *cmp.Or(o.Calico.Order, new(1000.0))
 		o.Calico = &Calico{Order: &order}
-		require(!math.IsNaN(order) && !math.IsInf(order, 0), "Options.Calico.Order is not finite")
+		problems.Require(!math.IsNaN(order) && !math.IsInf(order, 0), "Options.Calico.Order is not finite")
 	}
 	isLabel := func(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
-	require(o.Config != nil, "Options.Config is required")
-	require(o.Calico == nil || o.Provider == nil, "set either Options.Calico or Options.Provider")
-	require(len(validation.IsQualifiedName(o.NamespaceLabel)) == 0, "Options.NamespaceLabel: %q is not a label key", o.NamespaceLabel)
-	require(o.NodeLocalDNS.Zone() == "", "Options.NodeLocalDNS: %s has a zone", o.NodeLocalDNS)
-	require(o.Resync > 0, "Options.Resync is negative")
+	problems.Require(o.Config != nil, "Options.Config is required")
+	problems.Require(o.Calico == nil || o.Provider == nil, "set either Options.Calico or Options.Provider")
+	problems.Require(len(validation.IsQualifiedName(o.NamespaceLabel)) == 0, "Options.NamespaceLabel: %q is not a label key", o.NamespaceLabel)
+	problems.Require(o.NodeLocalDNS.Zone() == "", "Options.NodeLocalDNS: %s has a zone", o.NodeLocalDNS)
+	problems.Duration("Options.Resync", &o.Resync, 3*time.Minute)
 	for n, namespace := range o.AllowedIngressNamespaces {
-		require(isLabel(namespace), "Options.AllowedIngressNamespaces[%d]: %q is not a namespace's name", n, namespace)
+		problems.Require(isLabel(namespace), "Options.AllowedIngressNamespaces[%d]: %q is not a namespace's name", n, namespace)
 	}
 	for n, service := range o.DNSServices {
-		require(isLabel(service.Namespace) && isLabel(service.Name), "Options.DNSServices[%d]: %q is not a Service's namespace and name", n, service)
+		problems.Require(isLabel(service.Namespace) && isLabel(service.Name), "Options.DNSServices[%d]: %q is not a Service's namespace and name", n, service)
 	}
-	return errors.Join(errs...)
+	return errors.Join(problems...)
 }

@@ -29,8 +29,7 @@ func (r *reconciler) reconcilePolicy(ctx context.Context, key client.ObjectKey) 
 		return err
 	}
 	// The whole pass starts anew: the policy may by now be invalid, or on its way out.
-	source = &unstructured.Unstructured{}
-	source.SetGroupVersionKind(v1alpha1.Kind())
+	source = kube.Unstructured(v1alpha1.Kind(), key.Namespace, key.Name)
 	if err := r.live.Get(ctx, key, source); err != nil {
 		return client.IgnoreNotFound(err)
 	}

@@ -61,7 +61,7 @@ func (r *reconciler) all() []client.ObjectKey {
 
 func (r *reconciler) watchPolicies() keyed.Store[*unstructured.Unstructured] {
 	return keyed.Watch(r.loop, keyed.Source[*unstructured.Unstructured]{
-		List: keyed.UnstructuredList(v1alpha1.Kind()),
+		List: kube.UnstructuredList(v1alpha1.Kind()),
 		Terms: func(policy *unstructured.Unstructured) (terms []string) {
 			spec, _, _ := translate.Parse(policy) // an invalid one uses none
 			for _, service := range translate.Services(spec) {

@@ -18,12 +18,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/guard"
+	"example.com/internal/keyed"
 	"example.com/internal/kube"
 	"example.com/internal/logging"
 	"example.com/internal/redact"
 	"example.com/internal/retry"
 	"example.com/internal/watchcache"
-	"example.com/netop/internal/control"
 )
 
 const (
@@ -61,7 +61,7 @@ type loop struct {
 	logger     logr.Logger
 
 	running atomic.Bool
-	runner  atomic.Pointer[control.Runner]
+	queue   atomic.Pointer[keyed.Loop]
 }
 
 func (l *loop) connect(target Target) (err error) {
@@ -92,42 +92,39 @@ func (l *loop) start(ctx context.Context) error {
 	}
 	defer l.running.Store(false)
 	defer l.connection.Disconnect()
-	ctx = logr.NewContext(ctx, logging.Or(ctx, l.logger))
+	ctx = logr.NewContext(ctx, logging.Or(ctx, l.logger).WithValues("controller", strings.TrimSuffix(l.condition, "Degraded")))
 	cache := watchcache.New(ctx, l.connection, watchcache.Options{})
 	defer cache.Close()
-	runner := control.NewRunner(
-		control.Controller{Name: strings.TrimSuffix(l.condition, "Degraded"), New: control.Stateless(l.run)},
-		control.Settings{Clock: l.clock},
-		control.Access{Live: kube.Cluster{Client: l.connection, Live: l.connection}, Cache: cache}, control.Access{},
-		&control.Reporter{}, // never asked: run recovers by itself
-	)
-	defer runner.Close()
-	l.runner.Store(runner)
-	runner.Loop(ctx)
+	queue, cached := keyed.New(l.connection, l.clock), cache.Client(l.wake)
+	defer cached.Close()
+	l.queue.Store(queue)
+	queue.Run(ctx, func() []client.ObjectKey { return []client.ObjectKey{l.key} }, func(ctx context.Context, _ client.ObjectKey) (time.Time, error) {
+		again := l.clock.Now().Add(resync)
+		err := l.run(ctx, kube.Cluster{Client: cached, Live: l.connection})
+		cached.EndRound(err == nil)
+		return again, err
+	})
 	return nil
 }
 
 func (l *loop) wake() {
-	if runner := l.runner.Load(); runner != nil {
-		runner.Wake()
+	if queue := l.queue.Load(); queue != nil {
+		queue.Add(l.key)
 	}
 }
 
-func (l *loop) run(ctx context.Context, env *control.Env) (time.Duration, error) {
-	return resync, guard.Call(ctx, func() error {
-		operator := &unstructured.Unstructured{}
-		operator.SetGroupVersionKind(l.kind)
-		if err := env.Guest.Get(ctx, l.key, operator, watchcache.SpecChanges()); err != nil {
-			return fmt.Errorf("reading %s %s: %w", l.kind.Kind, kube.Key(l.key.Namespace, l.key.Name), err)
-		}
-		err := guard.Call(ctx, func() error {
-			return kube.Within(ctx, jobLimit, func(ctx context.Context) error { return l.job(ctx, env.Guest, operator) })
-		})
-		if retry.IsPassingConflict(ctx, err) || ctx.Err() != nil {
-			return err
-		}
-		return errors.Join(err, l.report(ctx, env.Guest, operator, err))
+func (l *loop) run(ctx context.Context, cluster kube.Cluster) error {
+	operator := kube.Unstructured(l.kind, l.key.Namespace, l.key.Name)
+	if err := cluster.Get(ctx, l.key, operator, watchcache.SpecChanges()); err != nil {
+		return fmt.Errorf("reading %s %s: %w", l.kind.Kind, kube.Key(l.key.Namespace, l.key.Name), err)
+	}
+	err := guard.Call(ctx, func() error {
+		return kube.Within(ctx, jobLimit, func(ctx context.Context) error { return l.job(ctx, cluster, operator) })
 	})
+	if retry.IsPassingConflict(ctx, err) || ctx.Err() != nil {
+		return err
+	}
+	return errors.Join(err, l.report(ctx, cluster, operator, err))
 }
 
 // report keeps the other conditions as they are, whatever their schema.

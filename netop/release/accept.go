@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/internal/retry"
 	"example.com/netop/release/internal/condition"
 	"example.com/netop/release/internal/deliver"
 	"example.com/netop/release/internal/jobs"
@@ -140,7 +141,7 @@ type acceptor struct {
 	announced []string // the kinds of event so far
 }
 
-func (a *acceptor) run(ctx context.Context, retry jobs.Signal) {
+func (a *acceptor) run(ctx context.Context, wake retry.Signal) {
 	for failures := 0; ; failures++ {
 		step, err := a.attempt(ctx)
 		if err == nil {
@@ -155,7 +156,7 @@ func (a *acceptor) run(ctx context.Context, retry jobs.Signal) {
 		a.announce(ctx, corev1.EventTypeWarning, event, err.Error())
 		a.refused = true
 		a.publish(verdict{condition: condition.False(condition.ReleaseAccepted, step, fmt.Sprintf("Refused %s: %v", a.target.Image, err))})
-		if !jobs.Pause(ctx, a.options.Clock, deliver.FailurePause(a.options.Timing.Interval, failures), retry) {
+		if !retry.After(ctx, a.options.Clock, deliver.FailurePause(a.options.Timing.Interval, failures), wake) {
 			return
 		}
 	}

@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -22,10 +21,9 @@ func (o *Operator) compete(ctx context.Context) error {
 		return o.run(ctx)
 	}
 	log, reached := logr.FromContextOrDiscard(ctx), false
-	host, _ := os.Hostname() // only a hint
 	elector := lease.Elector{
 		Client: o.live, Key: client.ObjectKey{Namespace: o.options.Namespace, Name: o.options.Name},
-		Identity: lease.NewIdentity(host), Timing: lease.Timing{}.OrOpenShift(false), Clock: clock.RealClock{},
+		Identity: lease.NewIdentity(), Timing: lease.Timing{}.OrOpenShift(false), Clock: clock.RealClock{},
 		OnWait: func(ctx context.Context, cause error) {
 			reached = reached || errors.Is(cause, lease.ErrTaken)
 			if !apierrors.IsNotFound(cause) {

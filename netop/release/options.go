@@ -129,28 +129,19 @@ func (o *Options) complete() error {
 	if o.Clock == nil {
 		o.Clock = clock.RealClock{}
 	}
-	var errs []error
-	require := func(ok bool, problem string) {
-		if !ok {
-			errs = append(errs, errors.New(problem))
-		}
-	}
-	require(o.Config != nil, "Options.Config is required")
-	require(o.Payload != nil, "Options.Payload is required")
-	require(!slices.ContainsFunc(o.Preconditions, func(p Precondition) bool { return p.Check == nil }), "each of Options.Preconditions needs a Check")
-	duration := func(name string, value *time.Duration, fallback time.Duration) {
-		require(*value >= 0, "Options.Timing."+name+" is negative")
-		*value = cmp.Or(*value, fallback)
-	}
-	duration("Interval", &o.Timing.Interval, 3*time.Minute)
-	duration("InstallRetry", &o.Timing.InstallRetry, time.Second)
-	duration("UpdateRetry", &o.Timing.UpdateRetry, 10*time.Second)
-	duration("DegradedOperator", &o.Timing.DegradedOperator, 40*time.Minute)
-	duration("SlowOperator", &o.Timing.SlowOperator, 30*time.Minute)
-	duration("ProgressWrites", &o.Timing.ProgressWrites, 15*time.Second)
-	duration("GraphTimeout", &o.Timing.GraphTimeout, time.Minute)
-	duration("FetchTimeout", &o.Timing.FetchTimeout, 10*time.Minute)
-	duration("ForcedVerification", &o.Timing.ForcedVerification, 2*time.Minute)
-	duration("Shutdown", &o.Timing.Shutdown, 2*time.Minute)
-	return errors.Join(errs...)
+	var problems invalid.Problems
+	problems.Require(o.Config != nil, "Options.Config is required")
+	problems.Require(o.Payload != nil, "Options.Payload is required")
+	problems.Require(!slices.ContainsFunc(o.Preconditions, func(p Precondition) bool { return p.Check == nil }), "each of Options.Preconditions needs a Check")
+	problems.Duration("Options.Timing.Interval", &o.Timing.Interval, 3*time.Minute)
+	problems.Duration("Options.Timing.InstallRetry", &o.Timing.InstallRetry, time.Second)
+	problems.Duration("Options.Timing.UpdateRetry", &o.Timing.UpdateRetry, 10*time.Second)
+	problems.Duration("Options.Timing.DegradedOperator", &o.Timing.DegradedOperator, 40*time.Minute)
+	problems.Duration("Options.Timing.SlowOperator", &o.Timing.SlowOperator, 30*time.Minute)
+	problems.Duration("Options.Timing.ProgressWrites", &o.Timing.ProgressWrites, 15*time.Second)
+	problems.Duration("Options.Timing.GraphTimeout", &o.Timing.GraphTimeout, time.Minute)
+	problems.Duration("Options.Timing.FetchTimeout", &o.Timing.FetchTimeout, 10*time.Minute)
+	problems.Duration("Options.Timing.ForcedVerification", &o.Timing.ForcedVerification, 2*time.Minute)
+	problems.Duration("Options.Timing.Shutdown", &o.Timing.Shutdown, 2*time.Minute)
+	return errors.Join(problems...)
 }

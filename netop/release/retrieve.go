@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"example.com/internal/kube"
+	"example.com/internal/retry"
 	"example.com/netop/release/internal/deliver"
 	"example.com/netop/release/internal/egress"
-	"example.com/netop/release/internal/jobs"
 	"example.com/netop/release/internal/oci"
 	"example.com/netop/release/internal/signature"
 	"example.com/netop/release/internal/target"
@@ -78,7 +78,7 @@ func (s *session) savedSignatures(ctx context.Context) (map[string][]byte, error
 
 // keepSignatures lets a restart verify the accepted release again when its store is out of reach.
 func (s *session) keepSignatures(ctx context.Context) {
-	for jobs.Pause(ctx, s.options.Clock, 2*s.options.Timing.Interval, s.savingDue) {
+	for retry.After(ctx, s.options.Clock, 2*s.options.Timing.Interval, s.savingDue) {
 		if err := s.saveSignatures(ctx); err != nil && ctx.Err() == nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "could not save the verified signatures")
 		}

@@ -36,7 +36,7 @@ type session struct {
 	cached, awaited *watchcache.Client
 	deliverer       *deliver.Deliverer
 
-	statusDue, passDue, acceptanceDue, savingDue jobs.Signal
+	statusDue, passDue, acceptanceDue, savingDue retry.Signal
 
 	// acceptance is for the target. resumption loads the release that was
 	// accepted before a restart, to be reconciled while the target is refused.
@@ -62,7 +62,7 @@ func (o *Operator) run(ctx context.Context) error {
 
 	s := &session{
 		Operator: o, progressWrites: rate.NewLimiter(rate.Every(o.options.Timing.ProgressWrites), 2),
-		statusDue: jobs.NewSignal(), passDue: jobs.NewSignal(), acceptanceDue: jobs.NewSignal(), savingDue: jobs.NewSignal(),
+		statusDue: retry.NewSignal(), passDue: retry.NewSignal(), acceptanceDue: retry.NewSignal(), savingDue: retry.NewSignal(),
 	}
 	s.cached, s.awaited = cache.Client(s.statusDue.Raise), cache.Client(s.passDue.Raise)
 	s.deliverer = deliver.New(deliver.Options{
@@ -122,7 +122,7 @@ func (s *session) statusLoop(ctx context.Context, group *jobs.Group) {
 			logr.FromContextOrDiscard(ctx).Error(redact.Error(errors.Join(err, s.giveUp(ctx, err))), "cannot sync the ClusterVersion")
 			pause, failures = s.options.Timing.Interval, 0
 		}
-		if !jobs.Pause(ctx, s.options.Clock, pause, s.statusDue) {
+		if !retry.After(ctx, s.options.Clock, pause, s.statusDue) {
 			return
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"example.com/internal/retry"
 	"example.com/netop/release/internal/deliver"
 	"example.com/netop/release/internal/jobs"
 	"example.com/netop/release/internal/payload"
@@ -125,7 +126,7 @@ func (s *session) graphQuery(d *decision) updates.Query {
 func (s *session) startGraph(ctx context.Context, group *jobs.Group, d *decision) {
 	query := s.graphQuery(d)
 	s.graph.Ensure(ctx, group, query, func(ctx context.Context, publish func(updates.Result)) {
-		for alive := true; alive; alive = jobs.Pause(ctx, s.options.Clock, s.options.Timing.Interval, nil) {
+		for alive := true; alive; alive = retry.After(ctx, s.options.Clock, s.options.Timing.Interval, nil) {
 			limited, cancel := context.WithTimeout(ctx, s.options.Timing.GraphTimeout)
 			publish(updates.Fetch(limited, query, s.options.EvaluatePromQL))
 			cancel()

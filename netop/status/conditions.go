@@ -15,10 +15,6 @@ const (
 	progressing = "Progressing"
 	degraded    = "Degraded"
 	upgradeable = "Upgradeable"
-
-	reasonRenderProgressing = "RenderProgressing"
-	reasonMachineConfig     = "MachineConfig"
-	reasonDeploying         = "Deploying"
 )
 
 // conditions has at most one condition of each type.
@@ -37,7 +33,7 @@ func (c conditions) isTrue(conditionType string) bool {
 }
 
 // set moves the transition time only if the status changes.
-func (c *conditions) set(now time.Time, conditionType string, status operv1.ConditionStatus, reason, message string) {
+func (c *conditions) set(now time.Time, conditionType string, status operv1.ConditionStatus, reason Reason, message string) {
 	condition := c.find(conditionType)
 	if condition == nil {
 		*c = append(*c, operv1.OperatorCondition{Type: conditionType})
@@ -46,7 +42,7 @@ func (c *conditions) set(now time.Time, conditionType string, status operv1.Cond
 	if condition.Status != status || condition.LastTransitionTime.IsZero() {
 		condition.LastTransitionTime = metav1.NewTime(now).Rfc3339Copy()
 	}
-	condition.Status, condition.Reason, condition.Message = status, reason, message
+	condition.Status, condition.Reason, condition.Message = status, string(reason), message
 }
 
 func conditionsOf(operator *configv1.ClusterOperator) (found conditions) {
@@ -62,7 +58,7 @@ func conditionsOf(operator *configv1.ClusterOperator) (found conditions) {
 	return found
 }
 
-// publishedConditions are those of Network.operator. If that is new or gone,
+// publishedConditions are those of the operator's object. If that is new or gone,
 // the ClusterOperator remembers them.
 func (r *run) publishedConditions() (published conditions) {
 	if r.config != nil {
@@ -98,7 +94,7 @@ func (r *run) decideDegraded() {
 		r.conditions.set(r.now, degraded, operv1.ConditionFalse, "", "")
 		return
 	}
-	r.conditions.set(r.now, degraded, operv1.ConditionTrue, string(first.Err.Reason), first.Err.Err.Error())
+	r.conditions.set(r.now, degraded, operv1.ConditionTrue, first.Err.Reason, first.Err.Err.Error())
 }
 
 // inherit notes the Degraded condition that the manager found on its first look.
@@ -136,11 +132,11 @@ func (r *run) decideProgressing() (minor bool) {
 	for _, step := range r.plan.steps() {
 		lines = append(lines, line{subject: clean(step)})
 	}
-	reason := reasonDeploying
+	reason := ReasonDeploying
 	if len(lines) > 0 {
-		reason = reasonRenderProgressing
+		reason = ReasonRenderProgressing
 	} else if len(r.pools.pending) > 0 {
-		reason = reasonMachineConfig
+		reason = ReasonMachineConfig
 	}
 	lines = append(lines, r.pools.pending...)
 	// While the first render is being applied, its workloads appear one by one.
@@ -153,13 +149,13 @@ func (r *run) decideProgressing() (minor bool) {
 	switch {
 	case old != nil && !r.plan.known(), old == nil && !r.plan.known() && len(lines) == 0:
 		return false
-	case !r.plan.complete() && r.plan.Waiting == "" && r.conditions.isTrue(progressing) && old.Reason != reasonDeploying:
+	case !r.plan.complete() && r.plan.Waiting == "" && r.conditions.isTrue(progressing) && Reason(old.Reason) != ReasonDeploying:
 		return false // only a render can tell whether steps or MachineConfigs are done
 	case len(lines) == 0:
 		r.conditions.set(r.now, progressing, operv1.ConditionFalse, "", "")
 		return false
 	}
-	minor = r.conditions.isTrue(progressing) && old.Reason == reason
+	minor = r.conditions.isTrue(progressing) && Reason(old.Reason) == reason
 	texts := make([]string, len(lines))
 	for i, l := range lines {
 		texts[i] = strings.TrimSpace(l.subject + " " + l.detail)
@@ -173,7 +169,7 @@ func (r *run) decideAvailable() {
 	if r.workloads.reached {
 		r.conditions.set(r.now, available, operv1.ConditionTrue, "", "")
 	} else if r.conditions.find(available) == nil && r.conditions.isTrue(progressing) {
-		r.conditions.set(r.now, available, operv1.ConditionFalse, "Startup", "The network is being installed")
+		r.conditions.set(r.now, available, operv1.ConditionFalse, ReasonStartup, "The "+r.options.Operator.Name+" is being installed")
 	}
 }
 
@@ -181,14 +177,11 @@ func (r *run) decideUpgradeable() {
 	if r.config == nil {
 		return
 	}
-	switch spec := r.config.Spec; {
-	case spec.Migration != nil && spec.Migration.Mode == "Live":
-		r.conditions.set(r.now, upgradeable, operv1.ConditionFalse, "NetworkMigrationInProgress",
-			"The network plugin is being migrated; upgrade once that has finished")
-	case spec.DefaultNetwork.Type == "OpenShiftSDN":
-		r.conditions.set(r.now, upgradeable, operv1.ConditionFalse, "OpenShiftSDNConfigured",
-			"Later releases do not support OpenShiftSDN; migrate to OVNKubernetes before upgrading")
-	default:
-		r.conditions.set(r.now, upgradeable, operv1.ConditionTrue, "", "")
+	if judge := r.options.Operator.Upgradeable; judge != nil {
+		if reason, message := judge(r.config.whole); reason != "" {
+			r.conditions.set(r.now, upgradeable, operv1.ConditionFalse, reason, clean(message))
+			return
+		}
 	}
+	r.conditions.set(r.now, upgradeable, operv1.ConditionTrue, "", "")
 }

@@ -1,8 +1,7 @@
-// Package status works out the network operator's conditions and version from
+// Package status works out an OpenShift operator's conditions and version from
 // its failures and workloads, and publishes them.
 //
-// An operator has a [Manager], from which an embedder reads the conditions and
-// to which it reports failures of its own. Without an operator, make one with
-// [New] and call [Manager.Sync]. [Inspect] and [Published] read what another
-// process's manager has published.
+// Make a [Manager] with [New], tell it what each pass did, and call
+// [Manager.Sync]. [Inspect] and [Published] read what another process's manager
+// has published.
 package status

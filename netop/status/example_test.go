@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	operv1 "github.com/openshift/api/operator/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"example.com/netop/status"
@@ -13,7 +15,8 @@ import (
 // A transient failure is hidden for two minutes. Sync would then publish it as Degraded.
 func ExampleManager_Report() {
 	clock := clocktesting.NewFakePassiveClock(time.Now())
-	manager, err := status.New(status.Options{Version: "4.22.0", Clock: clock})
+	storage := status.Operator{Name: "storage", Config: &operv1.Storage{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}}
+	manager, err := status.New(status.Options{Operator: storage, Version: "4.22.0", Clock: clock})
 	if err != nil {
 		panic(err)
 	}

@@ -24,9 +24,28 @@ const (
 	SourceDashboards     Source = "Dashboards"
 )
 
-// Reason is the reason of a condition, such as InvalidOperatorConfig. Reasons
+// Reason is the reason of a condition, such as RolloutHung. Reasons
 // are stable; messages are not.
 type Reason string
+
+// The reasons that a [Manager] gives by itself.
+const (
+	// Of Available.
+	ReasonStartup Reason = "Startup"
+
+	// Of Progressing. MachineConfig is one of Degraded too.
+	ReasonRenderProgressing Reason = "RenderProgressing"
+	ReasonMachineConfig     Reason = "MachineConfig"
+	ReasonDeploying         Reason = "Deploying"
+
+	// Of Degraded.
+	ReasonNoOperConfig     Reason = "NoOperConfig"
+	ReasonRolloutHung      Reason = "RolloutHung"
+	ReasonCrashLoopBackOff Reason = "CrashLoopBackOff"
+	ReasonNoPodsAvailable  Reason = "NoPodsAvailable"
+	ReasonStatusError      Reason = "StatusError"
+	ReasonInternalError    Reason = "InternalError"
+)
 
 // Error is a failure that shows on the Degraded condition. Find it with errors.As.
 type Error struct {

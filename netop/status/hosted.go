@@ -19,14 +19,20 @@ import (
 	"example.com/internal/watchcache"
 )
 
-const (
-	hostedPrefix = "network.operator.openshift.io/"
-	// hostedNoConfig is present only while there are no conditions to mirror.
-	hostedNoConfig = "NetworkOperatorAvailable"
-	// maxForeign bounds the mirrored conditions of other writers. Anyone in the
-	// guest could otherwise fill the list that HyperShift's own conditions share.
-	maxForeign = 10
-)
+// maxForeign bounds the mirrored conditions of other writers. Anyone in the
+// guest could otherwise fill the list that HyperShift's own conditions share.
+const maxForeign = 10
+
+// hostedTypes are those of an operator's conditions on a HostedControlPlane.
+type hostedTypes struct {
+	prefix string
+	// noConfig is present only while there are no conditions to mirror.
+	noConfig string
+}
+
+func (r *run) hostedTypes() hostedTypes {
+	return hostedTypes{prefix: r.options.Operator.Name + ".operator.openshift.io/", noConfig: r.configKind.Kind + "OperatorAvailable"}
+}
 
 type hostedStatus struct {
 	Conditions []metav1.Condition `json:"conditions"`
@@ -47,10 +53,8 @@ func (r *run) publishHosted(ctx context.Context) error {
 }
 
 func (r *run) mirror(ctx context.Context, key client.ObjectKey) error {
-	plane := &unstructured.Unstructured{}
-	plane.SetAPIVersion("hypershift.openshift.io/v1beta1")
-	plane.SetKind("HostedControlPlane")
-	if err := r.clusters.Management.Get(ctx, key, plane, conditionsOnly(), ownConditionsChange()); err != nil {
+	plane, types := kube.Unstructured(kube.ControlPlaneKind(), key.Namespace, key.Name), r.hostedTypes()
+	if err := r.clusters.Management.Get(ctx, key, plane, conditionsOnly(), types.change()); err != nil {
 		return err
 	}
 	current, err := statusOf(plane)
@@ -61,11 +65,11 @@ func (r *run) mirror(ctx context.Context, key client.ObjectKey) error {
 	var changed bool
 	if r.config == nil {
 		changed = meta.SetStatusCondition(list, metav1.Condition{
-			Type: hostedNoConfig, Status: metav1.ConditionUnknown, LastTransitionTime: metav1.NewTime(r.now),
-			Reason: "NoNetworkOperConfig", Message: clean("The hosted cluster's " + r.configProblem),
+			Type: types.noConfig, Status: metav1.ConditionUnknown, LastTransitionTime: metav1.NewTime(r.now),
+			Reason: "No" + r.configKind.Kind + "OperConfig", Message: clean("The hosted cluster's " + r.configProblem),
 		})
 		// The condition's age counts too, so that restarts cannot keep an outage young.
-		if since := meta.FindStatusCondition(*list, hostedNoConfig).LastTransitionTime; r.isShown(sourceOperatorConfig) || r.now.Sub(since.Time) > gracePeriod {
+		if since := meta.FindStatusCondition(*list, types.noConfig).LastTransitionTime; r.isShown(sourceOperatorConfig) || r.now.Sub(since.Time) > gracePeriod {
 			for _, c := range r.mirrored(r.withoutConfig()) {
 				changed = meta.SetStatusCondition(list, c) || changed
 			}
@@ -73,7 +77,7 @@ func (r *run) mirror(ctx context.Context, key client.ObjectKey) error {
 	} else {
 		mirrored, count := r.mirrored(r.conditions), len(*list)
 		*list = slices.DeleteFunc(*list, func(c metav1.Condition) bool {
-			return isOwn(c.Type) && meta.FindStatusCondition(mirrored, c.Type) == nil
+			return types.has(c.Type) && meta.FindStatusCondition(mirrored, c.Type) == nil
 		})
 		changed = len(*list) != count
 		for _, c := range mirrored {
@@ -84,7 +88,7 @@ func (r *run) mirror(ctx context.Context, key client.ObjectKey) error {
 		return nil
 	}
 	// The patch replaces the whole list, so it must be of the version that was read.
-	return patchStatus(ctx, r.clusters.Management, plane, plane.GetResourceVersion(), current)
+	return r.patchStatus(ctx, r.clusters.Management, plane, plane.GetResourceVersion(), current)
 }
 
 // mirrored leaves out malformed conditions, which anyone in the guest can write, so that they do not block the rest.
@@ -92,7 +96,7 @@ func (r *run) mirrored(given conditions) (list []metav1.Condition) {
 	foreign := 0
 	for _, c := range given {
 		mirrored := metav1.Condition{
-			Type: hostedPrefix + c.Type, Status: metav1.ConditionStatus(c.Status), LastTransitionTime: metav1.NewTime(r.now),
+			Type: r.hostedTypes().prefix + c.Type, Status: metav1.ConditionStatus(c.Status), LastTransitionTime: metav1.NewTime(r.now),
 			Reason: cmp.Or(c.Reason, "AsExpected"), Message: clean(c.Message),
 		}
 		if len(validation.ValidateCondition(mirrored, nil)) > 0 {
@@ -108,8 +112,8 @@ func (r *run) mirrored(given conditions) (list []metav1.Condition) {
 	return list
 }
 
-func isOwn(condition string) bool {
-	return condition == hostedNoConfig || strings.HasPrefix(condition, hostedPrefix)
+func (t hostedTypes) has(condition string) bool {
+	return condition == t.noConfig || strings.HasPrefix(condition, t.prefix)
 }
 
 func conditionsOnly() watchcache.View {
@@ -123,14 +127,14 @@ func conditionsOnly() watchcache.View {
 	}}
 }
 
-// ownConditionsChange ignores HyperShift's conditions. It ignores messages too:
+// change ignores HyperShift's conditions. It ignores messages too:
 // a network error reads differently each time, so each write would cause the next.
-func ownConditionsChange() watchcache.WakeWhen {
+func (t hostedTypes) change() watchcache.WakeWhen {
 	own := func(object client.Object) (found []metav1.Condition) {
 		plane, _ := object.(*unstructured.Unstructured)
 		status, _ := statusOf(plane)
 		for _, c := range status.Conditions {
-			if isOwn(c.Type) {
+			if t.has(c.Type) {
 				found = append(found, metav1.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason})
 			}
 		}

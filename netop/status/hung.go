@@ -59,7 +59,7 @@ func (r *run) watchRollouts(ctx context.Context) error {
 		}
 		errs = append(errs, r.markHung(ctx, w, isHung))
 	}
-	r.record(SourceRolloutHung, failureOf("RolloutHung", false, hung))
+	r.record(SourceRolloutHung, failureOf(ReasonRolloutHung, false, hung))
 	return errors.Join(errs...)
 }
 
@@ -72,8 +72,8 @@ func (r *run) markHung(ctx context.Context, w liveWorkload, hung bool) error {
 		value = new("")
 	}
 	target := kube.Metadata(appsv1.SchemeGroupVersion.WithKind(w.Kind), w.Namespace, w.Name)
-	// The main pass would remove a mark that names.Operator had made, as a leftover of upstream's.
-	err := annotate(ctx, r.clusters.of(w.Workload), fieldManager, target, map[string]*string{marks.RolloutHungAnnotation: value})
+	// The main pass would remove a mark that the plain field manager had made, as a leftover of upstream's.
+	err := annotate(ctx, r.clusters.of(w.Workload), r.options.Operator.statusManager(), target, map[string]*string{marks.RolloutHungAnnotation: value})
 	if kube.IgnoreMissing(err) != nil {
 		return fmt.Errorf("annotating %s: %w", w, err)
 	}

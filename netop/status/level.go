@@ -2,14 +2,14 @@ package status
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"example.com/internal/kube"
-	"example.com/internal/marks"
-	"example.com/netop/internal/names"
 )
 
 // survey is how far the workloads have come.
@@ -24,7 +24,7 @@ type survey struct {
 type line struct{ subject, detail string }
 
 func (m *Manager) survey(ctx context.Context, clusters Clusters, plan plan, installed bool) (survey, error) {
-	tracked, err := listTracked(ctx, clusters, m.options.Hosted)
+	tracked, err := listTracked(ctx, clusters, m.options)
 	if err != nil {
 		return survey{}, err
 	}
@@ -56,7 +56,7 @@ func (m *Manager) survey(ctx context.Context, clusters Clusters, plan plan, inst
 	return s, nil
 }
 
-// VersionReached tells whether the network runs the target version: a complete
+// VersionReached tells whether the operands run the target version: a complete
 // render has no step left, every tracked workload has that version, and every
 // critical one has rolled out. It reads afresh and writes nothing.
 func (m *Manager) VersionReached(ctx context.Context, clusters Clusters) (bool, error) {
@@ -69,7 +69,7 @@ func (m *Manager) VersionReached(ctx context.Context, clusters Clusters) (bool, 
 	}
 	installed := m.noteInstalled(false)
 	if !installed {
-		operator, err := kube.Find[configv1.ClusterOperator](ctx, clusters.Guest, "", names.ClusterOperator)
+		operator, err := kube.Find[configv1.ClusterOperator](ctx, clusters.Guest, "", m.options.Operator.Name)
 		if err != nil {
 			return false, err
 		}
@@ -102,21 +102,21 @@ type Rollout struct {
 }
 
 // Inspect returns the progress of every tracked workload, and writes nothing.
-// Of options it uses Hosted and Version; an empty Version means the one that
+// Of options it uses Operator, Hosted and Version; an empty Version means the one that
 // the cluster's operator is working towards.
 func Inspect(ctx context.Context, clusters Clusters, options Options) ([]Rollout, error) {
-	if err := clusters.check(options.Hosted); err != nil {
+	if err := errors.Join(clusters.check(options.Hosted), options.Operator.check()); err != nil {
 		return nil, err
 	}
-	config, err := kube.Find[operv1.Network](ctx, clusters.Guest, "", marks.Singleton)
+	config, err := options.Operator.findConfig(ctx, clusters.Guest)
+	if err != nil {
+		return nil, fmt.Errorf("reading the object of operator %s: %w", options.Operator.Name, err)
+	}
+	operator, err := kube.Find[configv1.ClusterOperator](ctx, clusters.Guest, "", options.Operator.Name)
 	if err != nil {
 		return nil, err
 	}
-	operator, err := kube.Find[configv1.ClusterOperator](ctx, clusters.Guest, "", names.ClusterOperator)
-	if err != nil {
-		return nil, err
-	}
-	tracked, err := listTracked(ctx, clusters, options.Hosted)
+	tracked, err := listTracked(ctx, clusters, options)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ var ErrInvalidOptions = invalid.ErrOptions
 
 // Options configure a [Manager].
 type Options struct {
+	// Operator is whose status it is. Required.
+	Operator Operator
 	// Version is the release that the workloads should reach. Required.
 	Version string
 	// Clock drives the two-minute and ten-minute rules. Nil: the wall clock.
@@ -38,7 +40,7 @@ type Hosted struct {
 }
 
 // Clusters are the clients to work with, cached or not. Their scheme must have
-// the core, apps, and OpenShift config, operator and machineconfiguration groups.
+// the core, apps, and OpenShift config and machineconfiguration groups, and a typed [Operator.Config].
 type Clusters struct {
 	Guest client.Client
 	// Management is needed only with [Options.Hosted].
@@ -137,6 +139,10 @@ func New(options Options) (_ *Manager, err error) {
 		}
 		options.Hosted = new(*options.Hosted)
 	}
+	if err := options.Operator.check(); err != nil {
+		return nil, err
+	}
+	options.Operator.Config = options.Operator.emptyConfig() // the caller keeps its own
 	if options.Clock == nil {
 		options.Clock = clock.RealClock{}
 	}

@@ -23,7 +23,7 @@ func (r *run) noteTrouble() {
 	}
 	// A network error reads differently each time, so each write of the message would cause the next.
 	if !r.isShown(sourceStatus) || r.now.Sub(r.trouble.noted).Abs() >= minorDelay {
-		r.record(sourceStatus, &Error{Reason: "StatusError", Err: err, Transient: true})
+		r.record(sourceStatus, &Error{Reason: ReasonStatusError, Err: err, Transient: true})
 		r.trouble.noted = r.now
 	}
 }
@@ -40,13 +40,13 @@ func (r *run) isShown(source Source) bool {
 	return slices.ContainsFunc(r.failuresAt(r.now), func(f Failure) bool { return f.Source == source && f.Shown })
 }
 
-// withoutConfig are the conditions that replace the last known ones once Network.operator has been missing or unreadable for long.
+// withoutConfig are the conditions that replace the last known ones once the operator's object has been missing or unreadable for long.
 func (r *run) withoutConfig() (replacing conditions) {
 	message := clean(r.configProblem)
-	replacing.set(r.now, degraded, operv1.ConditionTrue, string(reasonNoConfig), message)
+	replacing.set(r.now, degraded, operv1.ConditionTrue, ReasonNoOperConfig, message)
 	if r.outOfReach {
-		replacing.set(r.now, available, operv1.ConditionUnknown, string(reasonNoConfig), message)
-		replacing.set(r.now, progressing, operv1.ConditionUnknown, string(reasonNoConfig), message)
+		replacing.set(r.now, available, operv1.ConditionUnknown, ReasonNoOperConfig, message)
+		replacing.set(r.now, progressing, operv1.ConditionUnknown, ReasonNoOperConfig, message)
 	}
 	return replacing
 }
@@ -57,7 +57,7 @@ func (r *run) decideOutOfReach() {
 	r.decideDegraded()
 	if r.isShown(sourceOperatorConfig) {
 		for _, c := range r.withoutConfig() {
-			r.conditions.set(r.now, c.Type, c.Status, c.Reason, c.Message)
+			r.conditions.set(r.now, c.Type, c.Status, Reason(c.Reason), c.Message)
 		}
 	}
 }

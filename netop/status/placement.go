@@ -64,7 +64,7 @@ func (r *run) findAbsentPods(ctx context.Context) error {
 			absent = append(absent, fmt.Sprintf("%s runs on no node, though as rendered it selects nodes such as %s; %s", w, nodes.Items[first].Name, remedy))
 		}
 	}
-	r.record(SourceAbsentPods, failureOf("NoPodsAvailable", mayPass, absent))
+	r.record(SourceAbsentPods, failureOf(ReasonNoPodsAvailable, mayPass, absent))
 	return nil
 }
 

@@ -41,7 +41,7 @@ func (r *run) findCrashingPods(ctx context.Context) error {
 		}
 	}
 	slices.Sort(crashing)
-	r.record(SourceCrashingPods, failureOf(crashLoopBackOff, true, crashing))
+	r.record(SourceCrashingPods, failureOf(ReasonCrashLoopBackOff, true, crashing))
 	return nil
 }
 

@@ -62,7 +62,7 @@ func (r *run) surveyPools(ctx context.Context) error {
 		}
 	}
 	slices.Sort(failing)
-	r.record(SourceMachineConfig, failureOf(reasonMachineConfig, false, slices.Compact(failing)))
+	r.record(SourceMachineConfig, failureOf(ReasonMachineConfig, false, slices.Compact(failing)))
 	r.pools.pending = pending
 	if !r.plan.rendered || slices.Equal(kept, stored) {
 		return nil

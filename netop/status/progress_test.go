@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"example.com/netop"
 	"example.com/netop/status"
 )
 
@@ -192,7 +193,7 @@ var _ = Describe("Progress", func() {
 		sync(ctx)
 		syncAfter(ctx, time.Hour)
 		connection.Reset()
-		Expect(status.Inspect(ctx, clusters, status.Options{})).To(Equal([]status.Rollout{
+		Expect(status.Inspect(ctx, clusters, status.Options{Operator: netop.StatusOperator()})).To(Equal([]status.Rollout{
 			{Workload: node.Workload, Version: target, Desired: 3, Updated: 1, Available: 2, Pending: "is rolling out (1 of 3 pods updated)", Hung: true},
 			{Workload: webhook.Workload, Version: "4.22.0", Desired: 1, Updated: 1, Available: 1, Pending: "is waiting for its turn to move to version " + target},
 		}))

@@ -14,11 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
-	"example.com/internal/marks"
-	"example.com/netop/internal/names"
 )
-
-const fieldManager = names.Operator + "/status-manager"
 
 // appliedCondition sends an empty reason and message too, which clears them whoever owns them.
 type appliedCondition struct {
@@ -42,10 +38,10 @@ func (r *run) publishConfig(ctx context.Context) error {
 		status.Conditions = append(status.Conditions, appliedCondition{c.Type, c.Status, c.LastTransitionTime, c.Reason, c.Message})
 	}
 	// The resourceVersion protects the conditions of other writers, which are sent along.
-	fields := kube.Fields{ResourceVersion: r.config.ResourceVersion, Status: status}
-	target := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton}}
-	if err := kube.ApplyStatus(ctx, r.clusters.Guest, fieldManager, target, fields); kube.IgnoreMissing(err) != nil {
-		return fmt.Errorf("writing the status of Network.operator.openshift.io/cluster: %w", err)
+	fields := kube.Fields{ResourceVersion: r.config.whole.GetResourceVersion(), Status: status}
+	target := kube.Metadata(r.configKind, r.config.whole.GetNamespace(), r.config.whole.GetName())
+	if err := kube.ApplyStatus(ctx, r.clusters.Guest, r.options.Operator.statusManager(), target, fields); kube.IgnoreMissing(err) != nil {
+		return fmt.Errorf("writing the status of %s: %w", r.configName(), err)
 	}
 	return nil
 }
@@ -55,12 +51,12 @@ func (r *run) ensureOperator(ctx context.Context) error {
 	if r.operator != nil || r.noOperatorAPI {
 		return nil
 	}
-	operator := emptyOperator()
-	if err := r.clusters.Guest.Create(ctx, operator, client.FieldOwner(names.Operator)); err != nil {
+	operator := r.options.Operator.clusterOperator()
+	if err := r.clusters.Guest.Create(ctx, operator, client.FieldOwner(r.options.Operator.fieldManager())); err != nil {
 		if r.noOperatorAPI = kube.IsMissing(err); r.noOperatorAPI {
 			return nil
 		}
-		return fmt.Errorf("creating ClusterOperator/network: %w", err)
+		return fmt.Errorf("creating ClusterOperator/%s: %w", r.options.Operator.Name, err)
 	}
 	r.operator = operator
 	return nil
@@ -94,8 +90,8 @@ func (r *run) storeState(ctx context.Context) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	if err := annotate(ctx, r.clusters.Guest, names.Operator, emptyOperator(), changes); err != nil {
-		return fmt.Errorf("annotating ClusterOperator/network: %w", err)
+	if err := annotate(ctx, r.clusters.Guest, r.options.Operator.fieldManager(), r.options.Operator.clusterOperator(), changes); err != nil {
+		return fmt.Errorf("annotating ClusterOperator/%s: %w", r.options.Operator.Name, err)
 	}
 	if lastSeen != nil {
 		r.history.stored = *lastSeen
@@ -112,7 +108,7 @@ func (r *run) publishOperator(ctx context.Context) error {
 	old := conditionsOf(r.operator)
 	updated := slices.Clone(old)
 	for _, c := range r.conditions {
-		updated.set(c.LastTransitionTime.Time, c.Type, c.Status, c.Reason, c.Message)
+		updated.set(c.LastTransitionTime.Time, c.Type, c.Status, Reason(c.Reason), c.Message)
 	}
 	status := struct {
 		Conditions conditions                `json:"conditions"`
@@ -124,14 +120,10 @@ func (r *run) publishOperator(ctx context.Context) error {
 	if status.Versions == nil && equality.Semantic.DeepEqual(old, updated) {
 		return nil
 	}
-	if err := patchStatus(ctx, r.clusters.Guest, emptyOperator(), "", status); err != nil {
-		return fmt.Errorf("writing the status of ClusterOperator/network: %w", err)
+	if err := r.patchStatus(ctx, r.clusters.Guest, r.options.Operator.clusterOperator(), "", status); err != nil {
+		return fmt.Errorf("writing the status of ClusterOperator/%s: %w", r.options.Operator.Name, err)
 	}
 	return nil
-}
-
-func emptyOperator() *configv1.ClusterOperator {
-	return &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: names.ClusterOperator}}
 }
 
 // mergePatch is the body of a JSON merge patch.
@@ -154,8 +146,8 @@ func annotate(ctx context.Context, c client.Client, manager string, target clien
 }
 
 // patchStatus is unconditional if resourceVersion is empty.
-func patchStatus(ctx context.Context, c client.Client, target client.Object, resourceVersion string, status any) error {
+func (r *run) patchStatus(ctx context.Context, c client.Client, target client.Object, resourceVersion string, status any) error {
 	patch := mergePatch{Status: status}
 	patch.Metadata.ResourceVersion = resourceVersion
-	return c.Status().Patch(ctx, target, patch, client.FieldOwner(names.Operator))
+	return c.Status().Patch(ctx, target, patch, client.FieldOwner(r.options.Operator.fieldManager()))
 }

@@ -43,7 +43,7 @@ func (r *run) failuresToStore() (string, error) {
 	return string(value), err
 }
 
-// Published returns the failures that make ClusterOperator/network Degraded,
+// Published returns the failures that make a ClusterOperator Degraded,
 // for a program other than the operator. The first is the one that the
 // condition shows; if it is the only one, its Source is not known.
 func Published(operator *configv1.ClusterOperator) []Failure {

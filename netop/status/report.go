@@ -17,10 +17,7 @@ const (
 	// maxMessage is in bytes, and well within what any condition's schema allows.
 	maxMessage = 8 << 10
 
-	reasonInternalError Reason = "InternalError"
-	reasonNoConfig      Reason = "NoOperConfig"
-
-	// sourceOperatorConfig fails while Network.operator cannot be read. It comes
+	// sourceOperatorConfig fails while the operator's object cannot be read. It comes
 	// first, since nothing else can be published there either.
 	sourceOperatorConfig Source = "OperatorConfig"
 	// sourceStatus fails while the status itself cannot be worked out or written in full.
@@ -98,6 +95,9 @@ func (m *Manager) failuresAt(now time.Time) []Failure {
 	return failures
 }
 
+// BuiltIn tells whether the source is one that this package names.
+func (s Source) BuiltIn() bool { return rank(s) < rank("") }
+
 func rank(source Source) int {
 	order := []Source{
 		sourceOperatorConfig, SourcePanic, SourceClusterConfig, SourceMainPass, SourceProxy, SourceCAInjector,
@@ -112,7 +112,7 @@ func rank(source Source) int {
 
 // publishable returns err with a reason and a message that are fit for a condition.
 func publishable(err error) *Error {
-	failure, text := &Error{Reason: reasonInternalError}, err.Error()
+	failure, text := &Error{Reason: ReasonInternalError}, err.Error()
 	if given, ok := errors.AsType[*Error](err); ok {
 		failure.Transient = given.Transient
 		if validReason.MatchString(string(given.Reason)) {
@@ -120,17 +120,9 @@ func publishable(err error) *Error {
 			text = strings.Replace(text, string(given.Reason)+": ", "", 1)
 		}
 	}
-	failure.Err = cleanedError{text: clean(text), cause: err}
+	failure.Err = redact.Reworded(err, clean(text))
 	return failure
 }
-
-type cleanedError struct {
-	text  string
-	cause error
-}
-
-func (e cleanedError) Error() string { return e.text }
-func (e cleanedError) Unwrap() error { return e.cause }
 
 // clean returns text as the API server will store it, so that it compares equal later.
 func clean(text string) string {

@@ -20,6 +20,7 @@ import (
 	"example.com/envtest"
 	"example.com/internal/kube"
 	"example.com/internal/testing/suite"
+	"example.com/netop"
 	"example.com/netop/status"
 )
 
@@ -71,7 +72,7 @@ var _ = BeforeEach(func(ctx SpecContext) {
 // restart replaces the manager with what a new process would make.
 func restart(adjust ...func(*status.Options)) {
 	GinkgoHelper()
-	options := status.Options{Version: target, Clock: clock}
+	options := status.Options{Operator: netop.StatusOperator(), Version: target, Clock: clock}
 	for _, f := range adjust {
 		f(&options)
 	}

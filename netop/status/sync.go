@@ -9,14 +9,14 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
-	"example.com/internal/marks"
+	"example.com/internal/retry"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 	stepLimit, surveyLimit = 20 * time.Second, time.Minute
 )
 
-// Sync works out the status and writes whatever differs: on Network.operator,
+// Sync works out the status and writes whatever differs: on [Operator.Config],
 // on the ClusterOperator and, when hosted, on the HostedControlPlane. What one
 // failed request does not touch is still published, and no request may use up
 // all of ctx's time. A failure that lasts is itself published as Degraded.
@@ -40,10 +40,14 @@ func (m *Manager) Sync(ctx context.Context, clusters Clusters) (again time.Durat
 	if err := clusters.check(m.options.Hosted); err != nil {
 		return 0, err
 	}
+	configKind, err := clusters.Guest.GroupVersionKindFor(m.options.Operator.Config)
+	if err != nil {
+		return 0, fmt.Errorf("status: Operator.Config: %w", err)
+	}
 	m.syncing.Lock()
 	defer m.syncing.Unlock()
 	for attempt := 1; ; attempt++ {
-		r := &run{Manager: m, clusters: clusters, now: m.options.Clock.Now(), plan: m.currentPlan()}
+		r := &run{Manager: m, clusters: clusters, configKind: configKind, now: m.options.Clock.Now(), plan: m.currentPlan()}
 		err := r.sync(ctx)
 		if attempt < maxAttempts && isRace(err) {
 			continue
@@ -65,7 +69,8 @@ type run struct {
 	plan     plan
 	again    time.Duration
 
-	config     *operv1.Network           // nil if missing or unreadable
+	configKind schema.GroupVersionKind
+	config     *operatorConfig           // nil if missing or unreadable
 	operator   *configv1.ClusterOperator // likewise
 	conditions conditions
 	installed  bool
@@ -129,13 +134,21 @@ func (r *run) keepConditions() {
 	r.Manager.conditions = r.conditions
 }
 
+func (r *run) configName() string {
+	return r.configKind.GroupKind().String() + "/" + r.options.Operator.Config.GetName()
+}
+
 func (r *run) readConfig(ctx context.Context) (err error) {
-	r.config, err = kube.Find[operv1.Network](ctx, r.clusters.Guest, "", marks.Singleton)
+	r.config, err = r.options.Operator.findConfig(ctx, r.clusters.Guest)
 	var lines []string
 	if err != nil {
-		lines = []string{"Network.operator.openshift.io/cluster cannot be read: " + err.Error()}
+		err = fmt.Errorf("%s cannot be read: %w", r.configName(), err)
+		lines = []string{err.Error()}
 	} else if r.config == nil {
-		lines = []string{"Network.operator.openshift.io/cluster does not exist; it is made from a valid Network.config.openshift.io/cluster"}
+		lines = []string{r.configName() + " does not exist"}
+		if origin := r.options.Operator.Origin; origin != "" {
+			lines[0] += "; it is made from " + origin
+		}
 		for _, failure := range r.failuresAt(r.now) {
 			if failure.Source == SourceClusterConfig {
 				lines = append(lines, failure.Err.Error())
@@ -143,18 +156,18 @@ func (r *run) readConfig(ctx context.Context) (err error) {
 		}
 	}
 	r.configProblem = strings.Join(lines, "\n")
-	r.record(sourceOperatorConfig, failureOf(reasonNoConfig, true, lines))
+	r.record(sourceOperatorConfig, failureOf(ReasonNoOperConfig, true, lines))
 	return err
 }
 
 func (r *run) readOperator(ctx context.Context) error {
-	operator := emptyOperator()
+	operator := r.options.Operator.clusterOperator()
 	err := r.clusters.Guest.Get(ctx, client.ObjectKeyFromObject(operator), operator)
 	r.noOperatorAPI = meta.IsNoMatchError(err)
 	if err == nil {
 		r.operator = operator
 	} else if !kube.IsMissing(err) {
-		return fmt.Errorf("reading ClusterOperator/network: %w", err)
+		return fmt.Errorf("reading ClusterOperator/%s: %w", operator.Name, err)
 	}
 	return nil
 }
@@ -198,11 +211,7 @@ func (r *run) onlyMessageDiffers(published conditions) bool {
 	return old != message && equality.Semantic.DeepEqual(without, published)
 }
 
-func (r *run) wakeIn(delay time.Duration) {
-	if r.again == 0 || delay < r.again {
-		r.again = delay
-	}
-}
+func (r *run) wakeIn(delay time.Duration) { r.again = retry.Sooner(r.again, delay) }
 
 // deferral is a write that is being put off.
 type deferral struct{ since time.Time }

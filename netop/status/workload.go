@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
@@ -55,12 +56,12 @@ func describe(cluster string, object client.Object) liveWorkload {
 	case *appsv1.Deployment:
 		s := o.Status
 		w.Kind, w.selector, w.status, observed = kindDeployment, o.Spec.Selector, s, s.ObservedGeneration
-		w.desired, w.current, w.updated = replicas(o.Spec.Replicas), s.Replicas, s.UpdatedReplicas
+		w.desired, w.current, w.updated = ptr.Deref(o.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas
 		w.available, w.unavailable, w.starved = s.AvailableReplicas, s.UnavailableReplicas, s.UnavailableReplicas > 0
 	case *appsv1.StatefulSet:
 		s := o.Status
 		w.Kind, w.selector, w.status, observed = kindStatefulSet, o.Spec.Selector, s, s.ObservedGeneration
-		w.desired, w.current, w.updated = replicas(o.Spec.Replicas), s.Replicas, s.UpdatedReplicas
+		w.desired, w.current, w.updated = ptr.Deref(o.Spec.Replicas, 1), s.Replicas, s.UpdatedReplicas
 		w.available, w.starved = s.AvailableReplicas, s.ReadyReplicas == 0
 		if s.ReadyReplicas > 0 {
 			w.unavailable = s.Replicas - s.ReadyReplicas
@@ -84,13 +85,6 @@ func (w liveWorkload) hasMovedSince(earlier any) bool {
 		earlier = before
 	}
 	return !equality.Semantic.DeepEqual(earlier, w.status)
-}
-
-func replicas(count *int32) int32 {
-	if count == nil {
-		return 1
-	}
-	return *count
 }
 
 // podsPending says what the workload's pods have yet to do, if anything. After
@@ -149,8 +143,8 @@ func withoutPodTemplate() watchcache.View {
 }
 
 // listTracked returns the workloads that carry this cluster's label, in a stable order.
-func listTracked(ctx context.Context, clusters Clusters, hosted *Hosted) ([]liveWorkload, error) {
-	value := marks.Standalone
+func listTracked(ctx context.Context, clusters Clusters, options Options) ([]liveWorkload, error) {
+	value, hosted := marks.Standalone, options.Hosted
 	if hosted != nil {
 		infrastructure, err := kube.Find[configv1.Infrastructure](ctx, clusters.Guest, "", marks.Singleton)
 		if infrastructure == nil || !marks.IsHostedStatusValue(infrastructure.Status.InfrastructureName) {
@@ -176,7 +170,7 @@ func listTracked(ctx context.Context, clusters Clusters, hosted *Hosted) ([]live
 	var tracked []liveWorkload
 	for _, p := range places {
 		err := clusters.of(p.Workload).List(ctx, p.list,
-			client.InNamespace(p.Namespace), client.MatchingLabels{marks.StatusLabel: value}, withoutPodTemplate())
+			client.InNamespace(p.Namespace), client.MatchingLabels{options.Operator.label(): value}, withoutPodTemplate())
 		if err == nil {
 			err = meta.EachListItem(p.list, func(item runtime.Object) error {
 				if object, ok := item.(client.Object); ok && object.GetDeletionTimestamp() == nil {

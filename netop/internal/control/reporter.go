@@ -3,12 +3,14 @@ package control
 import (
 	"sync"
 
+	"example.com/netop/internal/metrics"
 	"example.com/netop/status"
 )
 
 // Reporter is where all the runners of an instance report.
 type Reporter struct {
-	Status *status.Manager
+	Status  *status.Manager
+	Metrics *metrics.Metrics
 
 	mu     sync.Mutex
 	panics map[string]error // by controller

@@ -16,6 +16,7 @@ import (
 	"example.com/internal/redact"
 	"example.com/internal/retry"
 	"example.com/internal/watchcache"
+	"example.com/netop/internal/metrics"
 )
 
 const (
@@ -34,7 +35,7 @@ type Runner struct {
 	sync       Sync
 	reporter   *Reporter
 	cached     []*watchcache.Client
-	wake       chan struct{}
+	wake       retry.Signal
 
 	mu         sync.Mutex
 	conflicted bool // the last run ended in a conflict
@@ -49,7 +50,7 @@ type Access struct {
 
 // NewRunner makes no request.
 func NewRunner(controller Controller, settings Settings, guest, management Access, reporter *Reporter) *Runner {
-	r := &Runner{controller: controller, reporter: reporter, wake: make(chan struct{}, 1)}
+	r := &Runner{controller: controller, reporter: reporter, wake: retry.NewSignal()}
 	r.env = &Env{Settings: settings, Guest: r.cluster(guest), Management: r.cluster(management)}
 	r.sync = controller.New(r.env)
 	return r
@@ -65,12 +66,7 @@ func (r *Runner) cluster(access Access) kube.Cluster {
 }
 
 // Wake asks [Runner.Loop] for a run. It never blocks.
-func (r *Runner) Wake() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
-}
+func (r *Runner) Wake() { r.wake.Raise() }
 
 // Close releases the controller's watches.
 func (r *Runner) Close() {
@@ -79,11 +75,7 @@ func (r *Runner) Close() {
 	}
 }
 
-// Run runs the controller once, and reports the outcome to the status.
-func (r *Runner) Run(ctx context.Context) (again time.Duration, err error) {
-	return r.runWithin(ctx, runLimit)
-}
-
+// runWithin runs the controller once, and reports the outcome to the status and the metrics.
 func (r *Runner) runWithin(ctx context.Context, limit time.Duration) (again time.Duration, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -91,6 +83,7 @@ func (r *Runner) runWithin(ctx context.Context, limit time.Duration) (again time
 	limited, cancel := context.WithTimeout(logr.NewContext(ctx, log), limit)
 	defer cancel()
 
+	started := time.Now()
 	again, panicked, err := r.recovering(limited)
 	for _, cached := range r.cached {
 		cached.EndRound(err == nil)
@@ -102,16 +95,24 @@ func (r *Runner) runWithin(ctx context.Context, limit time.Duration) (again time
 	_, waiting := errors.AsType[*Waiting](err)
 	firstConflict := retry.IsConflict(err) && !r.conflicted
 	r.conflicted = retry.IsConflict(err)
+	result := metrics.Error
+	defer func() { r.reporter.Metrics.Run(r.controller.Name, result, time.Since(started)) }()
 	switch {
 	case panicked != nil:
 		log.Error(panicked, "run failed")
 		return 0, panicked
 	case retry.IsPassingConflict(ctx, err):
+		result = metrics.Requeue
 		log.V(1).Info("something changed meanwhile; trying again", "cause", redact.Text(err.Error()))
 	case waiting:
+		result = metrics.Requeue
 		log.Info(err.Error())
 	case err != nil:
 		log.Error(redact.Error(err), "run failed")
+	case again > 0:
+		result = metrics.RequeueAfter
+	default:
+		result = metrics.Success
 	}
 	if r.controller.Source != "" && !firstConflict { // one says nothing of how things stand
 		err = Transient(r.controller.Reason, err)
@@ -140,32 +141,19 @@ func (r *Runner) Loop(ctx context.Context) {
 		default:
 		}
 		started := r.env.Clock.Now()
-		again, err := r.Run(retry.AfterFailures(ctx, backoff.NumRequeues(struct{}{})))
-		var backedOff <-chan time.Time
+		again, err := r.runWithin(retry.AfterFailures(ctx, backoff.NumRequeues(struct{}{})), runLimit)
+		var moment time.Time
+		if again > 0 {
+			moment = started.Add(again)
+		}
+		stopBackoff := func() bool { return false }
 		if err != nil {
-			backedOff = time.After(backoff.When(struct{}{}))
+			stopBackoff = time.AfterFunc(backoff.When(struct{}{}), r.Wake).Stop
 		} else {
 			backoff.Forget(struct{}{})
 		}
-		select { // events that come together start one run
-		case <-time.After(cmp.Or(r.controller.Pace, defaultPace)):
-		case <-ctx.Done():
-		}
-		r.await(ctx, backedOff, started, again)
-	}
-}
-
-func (r *Runner) await(ctx context.Context, backedOff <-chan time.Time, started time.Time, again time.Duration) {
-	var moment time.Time
-	if again > 0 {
-		moment = started.Add(again)
-	}
-	due, stop := retry.Alarm(r.env.Clock, moment)
-	defer stop()
-	select {
-	case <-ctx.Done():
-	case <-r.wake:
-	case <-backedOff:
-	case <-due:
+		retry.Pause(ctx, cmp.Or(r.controller.Pace, defaultPace)) // events that come together start one run
+		retry.Await(ctx, r.env.Clock, moment, r.wake)
+		stopBackoff()
 	}
 }

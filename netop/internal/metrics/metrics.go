@@ -16,6 +16,9 @@ const prefix = "openshift_network_operator_"
 
 // Metrics is one collector, so that it is registered and unregistered as a whole.
 type Metrics struct {
+	runs, runErrors *prometheus.CounterVec
+	runTime         *prometheus.HistogramVec
+
 	passes  *prometheus.HistogramVec
 	objects *prometheus.CounterVec
 	repairs *prometheus.CounterVec
@@ -27,30 +30,55 @@ type Metrics struct {
 
 // New returns metrics that ask conditions at each scrape.
 func New(conditions func() []operv1.OperatorCondition) *Metrics {
+	buckets := prometheus.ExponentialBuckets(0.005, 4, 8)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + name, Help: help}, labels)
+	}
+	histogram := func(name, help string, labels ...string) *prometheus.HistogramVec {
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: buckets}, labels)
+	}
 	return &Metrics{
-		passes: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: prefix + "pass_duration_seconds", Help: "How long main passes took.",
-			Buckets: prometheus.ExponentialBuckets(0.005, 4, 8),
-		}, []string{"result"}),
-		objects: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: prefix + "applies_total", Help: "Objects that main passes handled, by outcome.",
-		}, []string{"outcome"}),
-		repairs: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: prefix + "drift_repairs_total", Help: "Objects put back after someone edited or deleted them.",
-		}, []string{"kind"}),
+		// These three are controller-runtime's, but for the prefix.
+		runs:      counter("reconcile_total", "Runs of each controller.", "controller", "result"),
+		runErrors: counter("reconcile_errors_total", "Runs of each controller that failed.", "controller"),
+		runTime:   histogram("reconcile_time_seconds", "How long each controller's runs took.", "controller"),
+
+		passes:     histogram("pass_duration_seconds", "How long main passes took.", "result"),
+		objects:    counter("applies_total", "Objects that main passes handled, by outcome.", "outcome"),
+		repairs:    counter("drift_repairs_total", "Objects put back after someone edited or deleted them.", "kind"),
 		condition:  prometheus.NewDesc(prefix+"condition", "The operator's conditions: 1 if True, 0 if False, -1 if Unknown.", []string{"type", "reason"}, nil),
 		ipsec:      prometheus.NewDesc(prefix+"ipsec_state", "Always 1; the labels give the IPsec mode and whether it was set the old way.", []string{"mode", "is_legacy_api"}, nil),
 		conditions: conditions,
 	}
 }
 
+// Result is how a controller's run ended, in controller-runtime's words.
+type Result string
+
+// The results.
+const (
+	Success      Result = "success"
+	Error        Result = "error"
+	Requeue      Result = "requeue"
+	RequeueAfter Result = "requeue_after"
+)
+
+// Run records one run of a controller.
+func (m *Metrics) Run(controller string, result Result, took time.Duration) {
+	m.runs.WithLabelValues(controller, string(result)).Inc()
+	m.runTime.WithLabelValues(controller).Observe(took.Seconds())
+	if failed := m.runErrors.WithLabelValues(controller); result == Error { // a rate needs the zero before it
+		failed.Inc()
+	}
+}
+
 // Pass records a main pass.
 func (m *Metrics) Pass(took time.Duration, err error) {
-	result := "success"
+	result := Success
 	if err != nil {
-		result = "error"
+		result = Error
 	}
-	m.passes.WithLabelValues(result).Observe(took.Seconds())
+	m.passes.WithLabelValues(string(result)).Observe(took.Seconds())
 }
 
 // Changes records what a pass applied or pruned.
@@ -77,20 +105,24 @@ func (m *Metrics) IPsec(spec *operv1.NetworkSpec) {
 	m.ipsecLabels.Store(&[]string{string(mode), legacy})
 }
 
+func (m *Metrics) vectors() []prometheus.Collector {
+	return []prometheus.Collector{m.runs, m.runErrors, m.runTime, m.passes, m.objects, m.repairs}
+}
+
 // Describe implements [prometheus.Collector].
 func (m *Metrics) Describe(descriptions chan<- *prometheus.Desc) {
-	m.passes.Describe(descriptions)
-	m.objects.Describe(descriptions)
-	m.repairs.Describe(descriptions)
+	for _, vector := range m.vectors() {
+		vector.Describe(descriptions)
+	}
 	descriptions <- m.condition
 	descriptions <- m.ipsec
 }
 
 // Collect implements [prometheus.Collector].
 func (m *Metrics) Collect(metrics chan<- prometheus.Metric) {
-	m.passes.Collect(metrics)
-	m.objects.Collect(metrics)
-	m.repairs.Collect(metrics)
+	for _, vector := range m.vectors() {
+		vector.Collect(metrics)
+	}
 	gauge := func(description *prometheus.Desc, value float64, labels ...string) {
 		if metric, err := prometheus.NewConstMetric(description, prometheus.GaugeValue, value, labels...); err == nil {
 			metrics <- metric

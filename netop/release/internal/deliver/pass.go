@@ -16,8 +16,8 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/retry"
 	"example.com/netop/release/internal/failure"
-	"example.com/netop/release/internal/jobs"
 	"example.com/netop/release/internal/payload"
 	"example.com/netop/release/internal/taskgraph"
 )
@@ -130,7 +130,7 @@ func (p *pass) runTask(ctx context.Context, n int) (done bool, last *failure.Obs
 			Reason: failure.ReasonFor(err), Effect: failure.Fail,
 			Message: fmt.Sprintf("could not update %s (%d of %d): %v", m.ID, n+1, len(p.Manifests), err),
 		}
-		if retries.Steps == 0 || !jobs.Pause(ctx, p.options.Clock, retries.Step(), nil) {
+		if retries.Steps == 0 || !retry.After(ctx, p.options.Clock, retries.Step(), nil) {
 			return false, last
 		}
 	}

@@ -107,8 +107,7 @@ func (p *pass) await(ctx context.Context, m payload.Manifest) error {
 }
 
 func (p *pass) check(ctx context.Context, reader client.Reader, m payload.Manifest, verdict judge) error {
-	live := &unstructured.Unstructured{}
-	live.SetGroupVersionKind(m.Object.GroupVersionKind())
+	live := kube.Unstructured(m.Object.GroupVersionKind(), m.Namespace, m.Name)
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(m.Object), live); err != nil {
 		return err
 	}

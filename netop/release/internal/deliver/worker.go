@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"example.com/internal/retry"
 	"example.com/netop/release/internal/failure"
-	"example.com/netop/release/internal/jobs"
 	"example.com/netop/release/internal/taskgraph"
 )
 
@@ -26,7 +26,7 @@ type Progress struct {
 type Schedule struct {
 	Interval time.Duration
 	// Changed ends the pause of an unfinished install or update.
-	Changed jobs.Signal
+	Changed retry.Signal
 	// Report is called one at a time, and must not block. PassEnded follows each whole pass.
 	Report    func(Progress)
 	PassEnded func()
@@ -59,7 +59,7 @@ func (d *Deliverer) Run(ctx context.Context, work Work, mode taskgraph.Mode, sch
 		}
 		schedule.PassEnded()
 		schedule.Report(progress)
-		if !jobs.Pause(ctx, d.options.Clock, pause, wake) {
+		if !retry.After(ctx, d.options.Clock, pause, wake) {
 			return
 		}
 	}
@@ -80,7 +80,7 @@ func (d *Deliverer) limitedPass(ctx context.Context, work Work, mode taskgraph.M
 	defer timing.Wait()
 	defer cancel()
 	timing.Start(func() {
-		jobs.Pause(ctx, d.options.Clock, limit, nil)
+		retry.After(ctx, d.options.Clock, limit, nil)
 		cancel()
 	})
 	done, obstacles := d.Pass(ctx, work, mode, attempt, onDone)

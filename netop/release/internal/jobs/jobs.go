@@ -7,51 +7,24 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/utils/clock"
 
 	"example.com/internal/guard"
+	"example.com/internal/retry"
 )
-
-// Signal wakes one waiter. Several raises before it looks count as one.
-type Signal chan struct{}
-
-// NewSignal returns one that is not raised.
-func NewSignal() Signal { return make(Signal, 1) }
-
-// Raise never blocks.
-func (s Signal) Raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
-// Pause waits for the duration or the signal, which may be nil, and tells whether ctx is still alive.
-func Pause(ctx context.Context, c clock.Clock, duration time.Duration, wake Signal) bool {
-	timer := c.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C():
-	case <-wake:
-	}
-	return ctx.Err() == nil
-}
 
 // Group is the goroutines of one loop. A panic in one ends all.
 type Group struct {
 	running  sync.WaitGroup
 	cancel   context.CancelCauseFunc
 	panicked atomic.Pointer[error]
-	changed  Signal
+	changed  retry.Signal
 	log      logr.Logger
 }
 
 // NewGroup returns the context that the goroutines are to use. changed is raised whenever a job has news.
-func NewGroup(ctx context.Context, changed Signal) (*Group, context.Context) {
+func NewGroup(ctx context.Context, changed retry.Signal) (*Group, context.Context) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	return &Group{cancel: cancel, changed: changed, log: logr.FromContextOrDiscard(ctx)}, ctx
 }
