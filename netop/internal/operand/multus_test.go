@@ -248,12 +248,6 @@ func TestAChangeRestartsOnlyThePodsThatReadIt(t *testing.T) {
 		"an additional network": {func(in *render.Input) {
 			in.Spec.AdditionalNetworks = rendertest.Named(t, "additional-networks").Spec.AdditionalNetworks
 		}, nil},
-		"a new system namespace": {
-			func(in *render.Input) {
-				in.Cluster.SystemNamespaces = append(in.Cluster.SystemNamespaces, "openshift-dns")
-			},
-			[]string{"multus-admission-controller"},
-		},
 	} {
 		after := rendered(t, "third-party", test.change)
 		restarted := slices.DeleteFunc(slices.Clone(workloads), func(workload string) bool {

@@ -54,15 +54,11 @@ func TestTheAdmissionControllersCommandLine(t *testing.T) {
 	}
 }
 
-func TestCreatingOurNamespacesDoesNotRestartTheAdmissionController(t *testing.T) {
+func TestANewSystemNamespaceDoesNotRestartTheAdmissionController(t *testing.T) {
 	for _, variant := range []string{"frr", "third-party", "hosted"} {
 		before := rendered(t, variant)
 		after := rendered(t, variant, func(in *render.Input) {
-			for _, object := range before.Objects {
-				if object.GetKind() == "Namespace" && object.GetLabels()["openshift.io/cluster-monitoring"] == "true" {
-					in.Cluster.SystemNamespaces = slices.Insert(in.Cluster.SystemNamespaces, 0, object.GetName())
-				}
-			}
+			in.Cluster.SystemNamespaces = slices.Insert(in.Cluster.SystemNamespaces, 0, "openshift-dns")
 		})
 		NewWithT(t).Expect(rendertest.Pod(t, after, names.AdmissionController)).To(Equal(rendertest.Pod(t, before, names.AdmissionController)), variant)
 	}

@@ -18,6 +18,7 @@ import (
 const (
 	certVolume = "webhook-certs"
 	certDir    = "/etc/webhook"
+	ignoredKey = "ignored-namespaces"
 	serverPath = "/usr/bin/webhook"
 )
 
@@ -107,20 +108,26 @@ func server(in *render.Input, metricsHost string) build.Container {
 			"-tls-cert-file="+certDir+"/tls.crt",
 			fmt.Sprintf("-metrics-listen-address=%s:%d", metricsHost, ownMetricsPort),
 			"-alsologtostderr=true",
-			build.Literal("-ignore-namespaces="+ignoredNamespaces(in))).
+			"-ignore-namespaces=$(IGNORED_NAMESPACES)").
+		WithEnv(core.EnvVar().WithName("IGNORED_NAMESPACES").WithValueFrom(core.EnvVarSource().
+			WithConfigMapKeyRef(core.ConfigMapKeySelector().WithName(name).WithKey(ignoredKey)))).
 		WithPorts(build.Port("metrics-port", ownMetricsPort)).
 		WithResources(build.Requests("10m", "50Mi")).
 		WithVolumeMounts(build.Mount(certVolume, certDir).WithReadOnly(true))
 }
 
-// ignoredNamespaces are those whose pods the server does not count. The
-// operands' own are always listed, so that creating one restarts nothing.
-func ignoredNamespaces(in *render.Input) string {
+// ignoredNamespaces lists those whose pods the server does not count. That only saves it
+// memory, which is not worth a restart: it takes up a new list whenever it next starts.
+func ignoredNamespaces(in *render.Input) *core.ConfigMapApplyConfiguration {
 	all := append([]string{
 		"openshift-etcd", "openshift-console", "openshift-ingress-canary",
 		names.MultusNamespace, names.OVNNamespace, names.NodeIdentityNamespace, names.DiagnosticsNamespace,
 		"openshift-kube-proxy", "openshift-frr-k8s", "openshift-network-console",
 	}, in.Cluster.SystemNamespaces...)
 	slices.Sort(all)
-	return strings.Join(slices.Compact(all), ",")
+	list := core.ConfigMap(name, home(in)).WithData(build.Labels{ignoredKey: strings.Join(slices.Compact(all), ",")})
+	if in.Hosted != nil {
+		list.WithAnnotations(build.Management())
+	}
+	return list
 }
