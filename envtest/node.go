@@ -105,7 +105,8 @@ type Refusal struct {
 	Verb, URL, Message string
 }
 
-// Refusals returns every refusal so far, from the audit log of a cluster with [RealNodes]. It shows the rights that a pod lacks.
+// Refusals returns every refusal so far, from the audit log of a cluster with [RealNodes]. It shows
+// the rights that a pod lacks, and leaves out what the API server refused while it was itself starting.
 func (c *Cluster) Refusals() (refusals []Refusal, _ error) {
 	if c.nodes == nil {
 		return nil, errSimulatedNodes

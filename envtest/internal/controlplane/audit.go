@@ -7,7 +7,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 )
 
 const auditPolicyFile, auditLogFile = "audit-policy.yaml", "audit.log"
@@ -20,6 +23,29 @@ rules:
 - {level: None, userGroups: ["system:masters"]}
 - {level: Metadata}
 `
+
+// readiness is when the API server was ready. Until then it may refuse anything, since it
+// has yet to read the roles. A real cluster's load balancer would send it no requests.
+type readiness struct {
+	mu sync.Mutex
+	// changes alternate, and the first is to ready.
+	changes []time.Time
+}
+
+func (r *readiness) set(ready bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ready != (len(r.changes)%2 == 1) {
+		r.changes = append(r.changes, time.Now())
+	}
+}
+
+func (r *readiness) at(moment time.Time) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	earlier, _ := slices.BinarySearchFunc(r.changes, moment, time.Time.Compare)
+	return earlier%2 == 1
+}
 
 // Refusal has the fields of envtest.Refusal, which documents them.
 type Refusal struct{ User, Verb, URL, Message string }
@@ -34,9 +60,10 @@ func (p *ControlPlane) Refusals() ([]Refusal, error) {
 	var refusals []Refusal
 	for events := json.NewDecoder(log); ; {
 		var event struct {
-			Verb, RequestURI string
-			User             struct{ Username string }
-			ResponseStatus   struct {
+			Verb, RequestURI         string
+			RequestReceivedTimestamp time.Time
+			User                     struct{ Username string }
+			ResponseStatus           struct {
 				Code    int
 				Message string
 			}
@@ -46,7 +73,7 @@ func (p *ControlPlane) Refusals() ([]Refusal, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if event.ResponseStatus.Code == http.StatusForbidden {
+		if event.ResponseStatus.Code == http.StatusForbidden && p.readiness.at(event.RequestReceivedTimestamp) {
 			path, _, _ := strings.Cut(event.RequestURI, "?")
 			refusals = append(refusals, Refusal{event.User.Username, event.Verb, path, event.ResponseStatus.Message})
 		}

@@ -55,6 +55,7 @@ type ControlPlane struct {
 	options     Options
 	ca          *pki.Pair
 	group       *group
+	readiness   readiness
 	port        int
 	reservation io.Closer
 	http        *http.Client
@@ -154,11 +155,16 @@ func advertiseAddress(serviceRange string) string {
 
 // AwaitReady waits until the API server has made its own roles, namespaces and the like.
 func (p *ControlPlane) AwaitReady(ctx context.Context) error {
-	return p.await(ctx, binaries.APIServer, p.answers("/readyz"))
+	err := p.await(ctx, binaries.APIServer, p.answers("/readyz"))
+	p.readiness.set(err == nil)
+	return err
 }
 
 // StopAPIServer kills the API server. etcd keeps the data.
-func (p *ControlPlane) StopAPIServer() { p.group.stop(binaries.APIServer) }
+func (p *ControlPlane) StopAPIServer() {
+	p.group.stop(binaries.APIServer)
+	p.readiness.set(false)
+}
 
 // StartControllers runs the controller manager and the scheduler, and waits for the first sign of their work.
 func (p *ControlPlane) StartControllers(ctx context.Context) error {
