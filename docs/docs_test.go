@@ -11,12 +11,15 @@ import (
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/tools/go/packages"
+
+	"example.com/internal/testing/suite"
 )
 
 var goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```$")
 
 // TestGoSnippetsCompile checks each Go block as the body of a function, after testdata/context.txt.
 func TestGoSnippetsCompile(t *testing.T) {
+	suite.SkipIfShort(t)
 	g := NewWithT(t)
 	file, err := filepath.Abs("testdata/snippets.go")
 	g.Expect(err).NotTo(HaveOccurred())

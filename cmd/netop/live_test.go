@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/internal/testing/suite"
 	"example.com/netop"
 	"example.com/netop/render"
 )
@@ -84,7 +83,6 @@ var _ = Describe("On a running cluster", Ordered, ContinueOnFailure, func() {
 	c := &runningCluster{}
 
 	BeforeAll(func(ctx SpecContext) {
-		suite.SkipIfShort(GinkgoT())
 		c.deployment = operatorDeployment("openshift-network-operator", "network-operator", operatorEnvironment())
 		servers := envtest.StartForTest(GinkgoTB(), envtest.Options{Objects: []client.Object{c.deployment.DeepCopy()}})
 		var infrastructure configv1.Infrastructure
@@ -107,7 +105,6 @@ var _ = Describe("On a running cluster", Ordered, ContinueOnFailure, func() {
 })
 
 var _ = It("plans and reports for a hosted cluster", func(ctx SpecContext) {
-	suite.SkipIfShort(GinkgoT())
 	hub, err := envtest.StartManagement(ctx, envtest.Options{})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(hub.Stop)

@@ -28,7 +28,6 @@ import (
 
 	"example.com/cmd/netop/internal/environ"
 	"example.com/envtest"
-	"example.com/internal/testing/suite"
 	"example.com/netop"
 	"example.com/netop/render"
 )
@@ -71,7 +70,6 @@ var _ = Describe("The programs that pods run", Ordered, ContinueOnFailure, func(
 	}
 
 	BeforeAll(func(ctx SpecContext) {
-		suite.SkipIfShort(GinkgoT())
 		cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{NoSimulator: true, AddToScheme: v1alpha1.Install})
 		release := render.Release{Version: "4.22.0"}
 		for _, image := range environ.ImageVariables(&release.Images) {

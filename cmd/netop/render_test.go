@@ -20,7 +20,6 @@ import (
 
 	"example.com/cmd/netop/internal/environ"
 	"example.com/envtest"
-	"example.com/internal/testing/suite"
 	"example.com/netop/render"
 )
 
@@ -218,7 +217,6 @@ var _ = Describe("render", func() {
 	)
 
 	It("gives what an API server accepts, in that order", func(ctx SpecContext) {
-		suite.SkipIfShort(GinkgoT())
 		cluster, err := envtest.Start(ctx, envtest.Options{NoSimulator: true})
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(cluster.Stop)

@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/internal/testing/suite"
 )
 
 var _ = Describe("OpenShiftSDN", func() {
@@ -35,7 +34,6 @@ var _ = Describe("OpenShiftSDN", func() {
 	})
 
 	It("is installed by start with SDN_IMAGE, and plan lists its conversions", func(ctx SpecContext) {
-		suite.SkipIfShort(GinkgoT())
 		cluster := envtest.StartForTest(GinkgoTB(), envtest.Options{Nodes: &envtest.Nodes{ControlPlane: 1}, Network: &configv1.NetworkSpec{
 			NetworkType: "OpenShiftSDN", ServiceNetwork: []string{"172.30.0.0/16"}, ClusterNetwork: []configv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
 		}})

@@ -30,7 +30,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/internal/testing/suite"
 )
 
 // selfSignedPair returns a PEM certificate and its key.
@@ -81,7 +80,6 @@ var _ = Describe("netop start", Ordered, ContinueOnFailure, func() {
 	}
 
 	BeforeAll(func() {
-		suite.SkipIfShort(GinkgoT())
 		cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{NoSimulator: true})
 		admin = callerWith(cluster.Config.CertData, cluster.Config.KeyData)
 		kubeconfig = "--kubeconfig=" + fileWith("kubeconfig", string(cluster.Kubeconfig()))

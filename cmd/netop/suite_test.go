@@ -19,6 +19,7 @@ import (
 func TestMain(m *testing.M) { suite.Main(m) }
 
 func TestCommand(t *testing.T) {
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "netop command")
 }

@@ -14,14 +14,14 @@ import (
 // T is a *testing.T or a GinkgoT().
 type T interface {
 	Helper()
-	Skip(args ...any)
+	Skipf(format string, args ...any)
 }
 
 // SkipIfShort leaves out a test that needs a server or is slow. In a BeforeAll it leaves out the whole container.
 func SkipIfShort(t T) {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("-short leaves out what needs a server or is slow")
+		t.Skipf("-short leaves out what needs a server or is slow")
 	}
 }
 

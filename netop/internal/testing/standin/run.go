@@ -15,6 +15,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"example.com/internal/testing/suite"
 )
 
 //go:embed enter.sh
@@ -33,8 +35,10 @@ var namespacesWork = sync.OnceValue(func() error {
 })
 
 // RequireNamespaces skips a test where [Isolated] does not work, or fails it if CI is set.
+// Containers are slow to start, so -short skips it too.
 func RequireNamespaces(t T) {
 	t.Helper()
+	suite.SkipIfShort(t)
 	if err := namespacesWork(); err != nil {
 		Missing(t, "unshare, and the right to create user namespaces: "+err.Error())
 	}
