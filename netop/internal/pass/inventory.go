@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -35,7 +36,7 @@ func (p *pass) list(ctx context.Context) (err error) {
 	// errors are ignored, it is kept for being of an unknown kind.
 	rendered, _ := p.applier.Inventory(p.output.Objects)
 	p.inventory.wanted = slices.Concat(
-		[]apply.Ref{{Resource: "configmaps", Namespace: names.OperatorNamespace, Name: recordName}},
+		[]apply.Ref{recordRef(), backupRef()},
 		rendered,
 		[]apply.Ref{ // for must-gather
 			{Resource: "namespaces", Name: names.OperatorNamespace},
@@ -51,7 +52,7 @@ func (p *pass) encodeRecord() ([]byte, error) {
 	if err != nil {
 		return nil, control.Fault("InternalError", err)
 	}
-	if size := max(len(encoded)+len(recordKey), inventory.Size(p.inventory.wanted)); size > storedLimit {
+	if size := max(p.record.size(encoded), inventory.Size(p.inventory.wanted)); size > storedLimit {
 		return nil, refused(&config.Error{Verdict: config.Invalid, Problems: []config.Problem{{
 			Field: "spec.additionalNetworks",
 			Message: fmt.Sprintf("recording this spec and its objects takes %d bytes, and the cluster stores at most %d in one object; "+
@@ -61,7 +62,27 @@ func (p *pass) encodeRecord() ([]byte, error) {
 	return encoded, nil
 }
 
+// refuseOwnState keeps a component from overwriting an object in which the
+// operator keeps its state. The inventory lists some of those, and would twice.
+func (p *pass) refuseOwnState() error {
+	fingerprints := ApplyOptions().Fingerprints
+	taken := sets.New(
+		apply.Ref{Resource: "configmaps", Namespace: fingerprints.Namespace, Name: fingerprints.Name},
+		apply.Ref{Group: configv1.GroupName, Resource: "networks", Name: names.Singleton},
+		apply.Ref{Group: configv1.GroupName, Resource: "clusteroperators", Name: names.ClusterOperator})
+	for _, ref := range p.inventory.wanted {
+		if taken.Has(ref) && ref.Resource != "namespaces" {
+			return control.Transient("RenderError", fmt.Errorf("a component renders %s, in which the operator keeps its own state", apply.Change{Ref: ref}.Object()))
+		}
+		taken.Insert(ref)
+	}
+	return nil
+}
+
 func (p *pass) remember(ctx context.Context) error {
+	if err := p.refuseOwnState(); err != nil {
+		return err
+	}
 	encoded, err := p.encodeRecord()
 	if err != nil {
 		return err
