@@ -121,7 +121,8 @@ func describePlan(c *runningCluster) {
 	It("marks an object that would be rejected, and those that need it", func() {
 		c.gateway.forbidden.Store("ovnkube-config")
 		defer c.gateway.forbidden.Store("")
-		Expect(planning(mtuMigration)).To(And(HaveField("Status", 2), HaveField("Stdout", And(
+		const localGateway = operatorHeader + "spec: {defaultNetwork: {ovnKubernetesConfig: {gatewayConfig: {routingViaHost: true}}}}"
+		Expect(planning(localGateway)).To(And(HaveField("Status", 2), HaveField("Stdout", And(
 			ContainSubstring("! ConfigMap openshift-ovn-kubernetes/ovnkube-config: "), ContainSubstring("failed: 3 objects"), ContainSubstring("because its ConfigMap")))))
 	})
 
