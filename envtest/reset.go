@@ -50,9 +50,14 @@ func (c *Cluster) Reset(ctx context.Context) error {
 	}
 	c.resetting.Lock()
 	defer c.resetting.Unlock()
-	kept, err := c.sweepUntilClean(ctx)
+	var kept sets.Set[identity]
+	var swept []identity
+	err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(ctx context.Context) (_ bool, err error) {
+		kept, swept, err = c.sweep(ctx)
+		return len(swept) == 0, err
+	})
 	if err != nil {
-		return err
+		return fmt.Errorf("resetting the cluster, with %v left: %w", swept, err)
 	}
 	missing := func(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
 		return slices.DeleteFunc(slices.Clone(objects), func(object *unstructured.Unstructured) bool { return kept.Has(identify(object)) })
@@ -78,35 +83,12 @@ func (c *Cluster) markOrigin(ctx context.Context) error {
 	return err
 }
 
-// sweepUntilClean ends with a sweep of every kind that finds nothing to delete. Listing is
-// most of the cost, so while deletions take their time, most sweeps cover only their kinds.
-func (c *Cluster) sweepUntilClean(ctx context.Context) (kept sets.Set[identity], _ error) {
-	const wholeEvery = 10 // a deletion may wait for an object of another kind
-	var swept []identity
-	var resources []simulator.Resource
-	round := 0
-	err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(ctx context.Context) (_ bool, err error) {
-		resources = slices.DeleteFunc(resources, func(resource simulator.Resource) bool {
-			return !slices.ContainsFunc(swept, func(object identity) bool { return object.kind == resource.GroupKind().String() })
-		})
-		round++
-		whole := len(resources) == 0 || round%wholeEvery == 0
-		if whole {
-			if resources, err = c.resources(); err != nil {
-				return false, err
-			}
-		}
-		kept, swept, err = c.sweep(ctx, resources)
-		return whole && len(swept) == 0, err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("resetting the cluster, with %v left: %w", swept, err)
-	}
-	return kept, nil
-}
-
 // sweep deletes what has been written since the origin.
-func (c *Cluster) sweep(ctx context.Context, resources []simulator.Resource) (kept sets.Set[identity], swept []identity, _ error) {
+func (c *Cluster) sweep(ctx context.Context) (kept sets.Set[identity], swept []identity, _ error) {
+	resources, err := c.resources()
+	if err != nil {
+		return nil, nil, err
+	}
 	kept = sets.New[identity]()
 	for _, resource := range resources {
 		objects, err := resource.List(ctx, c.Client)
