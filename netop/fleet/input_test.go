@@ -146,6 +146,7 @@ var _ = Describe("A hosted cluster's operator names, and retries,", func() {
 				record.Data = map[string]string{"applied": strings.Replace(record.Data["applied"],
 					fmt.Sprintf(`"disableMultiNetwork":%t`, on), fmt.Sprintf(`"disableMultiNetwork":%t`, !on), 1)}
 				Expect(guest.Client.Update(ctx, record)).To(Succeed())
+				Expect(guest.operator(management.Connect()).Reconcile(ctx, reconcile.Request{})).Error().NotTo(HaveOccurred()) // for the record's backup
 			}
 			setMultus(ctx, false)
 			DeferCleanup(setMultus, true)
