@@ -30,6 +30,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 )
 
 // selfSignedPair returns a PEM certificate and its key.
@@ -80,6 +81,7 @@ var _ = Describe("netop start", Ordered, ContinueOnFailure, func() {
 	}
 
 	BeforeAll(func() {
+		suite.SkipIfShort(GinkgoT())
 		cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{NoSimulator: true})
 		admin = callerWith(cluster.Config.CertData, cluster.Config.KeyData)
 		kubeconfig = "--kubeconfig=" + fileWith("kubeconfig", string(cluster.Kubeconfig()))
@@ -138,7 +140,7 @@ var _ = Describe("netop start", Ordered, ContinueOnFailure, func() {
 
 		Expect(cluster.Client.Patch(ctx, lease, patch(`{"spec":{"holderIdentity":"elsewhere"}}`))).To(Succeed())
 		Eventually(p, time.Minute).Should(gexec.Exit(2))
-		p.awaitLog("lost the Lease .*elsewhere holds it now")
+		p.awaitLog("lost the Lease .*another holds it: elsewhere")
 		Expect(holder(ctx)).To(Equal("elsewhere"))
 	})
 
@@ -238,7 +240,8 @@ var _ = Describe("netop start", Ordered, ContinueOnFailure, func() {
 	It("looks for the HostedControlPlane when HyperShift starts it", func(ctx SpecContext) {
 		probed := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: "mtu"}, Data: map[string]string{"mtu": "1500"}}
 		Expect(cluster.Client.Create(ctx, probed)).To(Succeed())
-		startProcess([]string{"HYPERSHIFT=true", "HOSTED_CLUSTER_NAME=guest", "HOSTED_CLUSTER_NAMESPACE=clusters-guest"},
+		startProcess([]string{"HYPERSHIFT=true", "HOSTED_CLUSTER_NAME=guest", "HOSTED_CLUSTER_NAMESPACE=clusters-guest",
+			"TOKEN_AUDIENCE=issuer", "APISERVER_OVERRIDE_HOST=api.example.test"},
 			kubeconfig, "--extra-clusters", "management="+fileWith("management", string(cluster.Kubeconfig())))
 		Eventually(ctx, operatorStatus, time.Minute).Should(HaveField("Conditions",
 			ContainElement(HaveField("Message", ContainSubstring("clusters-guest/guest")))))

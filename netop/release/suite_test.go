@@ -20,11 +20,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	"example.com/netop/internal/testing/operatortest"
 	"example.com/netop/release"
 )
 
+func TestMain(m *testing.M) { suite.Main(m) }
+
 func TestRelease(t *testing.T) {
+	suite.SkipIfShort(t)
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(2 * time.Minute)
 	SetDefaultEventuallyPollingInterval(20 * time.Millisecond)
@@ -62,7 +66,8 @@ func optionsFor(local fstest.MapFS, connection *envtest.Connection) release.Opti
 	connection.Config.QPS = -1
 	return release.Options{
 		Config: connection.Config, Payload: local, Image: "local", CreateClusterVersion: true, NoAdminGates: true, Namespace: "default", Logger: GinkgoLogr,
-		Timing: release.Timing{Interval: interval, InstallRetry: time.Millisecond, UpdateRetry: time.Millisecond, ProgressWrites: time.Millisecond},
+		NoLease: true, // its renewals would show in the log of requests
+		Timing:  release.Timing{Interval: interval, InstallRetry: time.Millisecond, UpdateRetry: time.Millisecond, ProgressWrites: time.Millisecond},
 	}
 }
 

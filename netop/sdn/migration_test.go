@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
+	"example.com/internal/testing/suite"
 	"example.com/netop"
 	"example.com/netop/apply"
 	. "example.com/netop/internal/testing/operatortest"
@@ -52,6 +53,7 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 	}
 
 	BeforeAll(func() {
+		suite.SkipIfShort(GinkgoT())
 		cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{Platform: "AWS", Network: sdntest.Network(), Nodes: &envtest.Nodes{ControlPlane: 1, Workers: 1}})
 		operator = New(cluster, func(o *netop.Options) { o.Plugin = sdn.Plugin() }).Run()
 	})
@@ -87,6 +89,15 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 		EditOperator(ctx, cluster, `{"migration":{"networkType":"OVNKubernetes"},"defaultNetwork":{"ovnKubernetesConfig":{"genevePort":6091}}}`)
 		status(ctx).Should(Show("Degraded=True NetworkTypeMigrationFailed", "EgressNetworkPolicy lab/second"))
 		published(ctx).Should(Equal("OpenShiftSDN 1450 to OVNKubernetes"))
+
+		By("not changing the plugin while that is so")
+		EditCluster(ctx, cluster, `{"networkType":"OVNKubernetes"}`)
+		status(ctx).Should(Show("Degraded=True NetworkTypeMigrationFailed", "cannot change", "EgressNetworkPolicy lab/second"))
+		Expect(operator.Plan(ctx, netop.Proposal{})).Error().To(MatchError(ContainSubstring("EgressNetworkPolicy lab/second")))
+		Expect(Exists(ctx, cluster, ovnDaemons)).To(BeFalse())
+		EditCluster(ctx, cluster, `{"networkType":"OpenShiftSDN"}`)
+		status(ctx).ShouldNot(Show("Degraded=True", "cannot change"))
+
 		Expect(cluster.Client.Delete(ctx, Object("network.openshift.io/v1", "EgressNetworkPolicy", "lab", "second"))).To(Succeed())
 		operator.Settle(ctx)
 		Expect(Exists(ctx, cluster, crd("egressfirewalls.k8s.ovn.org"))).To(BeTrue())

@@ -50,7 +50,7 @@ type forecast struct {
 func Predict(ctx context.Context, env *control.Env, options Options, operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec) (Forecast, error) {
 	f := &forecast{pass: &pass{reconciler: newReconciler(env, options)}}
 	f.proposed.operator, f.proposed.cluster = operator, cluster
-	err := f.run(ctx, f.observe, f.propose, f.assumeMTU, f.resolve, f.gather, f.tryDefaults, f.playOut, f.survey, f.compare)
+	err := f.run(ctx, f.observe, f.propose, f.assumeMTU, f.resolve, f.checkSwitch, f.gather, f.tryDefaults, f.playOut, f.survey, f.compare)
 	f.result.Warnings = append(f.result.Warnings, f.warned...)
 	return f.result, err
 }
@@ -143,10 +143,14 @@ func (f *forecast) tryDefaults(ctx context.Context) (err error) {
 
 // compare takes the last render, in which nothing is held back any more.
 func (f *forecast) compare(ctx context.Context) error {
+	if err := f.refuseOwnState(); err != nil {
+		return err
+	}
 	if _, err := f.encodeRecord(); err != nil {
 		return err
 	}
 	applied, applyErr := f.applier.Diff(ctx, f.output.Objects)
+	f.warnOfAdditions(applied)
 	pruned, pruneErr := f.applier.Prune(ctx, f.inventory.stored, f.inventory.wanted, apply.PruneOptions{
 		DryRun: true, Decide: f.pruning(func() (bool, error) { return true, nil }),
 	})

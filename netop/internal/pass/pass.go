@@ -52,6 +52,8 @@ type reconciler struct {
 	// proberGone spares four requests a pass.
 	proberGone bool
 	warned     []config.Problem
+	// announced is the last event about what others added to each workload.
+	announced map[apply.Ref]string
 }
 
 func newReconciler(env *control.Env, options Options) *reconciler {
@@ -73,6 +75,7 @@ type pass struct {
 	applier     *apply.Applier
 	inventory   struct{ stored, wanted []apply.Ref }
 	conversions []*conversion
+	fights      []error
 
 	// stopped ends a pass early, without a failure.
 	stopped *status.Pass
@@ -88,6 +91,7 @@ func (r *reconciler) sync(ctx context.Context) (time.Duration, error) {
 		p.validate,      // is the spec valid?
 		p.findMTU,       // by a probe, if need be
 		p.resolve,       // fill in defaults; is the change safe?
+		p.checkSwitch,   // may the plugin change yet?
 		p.gather,        // every other fact
 		p.writeDefaults, // back to the spec
 		p.render,        // pure: input to objects
@@ -98,6 +102,7 @@ func (r *reconciler) sync(ctx context.Context) (time.Duration, error) {
 		p.prune,         // only once everything else landed
 		p.publish,       // the status of Network.config
 		p.requireCA,     // hosted: without it, a webhook was held back
+		p.reportFights,  // over objects whose repairs another writer undoes
 	)
 	// Whatever else failed: the new plugin may be running, and must not do so without the users' rules.
 	err = errors.Join(err, p.convert(ctx))
