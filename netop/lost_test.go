@@ -409,9 +409,14 @@ var _ = Describe("Lost or edited state", Ordered, ContinueOnFailure, func() {
 		Expect(Exists(ctx, cluster, ipsecHost)).To(BeTrue())
 		Expect(Exists(ctx, cluster, extension)).To(BeTrue())
 
+		By("removing them then, although they have lost every mark")
+		for _, object := range []client.Object{ipsecHost.DeepCopy(), extension.DeepCopy()} {
+			Patch(ctx, cluster, object, `{"metadata":{"labels":null,"managedFields":[{}]}}`)
+		}
 		Expect(node.Finish(ctx)).To(Succeed())
 		start()
 		Eventually(ctx, Exists).WithArguments(cluster, extension).Should(BeFalse())
+		Eventually(ctx, Exists).WithArguments(cluster, ipsecHost).Should(BeFalse())
 	})
 
 	It("does not upgrade while no node can pull the image", func(ctx SpecContext) {

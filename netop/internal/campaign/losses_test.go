@@ -17,7 +17,7 @@ import (
 // stagesPerStep is the most that any step has: an upgrade's pull, nodes and control plane.
 const stagesPerStep = 3
 
-// loss is the deletion of an object, or else the removal of its labels, annotations and owners.
+// loss is the deletion of an object, or else the removal of its labels, annotations, owners and field managers.
 type loss struct {
 	object  *unstructured.Unstructured
 	deleted bool
@@ -168,7 +168,7 @@ func (d *trouble) inflict(ctx context.Context, l loss) (*unstructured.Unstructur
 	if l.deleted {
 		err = d.cluster.Client.Delete(ctx, l.object.DeepCopy())
 	} else {
-		strip := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":null,"annotations":null,"ownerReferences":null}}`))
+		strip := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":null,"annotations":null,"ownerReferences":null,"managedFields":[{}]}}`))
 		err = d.cluster.Client.Patch(ctx, l.object.DeepCopy(), strip)
 	}
 	if client.IgnoreNotFound(err) != nil {

@@ -99,6 +99,7 @@ func (r *reconciler) sync(ctx context.Context) (time.Duration, error) {
 		p.remember,      // the record and the inventory, before anything else
 		p.survey,        // what a plugin migration has to convert
 		p.apply,         // only what differs
+		p.reclaim,       // leftovers that were stripped of their marks
 		p.prune,         // only once everything else landed
 		p.publish,       // the status of Network.config
 		p.requireCA,     // hosted: without it, a webhook was held back
