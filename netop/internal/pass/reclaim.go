@@ -8,16 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
+	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/kube"
 	"example.com/netop/internal/names"
 )
 
 // reclaim puts the set's label back on what a rollout is done with. Stripped of it while
 // held, or while the operator was down, a pre-puller or IPsec would be taken for a user's and stay.
 func (p *pass) reclaim(ctx context.Context) error {
-	set := names.Standalone
+	set := marks.Standalone
 	if p.env.Hosted {
 		set = HostedSet
 	}
