@@ -248,11 +248,9 @@ func (o *Operator) wakeStatus() {
 }
 
 func (o *Operator) newRunners(guestCache, managementCache *watchcache.Cache) []*control.Runner {
-	env := o.liveEnv()
-	guest, management := control.Access{Live: env.Guest, Cache: guestCache}, control.Access{Live: env.Management, Cache: managementCache}
 	runners := make([]*control.Runner, len(o.chosen))
 	for n, controller := range o.chosen {
-		runners[n] = control.NewRunner(controller, env.Settings, guest, management, &o.reporter)
+		runners[n] = control.NewRunner(controller, *o.liveEnv(), guestCache, managementCache, &o.reporter)
 	}
 	return runners
 }

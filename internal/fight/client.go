@@ -21,6 +21,7 @@ import (
 
 	"example.com/internal/kube"
 	"example.com/internal/owners"
+	"example.com/internal/retry"
 )
 
 // Client is for a controller that writes only what differs. When it creates,
@@ -57,27 +58,21 @@ func (c *Client) Fights() (again time.Duration, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	byName := map[string]error{}
-	for object, retry := range c.contested {
+	for object, left := range c.contested {
 		c.contested[object] = 0
-		if retry == 0 {
-			retry = c.ledger.Unproven(object)
+		if left == 0 {
+			left = c.ledger.Unproven(object)
 		}
-		if retry == 0 {
+		if left == 0 {
 			delete(c.contested, object)
 			continue
 		}
-		if byName[object.String()] = c.complaint(object); again == 0 || retry < again {
-			again = retry
-		}
+		byName[object.String()], again = fmt.Errorf("%s: %w", object, c.ledger.Complaint(object)), retry.Sooner(again, left)
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		err = errors.Join(err, byName[name])
 	}
 	return again, err
-}
-
-func (c *Client) complaint(object target) error {
-	return fmt.Errorf("%s: %w", object, c.ledger.Complaint(object))
 }
 
 // Create implements [client.Writer].

@@ -127,8 +127,3 @@ func parseKeys(texts []string) []client.ObjectKey {
 	}
 	return keys
 }
-
-// Identity is a [Source.Trim] that keeps an object's identity and version.
-func Identity(object *metav1.PartialObjectMetadata) {
-	object.ObjectMeta = metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, UID: object.UID, ResourceVersion: object.ResourceVersion}
-}

@@ -16,6 +16,11 @@ func Or(ctx context.Context, log logr.Logger) logr.Logger {
 	return log
 }
 
+// Into returns a context whose logger is that of [Or], at the verbosity [Normal] and with the values.
+func Into(ctx context.Context, log logr.Logger, keysAndValues ...any) context.Context {
+	return logr.NewContext(ctx, new(Verbosity).Limit(Or(ctx, log)).WithValues(keysAndValues...))
+}
+
 // Normal is the verbosity of operatorLogLevel Normal.
 const Normal = 2
 

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-logr/logr"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -38,12 +37,9 @@ func New(options Options) (_ *Controller, err error) {
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	live, err := kube.Connect(options.Config)
+	live, err := kube.Connect(options.Config, kube.API{Install: rbacv1.AddToScheme}, kube.API{Install: networkingv1.AddToScheme})
 	if err != nil {
 		return nil, fmt.Errorf("Options.Config: %w", err)
-	}
-	if err := errors.Join(rbacv1.AddToScheme(live.Scheme()), networkingv1.AddToScheme(live.Scheme())); err != nil {
-		return nil, err
 	}
 	return &Controller{options: options, live: live, passes: keymutex.NewHashed(256)}, nil
 }
@@ -60,7 +56,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	}
 	defer c.running.Store(false)
 	defer c.live.Disconnect()
-	ctx = c.withLogger(ctx)
+	ctx = logging.Into(ctx, c.options.Logger, "controller", "catalog")
 	loop := keyed.New(c.live, c.options.Clock)
 	watched, connections := watch(loop, &c.options), newConnections(&c.options, loop.Add)
 	defer connections.closeAll()
@@ -84,7 +80,7 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := c.covers(request.NamespacedName); err != nil {
 		return reconcile.Result{}, reconcile.TerminalError(err)
 	}
-	again, err := c.ensure(c.withLogger(ctx), request.NamespacedName, nil)
+	again, err := c.ensure(logging.Into(ctx, c.options.Logger, "controller", "catalog"), request.NamespacedName, nil)
 	if err != nil || again.IsZero() {
 		return reconcile.Result{}, err
 	}
@@ -129,9 +125,4 @@ func (c *Controller) covers(source client.ObjectKey) error {
 		return fmt.Errorf("catalog: %s is outside Options.Namespace", source)
 	}
 	return nil
-}
-
-func (c *Controller) withLogger(ctx context.Context) context.Context {
-	log := logging.Or(ctx, c.options.Logger)
-	return logr.NewContext(ctx, new(logging.Verbosity).Limit(log).WithValues("controller", "catalog"))
 }

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/invalid"
@@ -54,8 +53,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	}
 	defer c.running.Store(false)
 	defer c.live.Disconnect()
-	log := logging.Or(ctx, c.options.Logger)
-	ctx = logr.NewContext(ctx, new(logging.Verbosity).Limit(log).WithValues("controller", "nspolicy"))
+	ctx = logging.Into(ctx, c.options.Logger, "controller", "nspolicy")
 
 	r := newReconciler(&c.options, client.WithFieldOwner(c.live, controllerName), c.live)
 	var resyncs sync.WaitGroup

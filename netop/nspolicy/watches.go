@@ -110,9 +110,9 @@ func (r *reconciler) watchNodes() keyed.Store[*metadata] {
 	return keyed.Watch(r.loop, keyed.Source[*metadata]{
 		List: kube.MetadataList(corev1.SchemeGroupVersion.WithKind("Node")),
 		Trim: func(node *metadata) {
-			addresses := only(node.Annotations, NodeAddressesAnnotation)
-			keyed.Identity(node)
-			node.Annotations = addresses
+			node.ObjectMeta = metav1.ObjectMeta{
+				Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion, Annotations: only(node.Annotations, NodeAddressesAnnotation),
+			}
 		},
 		Terms:   func(node *metadata) []string { return strings.Split(node.Annotations[NodeAddressesAnnotation], ";") },
 		Changed: func(before, after *metadata) bool { return !maps.Equal(before.Annotations, after.Annotations) },

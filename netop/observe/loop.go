@@ -92,7 +92,7 @@ func (l *loop) start(ctx context.Context) error {
 	}
 	defer l.running.Store(false)
 	defer l.connection.Disconnect()
-	ctx = logr.NewContext(ctx, logging.Or(ctx, l.logger).WithValues("controller", strings.TrimSuffix(l.condition, "Degraded")))
+	ctx = logging.Into(ctx, l.logger, "controller", strings.TrimSuffix(l.condition, "Degraded"))
 	cache := watchcache.New(ctx, l.connection, watchcache.Options{})
 	defer cache.Close()
 	queue, cached := keyed.New(l.connection, l.clock), cache.Client(l.wake)

@@ -99,12 +99,12 @@ func (o *Operator) Start(ctx context.Context) error {
 		return errors.New("release: the operator is running already")
 	}
 	defer o.running.Store(false)
-	log := logging.Or(ctx, o.options.Logger)
+	ctx = logging.Into(ctx, o.options.Logger)
 	if !o.verifier.TrustsAny() {
-		log.Info("the local payload has no keys, so no other release can be verified", "annotation", signature.TrustAnnotation)
+		logr.FromContextOrDiscard(ctx).Info("the local payload has no keys, so no other release can be verified", "annotation", signature.TrustAnnotation)
 	}
 	defer o.live.Disconnect()
 	defer o.steady.Disconnect()
 	defer o.burst.Disconnect()
-	return o.compete(logr.NewContext(ctx, new(logging.Verbosity).Limit(log)))
+	return o.compete(ctx)
 }

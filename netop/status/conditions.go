@@ -89,8 +89,8 @@ func (r *run) decideDegraded() {
 	if !r.plan.reported && !outranked && r.isInherited() {
 		return
 	}
-	r.disinherit(first)
 	if first == nil {
+		r.setInherited("")
 		r.conditions.set(r.now, degraded, operv1.ConditionFalse, "", "")
 		return
 	}
@@ -104,9 +104,7 @@ func (r *run) inherit() {
 	}
 	r.started = true
 	if r.conditions.isTrue(degraded) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.inherited = Reason(r.conditions.find(degraded).Reason)
+		r.setInherited(Reason(r.conditions.find(degraded).Reason))
 	}
 }
 
@@ -116,13 +114,10 @@ func (r *run) isInherited() bool {
 	return r.conditions.isTrue(degraded) && r.inherited != "" && Reason(r.conditions.find(degraded).Reason) == r.inherited
 }
 
-// disinherit forgets the inherited reason once Degraded is False.
-func (r *run) disinherit(shown *Failure) {
-	if shown == nil {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.inherited = ""
-	}
+func (r *run) setInherited(reason Reason) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.inherited = reason
 }
 
 // decideProgressing returns true if all that changed is a message that can wait:

@@ -165,10 +165,7 @@ func (m *Manager) SetPass(pass Pass) {
 		m.plan.Steps = slices.Clone(pass.Steps)
 		m.plan.Awaited = slices.Clone(pass.Awaited)
 	}
-	same := old.given && old.rendered == m.plan.rendered && old.Waiting == pass.Waiting && old.Unmanaged == pass.Unmanaged &&
-		slices.Equal(old.Workloads, m.plan.Workloads) && slices.Equal(old.MachineConfigs, m.plan.MachineConfigs) &&
-		slices.Equal(old.Steps, m.plan.Steps) && slices.Equal(old.Awaited, m.plan.Awaited) &&
-		equality.Semantic.DeepEqual(old.Placements, m.plan.Placements)
+	same := equality.Semantic.DeepEqual(old.Pass, m.plan.Pass) && old.given && old.rendered == m.plan.rendered
 	m.mu.Unlock()
 	if !same {
 		m.options.OnChange()

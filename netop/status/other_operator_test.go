@@ -16,8 +16,8 @@ var _ = Describe("Another operator's status", func() {
 	DescribeTable("goes to its own objects, and follows its own workloads", func(ctx SpecContext, config client.Object) {
 		console := &operv1.Console{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}
 		console.Spec.ManagementState = operv1.Managed
+		Expect(cluster.Client.Delete(ctx, console.DeepCopy())).To(Succeed())
 		Expect(cluster.Client.Create(ctx, console)).To(Succeed())
-		DeferCleanup(func(ctx SpecContext) error { return cluster.Client.Delete(ctx, console) })
 		restart(func(o *status.Options) {
 			o.Operator = status.Operator{Name: "console", Config: config, Upgradeable: func(read client.Object) (status.Reason, string) {
 				return "TooOld", string(read.GetUID())

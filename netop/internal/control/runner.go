@@ -41,28 +41,20 @@ type Runner struct {
 	conflicted bool // the last run ended in a conflict
 }
 
-// Access is an instance's way to one API server.
-type Access struct {
-	Live kube.Cluster
-	// Cache is nil unless the instance is started.
-	Cache *watchcache.Cache
-}
-
-// NewRunner makes no request.
-func NewRunner(controller Controller, settings Settings, guest, management Access, reporter *Reporter) *Runner {
-	r := &Runner{controller: controller, reporter: reporter, wake: retry.NewSignal()}
-	r.env = &Env{Settings: settings, Guest: r.cluster(guest), Management: r.cluster(management)}
+// NewRunner makes no request. env reads from the API servers; a cache that is not nil takes the place of that.
+func NewRunner(controller Controller, env Env, guest, management *watchcache.Cache, reporter *Reporter) *Runner {
+	r := &Runner{controller: controller, env: &env, reporter: reporter, wake: retry.NewSignal()}
+	r.readFrom(guest, &env.Guest)
+	r.readFrom(management, &env.Management)
 	r.sync = controller.New(r.env)
 	return r
 }
 
-func (r *Runner) cluster(access Access) kube.Cluster {
-	if access.Cache == nil {
-		return access.Live
+func (r *Runner) readFrom(cache *watchcache.Cache, cluster *kube.Cluster) {
+	if cache != nil {
+		cached := cache.Client(r.Wake)
+		r.cached, cluster.Client = append(r.cached, cached), cached
 	}
-	cached := access.Cache.Client(r.Wake)
-	r.cached = append(r.cached, cached)
-	return kube.Cluster{Client: cached, Live: access.Live.Live}
 }
 
 // Wake asks [Runner.Loop] for a run. It never blocks.
