@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/internal/testing/suite"
 	"example.com/internal/testing/stage"
+	"example.com/internal/testing/suite"
 )
 
 func TestMain(m *testing.M) { suite.Main(m) }

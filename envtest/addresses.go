@@ -62,7 +62,7 @@ func podSubnets(ranges []configv1.ClusterNetworkEntry, number int) (subnets []ne
 			return nil, fmt.Errorf("%w: Network.ClusterNetwork[%d], %s with HostPrefix %d, has no room for %d nodes", ErrInvalidOptions, i, whole, bits, number+1)
 		}
 		start := whole.Addr().AsSlice()
-		offset := new(big.Int).Lsh(big.NewInt(int64(number)), uint(whole.Addr().BitLen()-bits)) //nolint:gosec // checked above
+		offset := new(big.Int).Lsh(big.NewInt(int64(number)), uint(whole.Addr().BitLen()-bits))
 		first, _ := netip.AddrFromSlice(offset.Add(offset, new(big.Int).SetBytes(start)).FillBytes(start))
 		subnets = append(subnets, netip.PrefixFrom(first, bits))
 	}

@@ -239,7 +239,8 @@ var _ = Describe("RenderWith", func() {
 		}
 		adjusted := options()
 		adjusted.Adjust = editing("settings", "a", appending("2"))
-		Expect(len(restarted(templates(input(), options()), templates(input(), adjusted))) > 0).To(Equal(restarts))
+		anyRestarted := len(restarted(templates(input(), options()), templates(input(), adjusted))) > 0
+		Expect(anyRestarted).To(Equal(restarts))
 	},
 		Entry("a projected volume", func(pod *core.PodSpecApplyConfiguration) {
 			pod.WithVolumes(core.Volume().WithProjected(core.ProjectedVolumeSource().WithSources(core.VolumeProjection().WithConfigMap(core.ConfigMapProjection().WithName("settings")))))

@@ -24,7 +24,7 @@ func (s stream) ResultChan() <-chan watch.Event { return s.events }
 func (s stream) Stop()                          { s.stop() }
 
 func (l *Loop) follow(ctx context.Context, list client.ObjectList, options *client.ListOptions) watch.Interface {
-	ctx, stop := context.WithCancel(ctx) //nolint:gosec // the informer stops the stream
+	ctx, stop := context.WithCancel(ctx)
 	s := stream{events: make(chan watch.Event), stop: stop}
 	send := func(event watch.Event) {
 		select {

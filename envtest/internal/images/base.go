@@ -80,13 +80,13 @@ func (c Cache) fromArchive(ctx context.Context, path string) (base, error) {
 // openArchive takes an OCI layout or Docker's older format, compressed or not.
 func openArchive(ctx context.Context, path, scratch string) (v1.Image, error) {
 	files, plain := filepath.Join(scratch, "files"), filepath.Join(scratch, "plain.tar")
-	if err := errors.Join(os.MkdirAll(files, 0o700), run(exec.CommandContext(ctx, "tar", "--force-local", "-C", files, "-xf", path))); err != nil { //nolint:gosec // the test's own file
+	if err := errors.Join(os.MkdirAll(files, 0o700), run(exec.CommandContext(ctx, "tar", "--force-local", "-C", files, "-xf", path))); err != nil {
 		return nil, err
 	}
 	if index, err := layout.ImageIndexFromPath(files); err == nil {
 		return soleImage(index)
 	}
-	if err := run(exec.CommandContext(ctx, "tar", "-C", files, "-cf", plain, `--transform=s|^\./||`, ".")); err != nil { //nolint:gosec // a folder of ours
+	if err := run(exec.CommandContext(ctx, "tar", "-C", files, "-cf", plain, `--transform=s|^\./||`, ".")); err != nil {
 		return nil, err
 	}
 	return tarball.ImageFromPath(plain, nil)
@@ -123,7 +123,7 @@ func unpack(ctx context.Context, image v1.Image, folder string) error {
 	}
 	files := mutate.Extract(image)
 	defer files.Close()
-	command := exec.CommandContext(ctx, "tar", "--numeric-owner", "--xattrs", "--xattrs-include=security.capability", "-C", root, "-xf", "-") //nolint:gosec // a folder of ours
+	command := exec.CommandContext(ctx, "tar", "--numeric-owner", "--xattrs", "--xattrs-include=security.capability", "-C", root, "-xf", "-")
 	command.Stdin = files
 	return run(command)
 }

@@ -38,7 +38,7 @@ func (c Cache) Debian(ctx context.Context) (string, error) {
 		}
 		fmt.Fprintf(c.Progress, "envtest: installing Debian %s for the nodes into %s (once, some minutes)\n", debianRelease, c.Folder)
 		// The namespaces take its mounts and daemons with them, however it ends.
-		return run(exec.CommandContext(ctx, "unshare", "--mount", "--pid", "--fork", "--kill-child", //nolint:gosec // a folder of ours
+		return run(exec.CommandContext(ctx, "unshare", "--mount", "--pid", "--fork", "--kill-child",
 			"debootstrap", "--variant=minbase", "--include="+debianPackages, debianRelease, folder))
 	})
 }

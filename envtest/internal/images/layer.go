@@ -22,12 +22,12 @@ type layer struct{ folder, base string }
 func (l layer) fill(image Image) error {
 	for _, path := range slices.Sorted(maps.Keys(image.Files)) {
 		if err := l.add(path, image.Files[path]); err != nil {
-			return fmt.Errorf("Files[%q]: %w", path, err)
+			return fmt.Errorf("the entry %q of Files: %w", path, err)
 		}
 	}
 	for path, target := range image.Links {
 		if err := l.put(path, func(at string) error { return os.Symlink(target, at) }); err != nil {
-			return fmt.Errorf("Links[%q]: %w", path, err)
+			return fmt.Errorf("the entry %q of Links: %w", path, err)
 		}
 	}
 	return nil

@@ -54,7 +54,7 @@ func hold(ctx context.Context, folder, name string, namespaces, env []string, fi
 
 	command := exec.Command("unshare", append(namespaces, "/bin/sh", "-c", script(name))...) //nolint:gosec // our own script
 	command.Dir, command.Stdout, command.Stderr = folder, log, log
-	command.Env, command.ExtraFiles = append(env, searchPath), append([]*os.File{readyWriter}, files...)
+	command.Env, command.ExtraFiles = append([]string{searchPath}, env...), append([]*os.File{readyWriter}, files...)
 	h := &holder{ended: make(chan struct{})}
 	if h.lifeline, err = command.StdinPipe(); err == nil {
 		err = command.Start()

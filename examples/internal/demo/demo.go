@@ -12,7 +12,7 @@ import (
 	"example.com/netop/render"
 )
 
-// Release has made-up images, since no pod runs in the harness. Real ones come from a release payload.
+// Release has made-up images, since no pod runs on simulated nodes. Real ones come from a release payload.
 func Release(version string) render.Release {
 	image := func(name string) string { return "example.invalid/" + name + ":" + version }
 	return render.Release{Version: version, Image: image("release"), Images: render.Images{

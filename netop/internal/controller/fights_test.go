@@ -79,7 +79,7 @@ var _ = Describe("The CA-injection label", func() {
 })
 
 var _ = Describe("A conflict", func() {
-	It("is Degraded once it has lasted two minutes", func(ctx SpecContext) {
+	It("is Degraded once it has lasted two minutes", func(_ SpecContext) {
 		op := newOperator(netop.ControllerProxy, withSystemBundle(newCA("system", time.Now())))
 		DeferCleanup(remove, trustedBundle())
 		lift := op.Inject(envtest.Fault{

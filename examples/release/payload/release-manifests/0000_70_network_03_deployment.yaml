@@ -1,4 +1,4 @@
-# The images are made up, since no pod runs in the harness.
+# The images are made up, since no pod runs on simulated nodes.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
