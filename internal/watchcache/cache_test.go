@@ -64,7 +64,9 @@ func (r *reader) woken() int { return int(r.wakes.Load()) }
 
 func newCache(connection *envtest.Connection, options watchcache.Options) *watchcache.Cache {
 	GinkgoHelper()
-	live, err := kube.Connect(connection.Config)
+	live, err := kube.Connect(connection.Config, kube.API{
+		GroupVersion: "k8s.cni.cncf.io/v1", Namespaced: []string{"NetworkAttachmentDefinition"}, Plural: "network-attachment-definitions",
+	})
 	Expect(err).NotTo(HaveOccurred())
 	cache := watchcache.New(context.Background(), live, options)
 	DeferCleanup(live.Disconnect)
