@@ -20,7 +20,7 @@ import (
 const discoveryTimeout = 10 * time.Second
 
 // mapper knows the kinds of its APIs, and asks the API server about any other.
-// A cluster's discovery document is larger than all else that an instance keeps.
+// Keeping a cluster's discovery document would add a fifth to an instance's heap.
 type mapper struct {
 	meta.RESTMapper
 
