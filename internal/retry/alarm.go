@@ -24,25 +24,31 @@ func (s Signal) Raise() {
 // Await waits for a moment, unless that is zero, or for the signal, which may be nil. It tells whether
 // ctx is still alive. Unlike a plain timer it does not miss a step of a fake clock that comes while it is being set.
 func Await(ctx context.Context, c clock.Clock, moment time.Time, wake Signal) bool {
-	var due <-chan time.Time
-	if !moment.IsZero() {
-		timer := c.NewTimer(moment.Sub(c.Now()))
-		defer timer.Stop()
-		if due = timer.C(); !c.Now().Before(moment) {
-			return ctx.Err() == nil
-		}
+	if moment.IsZero() {
+		return await(ctx, nil, wake)
 	}
+	timer := c.NewTimer(moment.Sub(c.Now()))
+	defer timer.Stop()
+	if !c.Now().Before(moment) {
+		return ctx.Err() == nil
+	}
+	return await(ctx, timer.C(), wake)
+}
+
+// After is like [Await], for a delay that starts when its timer is set.
+func After(ctx context.Context, c clock.Clock, delay time.Duration, wake Signal) bool {
+	timer := c.NewTimer(delay)
+	defer timer.Stop()
+	return await(ctx, timer.C(), wake)
+}
+
+func await(ctx context.Context, due <-chan time.Time, wake Signal) bool {
 	select {
 	case <-ctx.Done():
 	case <-due:
 	case <-wake:
 	}
 	return ctx.Err() == nil
-}
-
-// After is [Await] for a moment that is delay from now.
-func After(ctx context.Context, c clock.Clock, delay time.Duration, wake Signal) bool {
-	return Await(ctx, c, c.Now().Add(delay), wake)
 }
 
 // Sooner returns the shorter of two delays, where zero means never.

@@ -59,7 +59,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	var resyncs sync.WaitGroup
 	defer resyncs.Wait()
 	resyncs.Go(func() {
-		for retry.After(ctx, c.options.Clock, c.options.Resync, c.resync) {
+		for retry.Await(ctx, c.options.Clock, c.options.Clock.Now().Add(c.options.Resync), c.resync) {
 			r.loop.Add(r.all()...)
 		}
 	})
