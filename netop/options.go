@@ -53,8 +53,10 @@ type Options struct {
 	// Plugin is a default network that the operator runs where the spec names
 	// it, such as sdn.Plugin. Nil: all but OVN-Kubernetes are left to others.
 	Plugin *plugin.Plugin
-	// Adjust may change each object of the main pass before it is applied. It
-	// is called in every pass, and must always make the same change.
+	// Patch may change each object that the operator makes, the side controllers'
+	// too, before it is written. It may be called from several goroutines at once.
+	Patch render.Patch
+	// Adjust is a Patch for the main pass alone, without the input. It is called first.
 	Adjust func(*unstructured.Unstructured) error
 
 	// SystemTrustBundle returns the PEM certificates that the cluster's trusted
@@ -115,7 +117,7 @@ func (o *Options) check() error {
 	require(o.Config != nil, "Options.Config is required")
 	require(o.Release.Version != "", "Options.Release.Version is required")
 	require(o.Resync >= 0, "Options.Resync is negative")
-	errs = append(errs, RenderOptions{Components: o.Components, Plugin: o.Plugin}.check())
+	errs = append(errs, o.rendering().check())
 	if hosted := o.Hosted; hosted != nil {
 		require((hosted.Config == nil) != (hosted.Shared == nil), "set either Options.Hosted.Config or Options.Hosted.Shared")
 		require(hosted.Namespace != "" && hosted.Name != "", "Options.Hosted.Namespace and Name are required")
@@ -127,6 +129,10 @@ func (o *Options) check() error {
 	}
 	errs = append(errs, checkEndpoint("Options.APIServer", o.APIServer), checkRelease(o.Release, o.AnyRelease))
 	return errors.Join(errs...)
+}
+
+func (o *Options) rendering() RenderOptions {
+	return RenderOptions{AnyRelease: o.AnyRelease, Components: o.Components, Plugin: o.Plugin, Patch: o.Patch, Adjust: o.Adjust}
 }
 
 const audienceRequired = "TokenAudience is required: the guest rejects the tokens of management pods unless it is the HostedControlPlane's spec.issuerURL"

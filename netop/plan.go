@@ -9,7 +9,8 @@ import (
 
 	"example.com/netop/apply"
 	"example.com/netop/config"
-	"example.com/netop/internal/pass"
+	"example.com/netop/internal/commit"
+	"example.com/netop/internal/decide"
 	"example.com/netop/plugin"
 )
 
@@ -62,11 +63,10 @@ type Rollout struct {
 // For an invalid or unsafe proposal the error is a [*config.Error]. If only some
 // objects would fail, the error names them and the plan is complete.
 func (o *Operator) Plan(ctx context.Context, proposal Proposal) (Plan, error) {
-	ctx = o.withLogger(ctx)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	defer o.connect()()
-	forecast, err := pass.Predict(ctx, o.liveEnv(), o.passOptions(), proposal.Operator, proposal.Cluster)
+	forecast, err := commit.New(o.liveEnv(), o.passOptions()).Predict(o.withLogger(ctx), decide.Proposal(proposal))
 	if refusal, ok := errors.AsType[*config.Error](err); ok {
 		return Plan{}, refusal // without the advice for a change that was already made
 	}

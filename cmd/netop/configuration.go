@@ -15,9 +15,6 @@ import (
 	"example.com/netop/sdn"
 )
 
-// assumedHostMTU is Ethernet's.
-const assumedHostMTU = 1500
-
 // configurationFlags describe a configuration, and the cluster it is for, to the commands that work offline.
 type configurationFlags struct {
 	files        []string
@@ -95,35 +92,5 @@ func (f *configurationFlags) load(reader *input.Reader, arguments []string) (con
 	if env.FeatureGates, err = input.ParseFeatureGates(slices.Concat(installation.FeatureGates, f.featureGates)); err != nil {
 		return configuration{}, fmt.Errorf("--feature-gates: %w", err)
 	}
-	if env.HostMTU == 0 && config.NeedsHostMTU(config.Merge(c.Spec, c.Cluster), c.Previous, *env) {
-		env.HostMTU = assumedHostMTU
-		c.notes = append(c.notes, fmt.Sprintf("The nodes' MTU is taken to be %d; --host-mtu gives another.", assumedHostMTU))
-	}
 	return c, nil
-}
-
-// ignoredSettings warns of what the files ask for and the operator would not act on.
-func (c configuration) ignoredSettings() []config.Problem {
-	if c.Spec == nil {
-		return nil
-	}
-	var warnings []config.Problem
-	if c.Spec.ManagementState == operv1.Unmanaged {
-		warnings = append(warnings, config.Problem{
-			Field: "spec.managementState", Message: "the operator applies nothing while this is Unmanaged: set it to Managed",
-		})
-	}
-	replaced := func(field string, differs bool) {
-		if differs {
-			warnings = append(warnings, config.Problem{
-				Field: field, Message: "the operator's Network differs from Network.config.openshift.io, which wins: make the change there",
-			})
-		}
-	}
-	own, merged := c.Spec, config.Merge(c.Spec, c.Cluster)
-	replaced("spec.clusterNetwork", len(own.ClusterNetwork) > 0 && !slices.Equal(own.ClusterNetwork, merged.ClusterNetwork))
-	replaced("spec.serviceNetwork", len(own.ServiceNetwork) > 0 && !slices.Equal(own.ServiceNetwork, merged.ServiceNetwork))
-	replaced("spec.defaultNetwork.type", own.DefaultNetwork.Type != "" &&
-		!strings.EqualFold(string(own.DefaultNetwork.Type), string(merged.DefaultNetwork.Type)))
-	return warnings
 }

@@ -9,7 +9,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -57,7 +56,7 @@ func specAfter[T any](ctx context.Context, t *trial, group schema.GroupVersion, 
 		}
 		return err
 	})
-	if refusal := refusalIn(err); refusal != nil {
+	if refusal := config.Rejection(err); refusal != nil {
 		return nil, refusal
 	}
 	if err != nil {
@@ -110,20 +109,4 @@ func applyPatch(live *unstructured.Unstructured, spec json.RawMessage) ([]byte, 
 		return nil, err
 	}
 	return jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
-}
-
-// refusalIn returns nil unless the API server found fields invalid.
-func refusalIn(err error) *config.Error {
-	rejection, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsInvalid(err) || rejection.ErrStatus.Details == nil || len(rejection.ErrStatus.Details.Causes) == 0 {
-		return nil
-	}
-	refusal := &config.Error{Verdict: config.Invalid}
-	for _, cause := range rejection.ErrStatus.Details.Causes {
-		if cause.Field == "" || cause.Field == "<nil>" { // a rule about the whole object
-			cause.Field = "spec"
-		}
-		refusal.Problems = append(refusal.Problems, config.Problem{Field: cause.Field, Message: cause.Message})
-	}
-	return refusal
 }

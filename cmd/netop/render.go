@@ -79,7 +79,7 @@ func (r *renderCommand) run(cmd *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	in.Spec = *verdict.Defaulted
+	in.Spec, in.Live.Applied = *verdict.Defaulted, configuration.Previous
 	out, err := netop.RenderWith(in, netop.RenderOptions{Plugin: sdnIf(r.configuration.sdn)})
 	if err != nil {
 		return errors.Join(err, unsetImages(in.Release.Images))

@@ -18,13 +18,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-)
 
-// Annotations that the operator acts on, and kubectl would not.
-const (
-	createWaitAnnotation  = "networkoperator.openshift.io/create-wait"
-	copyFromAnnotation    = "network.operator.openshift.io/copy-from"
-	clusterNameAnnotation = "network.operator.openshift.io/cluster-name"
+	"example.com/netop/apply"
 )
 
 const (
@@ -75,16 +70,16 @@ func (s *selection) pick(objects []*unstructured.Unstructured) (picked []manifes
 	elsewhere := 0
 	for _, object := range objects {
 		annotations := object.GetAnnotations()
-		_, waits := annotations[createWaitAnnotation]
+		_, waits := annotations[apply.CreateWaitAnnotation]
 		m := manifest{object, stageOf(object.GroupVersionKind().GroupKind(), defined)}
 		switch {
 		case s.crdsOnly && m.stage != crdStage:
-		case (annotations[clusterNameAnnotation] == managementCluster) != (s.cluster == managementCluster):
+		case (annotations[apply.ClusterAnnotation] == managementCluster) != (s.cluster == managementCluster):
 			elsewhere++
 		case waits:
 			notes = append(notes, fmt.Sprintf("%s is left out: the operator creates it once what it depends on is running.", m))
-		case annotations[copyFromAnnotation] != "":
-			notes = append(notes, fmt.Sprintf("%s is left out: the operator copies it from %s.", m, annotations[copyFromAnnotation]))
+		case annotations[apply.CopyFromAnnotation] != "":
+			notes = append(notes, fmt.Sprintf("%s is left out: the operator copies it from %s.", m, annotations[apply.CopyFromAnnotation]))
 		default:
 			picked = append(picked, m)
 		}

@@ -13,9 +13,6 @@ import (
 	"example.com/netop/render"
 )
 
-// largestMTU is a host MTU that no accepted spec exceeds.
-const largestMTU = 65536
-
 // targetFlags say what a running operator would learn from its release and its cluster.
 type targetFlags struct {
 	releaseFlags
@@ -67,7 +64,7 @@ func (f *targetFlags) input(reader *input.Reader, env environ.Environment, c con
 		Platform:     f.platform(c),
 		APIServer:    apiServer,
 		FeatureGates: c.Environment.FeatureGates,
-		HostMTU:      largestMTU, // the spec has been judged already, with what --previous says
+		HostMTU:      c.Environment.HostMTU,
 	}}
 	var nodesErr, caErr error
 	switch nodes := cmp.Or(f.controlPlaneNodes, c.installation.ControlPlaneNodes); {

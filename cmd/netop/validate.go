@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/cmd/netop/internal/input"
+	"example.com/netop"
 	"example.com/netop/config"
 )
 
@@ -72,11 +73,14 @@ type judgement struct {
 }
 
 func judge(c configuration) judgement {
-	result, err := config.Resolve(c.Input)
+	result, assumedMTU, err := netop.Validate(c.Input)
+	if assumedMTU {
+		c.notes = append(c.notes, fmt.Sprintf("The nodes' MTU is taken to be %d; --host-mtu gives another.", result.HostMTU))
+	}
 	v := judgement{
 		Verdict:   verdictOK,
 		Errors:    []config.Problem{},
-		Warnings:  append(append([]config.Problem{}, c.ignoredSettings()...), result.Warnings...),
+		Warnings:  append([]config.Problem{}, result.Warnings...),
 		Notes:     c.notes,
 		Platform:  c.Environment.Platform,
 		Defaulted: result.Spec,

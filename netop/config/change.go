@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"net/netip"
 	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
@@ -14,8 +15,12 @@ func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment)
 	// The target of a migration may be adjusted until that ends, since the nodes have yet to reboot into it.
 	settling := env.migrates(spec.DefaultNetwork.Type) && migrationTarget(previous) == spec.DefaultNetwork.Type
 	established := samePlugin && !settling
-	if established {
-		env.rulesOf(spec).checkChange(r, spec, previous, env)
+	rules := env.rulesOf(spec)
+	if established && rules.MTU != nil {
+		checkMTUChange(r, spec, previous, env)
+	}
+	if established && rules.CheckChange != nil {
+		r.add(&r.errors, rules.CheckChange(spec, previous)...)
 	}
 	if *spec.DisableMultiNetwork != *previous.DisableMultiNetwork {
 		r.refuse("spec.disableMultiNetwork", "cannot change after installation: set it back to %t", *previous.DisableMultiNetwork)
@@ -29,8 +34,39 @@ func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment)
 		r.refuse(fieldServices, "cannot change, except to add or drop a second IP family: set it back to %s",
 			asJSON(previous.ServiceNetwork))
 	}
-	if established {
-		env.rulesOf(spec).checkPodChange(r, spec.ClusterNetwork, previous.ClusterNetwork)
+	if established && rules.NodeSubnets {
+		checkWidening(r, spec.ClusterNetwork, previous.ClusterNetwork)
+	} else if established && !slices.EqualFunc(spec.ClusterNetwork, previous.ClusterNetwork, samePodRange) {
+		r.refuse(fieldPods, "cannot change under this network plugin: set it back to %s", asJSON(previous.ClusterNetwork))
+	}
+}
+
+// checkWidening lets ranges be reordered and widened, which leaves every node's subnet where it is.
+func checkWidening(r *report, pods, previous []operv1.ClusterNetworkEntry) {
+	byAddress := make(map[netip.Addr]operv1.ClusterNetworkEntry, len(previous))
+	for _, entry := range previous {
+		if prefix, ok := parseCIDR(entry.CIDR); ok {
+			byAddress[prefix.Addr()] = entry
+		}
+	}
+	kept := 0
+	for i, entry := range pods {
+		prefix, _ := parseCIDR(entry.CIDR)
+		old, found := byAddress[prefix.Addr()]
+		if !found {
+			continue
+		}
+		kept++
+		if oldPrefix, _ := parseCIDR(old.CIDR); prefix.Bits() > oldPrefix.Bits() {
+			r.refuse(index(fieldPods, i)+".cidr", "a range can be widened but not narrowed: set it back to %s", old.CIDR)
+		}
+		if entry.HostPrefix != old.HostPrefix {
+			r.refuse(index(fieldPods, i)+".hostPrefix", "cannot change after installation: set it back to %d", old.HostPrefix)
+		}
+	}
+	if kept != len(pods) || kept != len(previous) {
+		r.refuse(fieldPods, "ranges cannot be added, removed or moved, only given a shorter length after the same address: "+
+			"set it back to %s", asJSON(previous))
 	}
 }
 

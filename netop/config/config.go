@@ -14,7 +14,7 @@ type Input struct {
 	Spec *operv1.NetworkSpec
 	// Cluster is the spec of the Network.config.openshift.io object. Nil: nothing is merged.
 	Cluster *configv1.NetworkSpec
-	// Previous is the spec last applied. Nil: the cluster is being installed.
+	// Previous is the spec last applied, or the one that it was applied from. Nil: the cluster is being installed.
 	Previous    *operv1.NetworkSpec
 	Environment Environment
 }
@@ -25,6 +25,8 @@ type Result struct {
 	Spec *operv1.NetworkSpec
 	// Warnings are settings that are doubtful but accepted, because a running cluster may have them.
 	Warnings []Problem
+	// HostMTU is the nodes' MTU that the spec was judged with, or zero.
+	HostMTU int
 }
 
 // Resolve merges, validates and defaults a configuration, and checks that it is a safe change from the previous one.
@@ -38,13 +40,14 @@ func Resolve(in Input) (Result, error) {
 	spec := canonical(Merge(in.Spec, in.Cluster), env)
 	validate(&r, spec, env)
 
-	var previous *operv1.NetworkSpec
-	if in.Previous != nil {
-		previous = canonical(in.Previous, env)
+	previous := Applied(in.Previous, env)
+	if previous != nil {
 		fillDefaults(&report{}, previous, nil, env) // it is running, so its faults do not count
 	}
 	fillDefaults(&r, spec, previous, env)
-	env.rulesOf(spec).validateDefaulted(&r, spec, previous, env)
+	if env.rulesOf(spec).MTU != nil {
+		validateDefaultedMTU(&r, spec, previous, env)
+	}
 
 	err := r.err(Invalid)
 	if err == nil && previous != nil {
@@ -52,9 +55,22 @@ func Resolve(in Input) (Result, error) {
 		err = r.err(Unsafe)
 	}
 	if err != nil {
-		return Result{Warnings: r.warnings}, err
+		spec = nil
 	}
-	return Result{Spec: spec, Warnings: r.warnings}, nil
+	return Result{Spec: spec, Warnings: r.warnings, HostMTU: env.hostMTU()}, err
+}
+
+// Applied returns a copy of spec as a cluster runs and records it: in an MTU migration, the plugin's MTU is the
+// target already. It returns nil for nil.
+func Applied(spec *operv1.NetworkSpec, env Environment) *operv1.NetworkSpec {
+	if spec == nil {
+		return nil
+	}
+	spec = canonical(spec, env)
+	if mtu, migration := env.rulesOf(spec).MTU, mtuMigration(spec); mtu != nil && migration != nil && migration.to != nil {
+		*mtu.In(spec) = new(*migration.to)
+	}
+	return spec
 }
 
 // ValidateCluster checks the spec of the Network.config.openshift.io object: that it names a plugin, that its address
@@ -102,22 +118,19 @@ func Validate(spec *operv1.NetworkSpec, env Environment) error {
 }
 
 func validate(r *report, spec *operv1.NetworkSpec, env Environment) {
-	pools := validatePools(r, spec, env)
-	env.rulesOf(spec).validate(r, spec, pools, env)
+	validatePools(r, spec, env)
+	validatePlugin(r, spec, env)
 	validateKubeProxy(r, spec, env)
 	validateAdditionalNetworks(r, spec)
 	validateMigration(r, spec, env)
 }
 
-// NeedsHostMTU reports whether [Resolve] needs [Environment.HostMTU] for this merged spec: to derive the pod MTU, or
-// to check the first one of a network with no overlay. It is false on hosted AWS and Azure, whose MTUs are known.
+// NeedsHostMTU reports whether this merged spec needs [Environment.HostMTU]: to derive the pod MTU, to check the first
+// one of a network with no overlay, or for its plugin. It is false on hosted AWS and Azure, whose MTUs are known.
 func NeedsHostMTU(spec, previous *operv1.NetworkSpec, env Environment) bool {
-	if env.platformMTU() != 0 {
-		return false
-	}
-	if previous != nil {
-		previous = canonical(previous, env)
-	}
 	spec = canonical(spec, env)
-	return env.rulesOf(spec).needsHostMTU(spec, previous, env)
+	rules := env.rulesOf(spec)
+	// A hosted cluster that states its MTU must not have to wait for its first node.
+	forSpec := rules.MTU != nil && appliedMTU(spec, Applied(previous, env), env) == 0 && (mtuOf(spec, env) == 0 || overhead(spec, env) == 0 && !env.Hosted)
+	return env.platformMTU() == 0 && (forSpec || rules.NeedsHostMTU)
 }

@@ -11,15 +11,15 @@ func clone(spec *operv1.NetworkSpec) *operv1.NetworkSpec {
 	return cmp.Or(spec.DeepCopy(), &operv1.NetworkSpec{})
 }
 
-// canonical returns a copy with the letter case of known names corrected, and the defaults of an embedder's plugin.
+// canonical returns a copy with the letter case of known names corrected, and the defaults of its plugin.
 func canonical(spec *operv1.NetworkSpec, env Environment) *operv1.NetworkSpec {
 	spec = clone(spec)
 	fold(&spec.DefaultNetwork.Type, env.ownPlugins()...)
 	if spec.Migration != nil {
 		fold((*operv1.NetworkType)(&spec.Migration.NetworkType), env.ownPlugins()...)
 	}
-	if env.runsPlugin(spec) && env.Plugin.Default != nil {
-		env.Plugin.Default(spec)
+	if fill := env.rulesOf(spec).Default; fill != nil {
+		fill(spec)
 	}
 	for i := range spec.AdditionalNetworks {
 		network := &spec.AdditionalNetworks[i]
@@ -49,7 +49,9 @@ func fillDefaults(r *report, spec, previous *operv1.NetworkSpec, env Environment
 	setDefault(&spec.DisableMultiNetwork, false)
 	setDefault(&spec.UseMultiNetworkPolicy, false)
 	spec.LogLevel = cmp.Or(spec.LogLevel, operv1.Normal)
-	env.rulesOf(spec).fillDefaults(r, spec, previous, env)
+	if mtu := env.rulesOf(spec).MTU; mtu != nil && *mtu.In(spec) == nil {
+		*mtu.In(spec) = defaultMTU(r, spec, previous, env)
+	}
 	fillKubeProxyDefaults(spec, env)
 	dropOtherPluginsConfig(spec, env)
 }

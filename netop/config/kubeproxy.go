@@ -25,7 +25,7 @@ const (
 )
 
 func deploysKubeProxy(spec *operv1.NetworkSpec, env Environment) bool {
-	return ptr.Deref(spec.DeployKubeProxy, env.rulesOf(spec).usesKubeProxy())
+	return ptr.Deref(spec.DeployKubeProxy, !env.rulesOf(spec).ProvidesServices)
 }
 
 func fillKubeProxyDefaults(spec *operv1.NetworkSpec, env Environment) {
@@ -47,7 +47,7 @@ func validateKubeProxy(r *report, spec *operv1.NetworkSpec, env Environment) {
 	if proxy == nil {
 		return
 	}
-	if !env.rulesOf(spec).usesKubeProxy() {
+	if env.rulesOf(spec).ProvidesServices {
 		refuseProxySettings(r, proxy, spec.DefaultNetwork.Type)
 		return
 	}

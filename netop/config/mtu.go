@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
@@ -9,48 +8,28 @@ import (
 )
 
 const (
-	fieldMTU          = fieldOVN + ".mtu"
 	fieldMTUMigration = "spec.migration.mtu"
 
 	minMTUIPv4 = 576
 	minMTUIPv6 = 1280
 	maxMTU     = 65536
-
-	geneveOverhead = 100
-	ipsecOverhead  = 46
 )
 
-func noOverlay(spec *operv1.NetworkSpec, env Environment) bool {
-	return !env.runsPlugin(spec) && env.gate(gateNoOverlay) && ovnConfig(spec).Transport == operv1.TransportOptionNoOverlay
-}
-
-// overhead is what a pod's packet grows by on its way to another node.
+// overhead is what a pod's packet grows by on its way to another node. It is asked, like the
+// rest of this file, only about a plugin that has an MTU.
 func overhead(spec *operv1.NetworkSpec, env Environment) int64 {
-	switch ipsec := ovnConfig(spec).IPsecConfig; {
-	case env.runsPlugin(spec):
-		return int64(env.Plugin.MTU.Overhead)
-	case noOverlay(spec, env):
-		return 0
-	case ipsec != nil && cmp.Or(ipsec.Mode, operv1.IPsecModeFull) == operv1.IPsecModeFull:
-		return geneveOverhead + ipsecOverhead
+	mtu := env.rulesOf(spec).MTU
+	if mtu.OverheadOf != nil {
+		return int64(mtu.OverheadOf(spec, env))
 	}
-	return geneveOverhead
+	return int64(mtu.Overhead)
 }
 
-// mtuField is asked, like the rest of this file, only about a plugin that has an MTU.
-func mtuField(spec *operv1.NetworkSpec, env Environment) string {
-	if env.runsPlugin(spec) {
-		return env.Plugin.MTU.Field
-	}
-	return fieldMTU
-}
+func mtuField(spec *operv1.NetworkSpec, env Environment) string { return env.rulesOf(spec).MTU.Field }
 
 // mtuOf is zero if the spec has none.
 func mtuOf(spec *operv1.NetworkSpec, env Environment) uint32 {
-	if env.runsPlugin(spec) {
-		return ptr.Deref(*env.Plugin.MTU.In(spec), 0)
-	}
-	return ptr.Deref(ovnConfig(spec).MTU, 0)
+	return ptr.Deref(*env.rulesOf(spec).MTU.In(spec), 0)
 }
 
 // appliedMTU is zero unless previous is there, is of the same plugin and has an MTU.
@@ -74,11 +53,6 @@ func validateMTU(note note, field string, mtu uint32, spec *operv1.NetworkSpec) 
 	if !usableMTU(int64(mtu), spec) {
 		note(field, "%d is out of range for these IP families: use %d to %d", mtu, minMTU(spec), maxMTU)
 	}
-}
-
-func (ovn) needsHostMTU(spec, previous *operv1.NetworkSpec, env Environment) bool {
-	// A hosted cluster that states its MTU must not have to wait for its first node.
-	return appliedMTU(spec, previous, env) == 0 && (mtuOf(spec, env) == 0 || noOverlay(spec, env) && !env.Hosted)
 }
 
 // defaultMTU inherits or derives the MTU. It returns nil, and reports why, if there is no usable one.
@@ -105,7 +79,7 @@ func defaultMTU(r *report, spec, previous *operv1.NetworkSpec, env Environment) 
 	return nil
 }
 
-func (ovn) validateDefaulted(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+func validateDefaultedMTU(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
 	if migration := mtuMigration(spec); migration != nil && previous == nil {
 		requireNetworkMTUs(r, migration)
 		checkMigrationTargets(r.warn, spec, env)
@@ -115,7 +89,7 @@ func (ovn) validateDefaulted(r *report, spec, previous *operv1.NetworkSpec, env 
 	switch {
 	case mtu == 0:
 	// Once an MTU is applied, a measurement may be older than the last MTU migration, and proves nothing.
-	case noOverlay(spec, env) && appliedMTU(spec, previous, env) == 0 && env.HostMTU != 0 && mtu > host:
+	case extra == 0 && appliedMTU(spec, previous, env) == 0 && env.HostMTU != 0 && mtu > host:
 		r.refuse(mtuField(spec, env), "%d is above the host MTU, and there is no overlay: use %d at most, or remove the field", mtu, host)
 	case mtuMigration(spec) != nil:
 	case host != 0 && mtu+extra > host:

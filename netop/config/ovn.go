@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"math"
-	"net/netip"
 	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
@@ -16,24 +15,32 @@ const (
 	fieldHybrid = fieldOVN + ".hybridOverlayConfig"
 )
 
-// ovn is OVN-Kubernetes.
-type ovn struct{}
-
-func (ovn) usesHostPrefix() bool { return true }
-func (ovn) usesKubeProxy() bool  { return false }
-
-// ovnConfig is never nil.
-func ovnConfig(spec *operv1.NetworkSpec) *operv1.OVNKubernetesConfig {
-	return cmp.Or(spec.DefaultNetwork.OVNKubernetesConfig, &operv1.OVNKubernetesConfig{})
+// OVNKubernetes returns the rules of the built-in plugin, which hold in every [Environment].
+func OVNKubernetes() PluginRules {
+	return PluginRules{
+		Type: operv1.NetworkTypeOVNKubernetes, Default: fillOVNDefaults, Review: reviewOVN, CheckChange: checkOVNChange,
+		NodeSubnets: true, ProvidesServices: true,
+		MTU: &PluginMTU{Field: fieldOVN + ".mtu", OverheadOf: ovnOverhead, In: func(spec *operv1.NetworkSpec) **uint32 {
+			return &spec.DefaultNetwork.OVNKubernetesConfig.MTU
+		}},
+	}
 }
 
-func (ovn) validate(r *report, spec *operv1.NetworkSpec, pools pools, env Environment) {
-	config := ovnConfig(spec)
-	validateNodeSubnets(r, pools)
-	if config.MTU != nil {
-		validateMTU(r.refuse, fieldMTU, *config.MTU, spec)
+func ovnOverhead(spec *operv1.NetworkSpec, env Environment) uint32 {
+	const geneve, ipsec = 100, 46
+	switch config := spec.DefaultNetwork.OVNKubernetesConfig; {
+	case env.gate(gateNoOverlay) && config.Transport == operv1.TransportOptionNoOverlay:
+		return 0
+	case config.IPsecConfig != nil && cmp.Or(config.IPsecConfig.Mode, operv1.IPsecModeFull) == operv1.IPsecModeFull:
+		return geneve + ipsec
 	}
-	if port := config.GenevePort; port != nil && (*port < 1 || *port > math.MaxUint16) {
+	return geneve
+}
+
+func reviewOVN(spec *operv1.NetworkSpec, env Environment) (problems, warnings []Problem) {
+	r, config, pools := &report{}, spec.DefaultNetwork.OVNKubernetesConfig, validatePools(&report{}, spec, env)
+	validateNodeSubnets(r, pools)
+	if port := config.GenevePort; *port < 1 || *port > math.MaxUint16 {
 		r.refuse(fieldGeneve, "%d is not a port: use 1 to 65535, or remove the field for 6081", *port)
 	}
 	internal := validateInternalSubnets(r, config, pools)
@@ -43,10 +50,8 @@ func (ovn) validate(r *report, spec *operv1.NetworkSpec, pools pools, env Enviro
 	if ipsec := config.IPsecConfig; ipsec != nil && ipsec.Mode != "" && !slices.Contains(modes, ipsec.Mode) {
 		r.refuse(fieldOVN+".ipsecConfig.mode", "%.80q is not an IPsec mode: use %s, in that letter case", ipsec.Mode, oneOf(modes))
 	}
-	if audit := config.PolicyAuditConfig; audit != nil {
-		validatePlainText(r, fieldOVN+".policyAuditConfig.destination", audit.Destination)
-		validatePlainText(r, fieldOVN+".policyAuditConfig.syslogFacility", audit.SyslogFacility)
-	}
+	validatePlainText(r, fieldOVN+".policyAuditConfig.destination", config.PolicyAuditConfig.Destination)
+	validatePlainText(r, fieldOVN+".policyAuditConfig.syslogFacility", config.PolicyAuditConfig.SyslogFacility)
 	validateFlowCollectors(r, spec.ExportNetworkFlows)
 
 	forwarding := []operv1.IPForwardingMode{"", operv1.IPForwardingRestricted, operv1.IPForwardingGlobal}
@@ -56,6 +61,7 @@ func (ovn) validate(r *report, spec *operv1.NetworkSpec, pools pools, env Enviro
 	if config.Transport == operv1.TransportOptionNoOverlay && !env.gate(gateNoOverlay) {
 		r.warn(fieldOVN+".transport", "NoOverlay is ignored: turn on the feature gate %s, or remove this field", gateNoOverlay)
 	}
+	return r.errors, r.warnings
 }
 
 // validateNodeSubnets adds what ovn-kubernetes demands of a host prefix before it will start.
@@ -121,12 +127,9 @@ func validateFlowCollectors(r *report, flows *operv1.ExportNetworkFlows) {
 	}
 }
 
-func (ovn) fillDefaults(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
-	config := ovnConfig(spec)
-	spec.DefaultNetwork.OVNKubernetesConfig = config
-	if config.MTU == nil {
-		config.MTU = defaultMTU(r, spec, previous, env)
-	}
+func fillOVNDefaults(spec *operv1.NetworkSpec) {
+	setDefault(&spec.DefaultNetwork.OVNKubernetesConfig, operv1.OVNKubernetesConfig{})
+	config := spec.DefaultNetwork.OVNKubernetesConfig
 	setDefault(&config.GenevePort, 6081)
 
 	setDefault(&config.PolicyAuditConfig, operv1.PolicyAuditConfig{})
@@ -142,9 +145,9 @@ func (ovn) fillDefaults(r *report, spec, previous *operv1.NetworkSpec, env Envir
 	}
 }
 
-func (ovn) checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
-	checkMTUChange(r, spec, previous, env)
-	now, before := ovnConfig(spec), ovnConfig(previous)
+func checkOVNChange(spec, previous *operv1.NetworkSpec) []Problem {
+	var r report
+	now, before := spec.DefaultNetwork.OVNKubernetesConfig, previous.DefaultNetwork.OVNKubernetesConfig
 	if *now.GenevePort != *before.GenevePort {
 		r.refuse(fieldGeneve, "cannot change after installation: set it back to %d", *before.GenevePort)
 	}
@@ -152,33 +155,5 @@ func (ovn) checkChange(r *report, spec, previous *operv1.NetworkSpec, env Enviro
 		!equality.Semantic.DeepEqual(now.HybridOverlayConfig, before.HybridOverlayConfig) {
 		r.refuse(fieldHybrid, "can be added or removed, but not edited: set it back to %s", asJSON(before.HybridOverlayConfig))
 	}
-}
-
-// checkPodChange lets ranges be reordered and widened, which leaves every node's subnet where it is.
-func (ovn) checkPodChange(r *report, pods, previous []operv1.ClusterNetworkEntry) {
-	byAddress := make(map[netip.Addr]operv1.ClusterNetworkEntry, len(previous))
-	for _, entry := range previous {
-		if prefix, ok := parseCIDR(entry.CIDR); ok {
-			byAddress[prefix.Addr()] = entry
-		}
-	}
-	kept := 0
-	for i, entry := range pods {
-		prefix, _ := parseCIDR(entry.CIDR)
-		old, found := byAddress[prefix.Addr()]
-		if !found {
-			continue
-		}
-		kept++
-		if oldPrefix, _ := parseCIDR(old.CIDR); prefix.Bits() > oldPrefix.Bits() {
-			r.refuse(index(fieldPods, i)+".cidr", "a range can be widened but not narrowed: set it back to %s", old.CIDR)
-		}
-		if entry.HostPrefix != old.HostPrefix {
-			r.refuse(index(fieldPods, i)+".hostPrefix", "cannot change after installation: set it back to %d", old.HostPrefix)
-		}
-	}
-	if kept != len(pods) || kept != len(previous) {
-		r.refuse(fieldPods, "ranges cannot be added, removed or moved, only given a shorter length after the same address: "+
-			"set it back to %s", asJSON(previous))
-	}
+	return r.errors
 }

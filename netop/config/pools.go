@@ -60,7 +60,7 @@ func validatePools(r *report, spec *operv1.NetworkSpec, env Environment) pools {
 			continue
 		}
 		p.pods = append(p.pods, pods)
-		if entry.HostPrefix == 0 && !env.rulesOf(spec).usesHostPrefix() {
+		if entry.HostPrefix == 0 && !env.rulesOf(spec).NodeSubnets {
 			continue
 		}
 		if field := index(fieldPods, i) + ".hostPrefix"; validateHostPrefix(r, field, pods, entry.HostPrefix) {

@@ -1,8 +1,11 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // Verdict says why a configuration was refused.
@@ -31,6 +34,22 @@ type Error struct {
 	Verdict Verdict
 	// Problems has every reason for the verdict, in a stable order.
 	Problems []Problem
+}
+
+// Rejection returns nil unless err is an API server's answer that fields of a Network object are invalid.
+func Rejection(err error) *Error {
+	rejection, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsInvalid(err) || rejection.ErrStatus.Details == nil || len(rejection.ErrStatus.Details.Causes) == 0 {
+		return nil
+	}
+	refusal := &Error{Verdict: Invalid}
+	for _, cause := range rejection.ErrStatus.Details.Causes {
+		if cause.Field == "" || cause.Field == "<nil>" { // a rule about the whole object
+			cause.Field = "spec"
+		}
+		refusal.Problems = append(refusal.Problems, Problem{Field: cause.Field, Message: cause.Message})
+	}
+	return refusal
 }
 
 // maxSpelledOut keeps an error's text small enough for a status condition.
@@ -69,15 +88,15 @@ func (r *report) warn(field, format string, args ...any) {
 	r.add(&r.warnings, Problem{field, fmt.Sprintf(format, args...)})
 }
 
-func (r *report) add(list *[]Problem, problem Problem) {
-	if r.seen[problem] {
-		return
-	}
+func (r *report) add(list *[]Problem, problems ...Problem) {
 	if r.seen == nil {
 		r.seen = map[Problem]bool{}
 	}
-	r.seen[problem] = true
-	*list = append(*list, problem)
+	for _, problem := range problems {
+		if !r.seen[problem] {
+			r.seen[problem], *list = true, append(*list, problem)
+		}
+	}
 }
 
 // err is nil if nothing was refused.

@@ -1,5 +1,5 @@
-// Package plugin is how a default network other than OVN-Kubernetes joins an
-// operator. Package sdn is a complete one.
+// Package plugin is how a default network joins an operator. OVN-Kubernetes is
+// built in as one, and package sdn is a second.
 package plugin
 
 import (
@@ -21,11 +21,26 @@ type Plugin struct {
 	// the default network, and on the other side of a migration, where it
 	// should add its CRDs only. Required.
 	Render func(*render.Input, *render.Builder) error
+	// Prepare may change the input that all components see, while the plugin is the default
+	// network. The spec is a copy, and is recorded as it is left. Nil: nothing changes.
+	Prepare func(*render.Input)
+	// Workloads are watched, and put in [render.Live], while the plugin is the default network.
+	// With them Render can order a rollout: see [render.Builder.Step].
+	Workloads []Workload
 	// Traits are told to the built-in operands.
 	Traits render.PluginTraits
 	// Converter carries users' settings over in a migration, which
 	// Rules.Migrates allows. Nil: there are none.
 	Converter Converter
+}
+
+// Workload names a DaemonSet or a Deployment. The name must be unique among those of its kind.
+type Workload struct {
+	Kind, Namespace, Name string
+	// ControlPlane says that when hosted it is in the control plane's namespace instead.
+	ControlPlane bool
+	// UpgradeOnly is for one that is usually absent. It is read only while one before it in the list runs another release.
+	UpgradeOnly bool
 }
 
 // Converter translates between a plugin's objects and OVN-Kubernetes'.

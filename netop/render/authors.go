@@ -35,7 +35,7 @@ func (a authors) claim(component string, objects []*unstructured.Unstructured) e
 		if first, taken := a[id]; !taken {
 			a[id] = author{component, object}
 		} else if !reflect.DeepEqual(first.object, object) {
-			errs = append(errs, fmt.Errorf("%s %s is rendered by %s already; give it another name, or change that one with Adjust",
+			errs = append(errs, fmt.Errorf("%s %s is rendered by %s already; give it another name, or change that one with Patch",
 				id.kind.Kind, path.Join(id.namespace, id.name), first.component))
 		}
 	}

@@ -18,6 +18,10 @@ type Component struct {
 	Render func(in *Input, out *Builder) error
 }
 
+// Patch may change an object before it is written. It must be pure, and must not modify in.
+// The pods that read a ConfigMap restart when its changes to that differ.
+type Patch func(in *Input, object *unstructured.Unstructured) error
+
 // Builder collects what components render. The zero value is ready to use.
 type Builder struct {
 	objects []*unstructured.Unstructured

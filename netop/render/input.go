@@ -17,19 +17,21 @@ type Input struct {
 	// Hosted is nil when the control plane runs in the cluster itself.
 	Hosted    *Hosted
 	Overrides Overrides
-	// Plugin describes the default network if a [Component] provides it.
+	// Plugin describes the default network, unless that is a third party's.
 	// An operator and netop.Render fill it in from their options.
 	Plugin PluginTraits
 	// Live is what already runs. Zero: a first install.
 	Live Live
 }
 
-// PluginTraits are what the built-in operands need to know of a default network other than OVN-Kubernetes.
+// PluginTraits are what the built-in operands need to know of the default network.
 type PluginTraits struct {
 	// CNIConfigFile is the name of the file that it writes once it can serve pods. Multus waits for it. Empty: Multus does not wait.
 	CNIConfigFile string
 	// CloudEgressIPs runs, on the clouds that have one, the controller of CloudPrivateIPConfigs.
 	CloudEgressIPs bool
+	// NodeFacts has an operator fill in [Cluster.ControlPlaneNodes] and [Cluster.Offload].
+	NodeFacts bool
 }
 
 // Cluster describes the cluster that the network is for.
@@ -43,7 +45,8 @@ type Cluster struct {
 	InfrastructureTopology configv1.TopologyMode
 	// ControlPlaneNodes is the number that the cluster was installed with. Zero: three.
 	ControlPlaneNodes int
-	// HostMTU is what netop.Render derives the MTU from, if the spec has none. Zero: 1500.
+	// HostMTU is the nodes' MTU. Zero: it has not been probed, and netop.Render takes it to be 1500
+	// where it is needed. A plugin that sets NeedsHostMTU in its rules always has it.
 	HostMTU int
 	// APIServer is how pods on the nodes reach the API before there is a
 	// service network. Required.

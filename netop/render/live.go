@@ -1,27 +1,25 @@
 package render
 
 import (
+	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
-// Live is the part of a running cluster that decides the order of a rollout.
-// A workload is nil if it does not exist. The Deployments of a hosted cluster
-// are those of its management cluster.
+// Live is the part of a running cluster that decides whether a change is safe, and the order of its rollout.
 type Live struct {
-	// Node, PrePuller and ControlPlane are OVN-Kubernetes' workloads.
-	Node, PrePuller *appsv1.DaemonSet
-	ControlPlane    *appsv1.Deployment
-	// The node identity webhook is served by a DaemonSet, or by a Deployment when hosted.
-	IdentityDaemonSet  *appsv1.DaemonSet
-	IdentityDeployment *appsv1.Deployment
-	// AdmissionController is Multus', and is needed only when hosted.
-	AdmissionController *appsv1.Deployment
+	// Applied is the spec last applied. netop.Render refuses an unsafe change from it.
+	Applied *operv1.NetworkSpec
+	// DaemonSets and Deployments have, by name, those that exist of the workloads that the
+	// default network and the built-in operands ask for.
+	DaemonSets  map[string]*appsv1.DaemonSet
+	Deployments map[string]*appsv1.Deployment
 
 	IPsec IPsecMachines
 	// IPsecDaemons is set while IPsec's DaemonSets have yet to be removed.
 	IPsecDaemons bool
 	// DefaultMasquerade has the masquerade subnets that the cluster was installed
-	// with, joined by a comma; empty for those built into ovnkube. Nil: Node's annotation tells.
+	// with, joined by a comma; empty for those built into ovnkube. Nil: the node DaemonSet's annotation tells.
 	DefaultMasquerade *string
 }
 
@@ -35,4 +33,6 @@ type IPsecMachines struct {
 	RolledOut bool
 	// OperatorReady is set when the machine config operator can take new ones.
 	OperatorReady bool
+	// Owners are those of the operator's MachineConfigs.
+	Owners []metav1ac.OwnerReferenceApplyConfiguration
 }

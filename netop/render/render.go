@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -19,7 +18,7 @@ import (
 type Output struct {
 	// Objects are in the order of their components.
 	Objects []*unstructured.Unstructured
-	// Spec is the effective spec, which is recorded as applied. It differs from
+	// Spec is the effective spec, which is recorded as applied. From netop.Render, it differs from
 	// the input's during an MTU migration, and while DPU nodes need kube-proxy.
 	Spec operv1.NetworkSpec
 	// Steps describe the changes that are under way; see [Builder.Step].
@@ -31,7 +30,7 @@ type Output struct {
 // Render runs the components in order, and reports every one that fails. One
 // fails too if it renders an object that was rendered before with other content.
 //
-// Components see the effective spec, and the defaults of the other fields of
+// Components see the spec as it is given, and the defaults of the other fields of
 // in filled in. Each DaemonSet, Deployment and StatefulSet is annotated with the
 // release's version and labelled to count towards the operator's status, unless
 // it was rendered with the label networkoperator.openshift.io/generates-operator-status empty.
@@ -109,29 +108,7 @@ func (in *Input) effective() Input {
 	}
 	e.Cluster.ControlPlaneTopology = cmp.Or(e.Cluster.ControlPlaneTopology, configv1.HighlyAvailableTopologyMode)
 	e.Cluster.InfrastructureTopology = cmp.Or(e.Cluster.InfrastructureTopology, configv1.HighlyAvailableTopologyMode)
-	if e.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
-		return e
-	}
-	if m := e.Spec.Migration; m != nil && m.MTU != nil && m.MTU.Network != nil && m.MTU.Network.To != nil {
-		e.Spec.DefaultNetwork.OVNKubernetesConfig.MTU = new(*m.MTU.Network.To)
-	}
-	if e.Cluster.Offload.DPU.InUse {
-		deployKubeProxy(&e.Spec)
-	}
 	return e
-}
-
-// deployKubeProxy serves DPU nodes, on which OVN-Kubernetes provides no Services.
-func deployKubeProxy(spec *operv1.NetworkSpec) {
-	spec.DeployKubeProxy = new(true)
-	if spec.KubeProxyConfig == nil {
-		spec.KubeProxyConfig = &operv1.ProxyConfig{}
-	}
-	anyAddress := "0.0.0.0"
-	if strings.Contains(spec.ClusterNetwork[0].CIDR, ":") {
-		anyAddress = "::"
-	}
-	spec.KubeProxyConfig.BindAddress = cmp.Or(spec.KubeProxyConfig.BindAddress, anyAddress)
 }
 
 // finishWorkloads adds what status tracking needs, and refuses a container without an image.

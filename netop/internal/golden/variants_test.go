@@ -74,7 +74,7 @@ func changing(t *testing.T, name, from, to, version string) variant {
 	node.Status = appsv1.DaemonSetStatus{DesiredNumberScheduled: 2, CurrentNumberScheduled: 2, UpdatedNumberScheduled: 2, NumberReady: 2, NumberAvailable: 2}
 	pods := *plane.Spec.Replicas
 	plane.Status = appsv1.DeploymentStatus{Replicas: pods, UpdatedReplicas: pods, ReadyReplicas: pods, AvailableReplicas: pods}
-	in.Live.Node, in.Live.ControlPlane = node, plane
+	rendertest.Running(&in, node, plane)
 	in.Spec, in.Release = rendertest.Named(t, to).Spec, rendertest.Release(version)
 	return variant{Variant: rendertest.Variant{Name: name, Input: in}}
 }

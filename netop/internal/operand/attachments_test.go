@@ -71,7 +71,7 @@ func TestEveryBadNetworkIsNamed(t *testing.T) {
 	in.Spec.AdditionalNetworks = []operv1.AdditionalNetworkDefinition{
 		{Type: "Bridge", Name: "a"}, rawNetwork("{}"), macvlanNetwork(&operv1.SimpleMacvlanConfig{IPAMConfig: &operv1.IPAMConfig{Type: "Pool"}}),
 	}
-	NewWithT(t).Expect(render.Render(in, operand.All()...)).Error().
+	NewWithT(t).Expect(render.Render(rendertest.Prepared(in), operand.All()...)).Error().
 		To(MatchError(And(ContainSubstring(`additionalNetworks[0]: type "Bridge"`), ContainSubstring(`additionalNetworks[2]: IPAM type "Pool"`))))
 }
 

@@ -99,6 +99,6 @@ func TestCloudControllerCredentialsOfManagedServices(t *testing.T) {
 	in := rendertest.Named(t, "hosted-gcp")
 	g.Expect(runCloudController(t, in).Env).To(HaveKeyWithValue("GOOGLE_APPLICATION_CREDENTIALS", "/etc/secret/cloudprovider/credentials.json"))
 	for _, in.Hosted.Settings.GCPCredentialsFile = range []string{"keys/credentials.json", "/credentials.json", ".."} {
-		g.Expect(render.Render(in, cloudComponent())).Error().To(MatchError(ContainSubstring("GCPCredentialsFile")))
+		g.Expect(render.Render(rendertest.Prepared(in), cloudComponent())).Error().To(MatchError(ContainSubstring("GCPCredentialsFile")))
 	}
 }

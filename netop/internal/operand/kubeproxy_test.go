@@ -13,6 +13,7 @@ import (
 
 	"example.com/envtest"
 	"example.com/internal/testing/suite"
+	"example.com/netop/config"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/testing/rendertest"
 	"example.com/netop/internal/testing/standin"
@@ -159,6 +160,6 @@ func TestKubeProxyFollowsTheConfiguredDPULabel(t *testing.T) {
 func TestEveryBadKubeProxyArgumentIsNamed(t *testing.T) {
 	in := rendertest.Named(t, "third-party")
 	withProxyArguments("conntrack-min=many colour=blue")(&in)
-	NewWithT(t).Expect(render.Render(in, operand.All()...)).Error().
+	NewWithT(t).Expect(render.Render(rendertest.Prepared(in), operand.All()...)).Error().
 		To(MatchError(And(ContainSubstring(`proxyArguments["conntrack-min"]`), ContainSubstring(`proxyArguments["colour"]`))))
 }

@@ -79,8 +79,9 @@ func TestTunedRequestsAreKept(t *testing.T) {
 	g := NewWithT(t)
 	tuned := corev1.ResourceRequirements{Requests: corev1.ResourceList{"cpu": resource.MustParse("0"), "memory": resource.MustParse("1500k")}}
 	out := rendered(t, "hosted", func(in *render.Input) {
-		in.Live.AdmissionController = &appsv1.Deployment{}
-		in.Live.AdmissionController.Spec.Template.Spec.Containers = []corev1.Container{
+		live := &appsv1.Deployment{}
+		in.Live.Deployments = map[string]*appsv1.Deployment{names.AdmissionController: live}
+		live.Spec.Template.Spec.Containers = []corev1.Container{
 			{Name: "hosted-cluster-token", Resources: tuned}, {Name: names.AdmissionController, Resources: tuned},
 		}
 	})

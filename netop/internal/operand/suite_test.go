@@ -75,7 +75,7 @@ func renderVariant(t rendertest.T, name string) render.Output {
 var renders = sync.OnceValues(func() (map[string]render.Output, error) {
 	all := map[string]render.Output{}
 	for _, variant := range rendertest.Variants() {
-		out, err := render.Render(variant.Input, operand.All()...)
+		out, err := render.Render(rendertest.Prepared(variant.Input), operand.All()...)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", variant.Name, err)
 		}
@@ -100,7 +100,7 @@ func distinctObjects(t rendertest.T) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
 	seen := map[string]bool{}
 	upgrade := rendertest.Input()
-	upgrade.Live.Node = rendertest.Find[appsv1.DaemonSet](t, renderVariant(t, "default"), names.OVNNode)
+	rendertest.Running(&upgrade, rendertest.Find[appsv1.DaemonSet](t, renderVariant(t, "default"), names.OVNNode))
 	upgrade.Release = rendertest.Release("4.22.1")
 	outputs := []render.Output{
 		rendertest.Render(t, upgrade, render.Component{Render: ovn.Render}),

@@ -96,7 +96,7 @@ func TestTheMultusWebhooksCA(t *testing.T) {
 
 	in := rendertest.HostedInput()
 	in.Hosted.CA = ""
-	g.Expect(render.Render(in, operand.All()...)).Error().To(MatchError(And(ContainSubstring("clusters-guest/root-ca"), ContainSubstring("ca.crt"))))
+	g.Expect(render.Render(rendertest.Prepared(in), operand.All()...)).Error().To(MatchError(And(ContainSubstring("clusters-guest/root-ca"), ContainSubstring("ca.crt"))))
 }
 
 func TestNodeIdentityCommandLines(t *testing.T) {
@@ -156,8 +156,8 @@ func TestNodeIdentityWebhookURLs(t *testing.T) {
 
 func TestTheNodeIdentityWebhookWaitsForItsServer(t *testing.T) {
 	serving := func(in *render.Input) {
-		in.Live.IdentityDaemonSet = &appsv1.DaemonSet{Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: 3, UpdatedNumberScheduled: 3, NumberAvailable: 3}}
-		in.Live.IdentityDeployment = &appsv1.Deployment{Status: appsv1.DeploymentStatus{Replicas: 3, UpdatedReplicas: 3, AvailableReplicas: 3}}
+		in.Live.DaemonSets = map[string]*appsv1.DaemonSet{names.NodeIdentity: {Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: 3, UpdatedNumberScheduled: 3, NumberAvailable: 3}}}
+		in.Live.Deployments = map[string]*appsv1.Deployment{names.NodeIdentity: {Status: appsv1.DeploymentStatus{Replicas: 3, UpdatedReplicas: 3, AvailableReplicas: 3}}}
 	}
 	for name, test := range map[string]struct {
 		variant string
@@ -165,17 +165,17 @@ func TestTheNodeIdentityWebhookWaitsForItsServer(t *testing.T) {
 		waits   bool
 	}{
 		"serving":            {"default", func(*render.Input) {}, false},
-		"no server":          {"default", func(in *render.Input) { in.Live.IdentityDaemonSet = nil }, true},
+		"no server":          {"default", func(in *render.Input) { in.Live.DaemonSets[names.NodeIdentity] = nil }, true},
 		"no CA":              {"default", func(in *render.Input) { in.Cluster.NodeIdentityCA = "" }, true},
 		"during bootstrap":   {"default", func(in *render.Input) { in.Cluster.Bootstrapping = true }, true},
-		"status out of date": {"default", func(in *render.Input) { in.Live.IdentityDaemonSet.Generation++ }, true},
+		"status out of date": {"default", func(in *render.Input) { in.Live.DaemonSets[names.NodeIdentity].Generation++ }, true},
 		"hung rollout": {"default", func(in *render.Input) {
-			in.Live.IdentityDaemonSet.Annotations = map[string]string{marks.RolloutHungAnnotation: ""}
-			in.Live.IdentityDaemonSet.Status.UpdatedNumberScheduled--
+			in.Live.DaemonSets[names.NodeIdentity].Annotations = map[string]string{marks.RolloutHungAnnotation: ""}
+			in.Live.DaemonSets[names.NodeIdentity].Status.UpdatedNumberScheduled--
 		}, true},
 		"hosted, which has no bootstrap": {"hosted", func(in *render.Input) { in.Cluster.Bootstrapping = true }, false},
-		"hosted, no server":              {"hosted", func(in *render.Input) { in.Live.IdentityDeployment = nil }, true},
-		"hosted, rolling":                {"hosted", func(in *render.Input) { in.Live.IdentityDeployment.Status.AvailableReplicas-- }, true},
+		"hosted, no server":              {"hosted", func(in *render.Input) { in.Live.Deployments[names.NodeIdentity] = nil }, true},
+		"hosted, rolling":                {"hosted", func(in *render.Input) { in.Live.Deployments[names.NodeIdentity].Status.AvailableReplicas-- }, true},
 		"hosted, no CA":                  {"hosted", func(in *render.Input) { in.Hosted.CA, in.Spec.DisableMultiNetwork = "", new(true) }, true},
 	} {
 		out := rendered(t, test.variant, serving, test.change)
@@ -195,6 +195,6 @@ func TestADamagedCANeverReachesTheNodeIdentityWebhook(t *testing.T) {
 		if in.Hosted != nil {
 			in.Hosted.CA = in.Cluster.NodeIdentityCA
 		}
-		NewWithT(t).Expect(render.Render(in, operand.All()...)).Error().To(MatchError(ContainSubstring(source + " holds no PEM certificate")))
+		NewWithT(t).Expect(render.Render(rendertest.Prepared(in), operand.All()...)).Error().To(MatchError(ContainSubstring(source + " holds no PEM certificate")))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"example.com/netop/internal/names"
-	"example.com/netop/render"
 )
 
 // Annotations of the node DaemonSet.
@@ -33,7 +32,7 @@ type IPsec struct {
 }
 
 // Encrypts tells whether some node is known to encrypt. Deleting the node DaemonSet turns nothing off on the nodes.
-func Encrypts(live *render.Live) bool {
+func Encrypts(live *Live) bool {
 	node := live.Node
 	if node == nil {
 		return live.IPsecDaemons
@@ -43,7 +42,7 @@ func Encrypts(live *render.Live) bool {
 
 // NextIPsec returns the next step from live towards config. Nodes that still
 // encrypt need their daemons, so those go last.
-func NextIPsec(live *render.Live, config *operv1.IPsecConfig, hosted bool) IPsec {
+func NextIPsec(live *Live, config *operv1.IPsecConfig, hosted bool) IPsec {
 	mode := operv1.IPsecModeDisabled
 	if config != nil {
 		mode = cmp.Or(config.Mode, operv1.IPsecModeFull)

@@ -29,7 +29,7 @@ func TestALostVersionComesFromTheImage(t *testing.T) {
 		"another image, same release": {"ovn:other", now, "0.0.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, live := NewWithT(t), render.Live{Node: daemonSet("", "", stripped, running(corev1.Container{Image: row.image}))}
+			g, live := NewWithT(t), rollout.Live{Node: daemonSet("", "", stripped, running(corev1.Container{Image: row.image}))}
 			g.Expect(rollout.LacksVersion(&live)).To(BeTrue())
 			g.Expect(rollout.Mend(live, target, row.reached).Node.Annotations).To(Equal(map[string]string{marks.VersionAnnotation: row.want}))
 			g.Expect(live.Node.Annotations).To(BeEmpty())
@@ -40,13 +40,13 @@ func TestALostVersionComesFromTheImage(t *testing.T) {
 func TestTheTemplateOverrulesAnEditedFamily(t *testing.T) {
 	plane := deployment(now, dual, 2)
 	plane.Spec.Template.Annotations = map[string]string{rollout.FamilyAnnotation: single}
-	live := rollout.Mend(render.Live{Node: daemonSet(now, single), ControlPlane: plane}, render.Release{Version: now}, "")
+	live := rollout.Mend(rollout.Live{Node: daemonSet(now, single), ControlPlane: plane}, render.Release{Version: now}, "")
 	NewWithT(t).Expect(rollout.Next(&live, rollout.Target{Version: now, Family: dual}).HoldNode).To(BeTrue())
 }
 
 func TestIPsecDaemonsOutlastLostState(t *testing.T) {
 	for name, node := range map[string]*appsv1.DaemonSet{"node deleted": nil, "annotations lost midway": daemonSet(now, single, stripped, midway)} {
-		next := rollout.NextIPsec(&render.Live{Node: node, IPsecDaemons: true}, &operv1.IPsecConfig{Mode: "Disabled"}, false)
+		next := rollout.NextIPsec(&rollout.Live{Node: node, IPsecDaemons: true}, &operv1.IPsecConfig{Mode: "Disabled"}, false)
 		NewWithT(t).Expect(next).To(And(HaveField("Host", true), HaveField("Frozen", true)), name)
 	}
 }
@@ -61,24 +61,24 @@ func TestRecallMasquerade(t *testing.T) {
 		return &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: with(flags...).Spec.Template}}
 	}
 	for name, row := range map[string]struct {
-		live  render.Live
+		live  rollout.Live
 		asked string
 		noted *string
 		want  string
 	}{
 		"new cluster":                {want: usual},
-		"annotated":                  {live: render.Live{Node: daemonSet(now, single, annotated(rollout.MasqueradeAnnotation, custom))}, noted: new(usual), want: custom},
-		"annotation lost":            {live: render.Live{Node: with(v4, v6)}, want: usual},
-		"lost, one overridden":       {live: render.Live{Node: with("--gateway-v4-masquerade-subnet="+custom, v6)}, asked: custom, want: usual},
-		"lost, and noted":            {live: render.Live{Node: with("--gateway-v4-masquerade-subnet=" + custom)}, noted: new(custom), want: custom},
-		"lost from upstream's":       {live: render.Live{Node: daemonSet(now, single)}, noted: new(usual), want: usual},
-		"old cluster":                {live: render.Live{Node: with()}},
-		"old cluster of upstream's":  {live: render.Live{Node: daemonSet(now, single)}},
-		"old cluster, overridden":    {live: render.Live{Node: with(v4)}, asked: "169.254.0.0/17"},
-		"old cluster, override gone": {live: render.Live{Node: with(v4)}},
-		"old cluster, node deleted":  {live: render.Live{ControlPlane: plane()}},
+		"annotated":                  {live: rollout.Live{Node: daemonSet(now, single, annotated(rollout.MasqueradeAnnotation, custom))}, noted: new(usual), want: custom},
+		"annotation lost":            {live: rollout.Live{Node: with(v4, v6)}, want: usual},
+		"lost, one overridden":       {live: rollout.Live{Node: with("--gateway-v4-masquerade-subnet="+custom, v6)}, asked: custom, want: usual},
+		"lost, and noted":            {live: rollout.Live{Node: with("--gateway-v4-masquerade-subnet=" + custom)}, noted: new(custom), want: custom},
+		"lost from upstream's":       {live: rollout.Live{Node: daemonSet(now, single)}, noted: new(usual), want: usual},
+		"old cluster":                {live: rollout.Live{Node: with()}},
+		"old cluster of upstream's":  {live: rollout.Live{Node: daemonSet(now, single)}},
+		"old cluster, overridden":    {live: rollout.Live{Node: with(v4)}, asked: "169.254.0.0/17"},
+		"old cluster, override gone": {live: rollout.Live{Node: with(v4)}},
+		"old cluster, node deleted":  {live: rollout.Live{ControlPlane: plane()}},
 		"old cluster, both deleted":  {noted: new("")},
-		"node deleted":               {live: render.Live{ControlPlane: plane(v4, v6)}, want: usual},
+		"node deleted":               {live: rollout.Live{ControlPlane: plane(v4, v6)}, want: usual},
 	} {
 		gateway := &operv1.GatewayConfig{IPv4: operv1.IPv4GatewayConfig{InternalMasqueradeSubnet: row.asked}}
 		NewWithT(t).Expect(rollout.RecallMasquerade(&row.live, gateway, row.noted)).To(HaveValue(Equal(row.want)), name)

@@ -10,7 +10,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"example.com/netop/internal/names"
-	"example.com/netop/render"
 )
 
 // MasqueradeAnnotation holds a cluster's [Masquerade] defaults, on the node DaemonSet.
@@ -28,7 +27,7 @@ func newClustersMasquerade() Masquerade {
 
 // DefaultMasquerade returns the subnets that the cluster was installed with, so
 // that a newer default never renumbers running nodes.
-func DefaultMasquerade(live *render.Live) (Masquerade, error) {
+func DefaultMasquerade(live *Live) (Masquerade, error) {
 	var value string
 	switch {
 	case live.DefaultMasquerade != nil:
@@ -55,7 +54,7 @@ func DefaultMasquerade(live *render.Live) (Masquerade, error) {
 
 // RecallMasquerade returns the value that [MasqueradeAnnotation] has, or had before it or
 // its DaemonSet was lost. noted is an earlier result, or nil. gateway is the spec's, and may be nil.
-func RecallMasquerade(live *render.Live, gateway *operv1.GatewayConfig, noted *string) *string {
+func RecallMasquerade(live *Live, gateway *operv1.GatewayConfig, noted *string) *string {
 	var pods *corev1.PodSpec
 	switch {
 	case live.Node != nil && live.Node.Annotations[MasqueradeAnnotation] != "":

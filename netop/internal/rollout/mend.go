@@ -12,7 +12,7 @@ import (
 )
 
 // LacksVersion tells whether one of the ordered workloads has lost the annotation with its release.
-func LacksVersion(live *render.Live) bool {
+func LacksVersion(live *Live) bool {
 	return live.Node != nil && live.Node.Annotations[marks.VersionAnnotation] == "" ||
 		live.ControlPlane != nil && live.ControlPlane.Annotations[marks.VersionAnnotation] == ""
 }
@@ -20,7 +20,7 @@ func LacksVersion(live *render.Live) bool {
 // Mend returns live with the annotations that order a rollout put right from
 // the pod templates, which cannot lose them without a restart. reached is the
 // release that the cluster last reported, if that is known.
-func Mend(live render.Live, target render.Release, reached string) render.Live {
+func Mend(live Live, target render.Release, reached string) Live {
 	if reached == target.Version {
 		reached = ""
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/blang/semver/v4"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"example.com/internal/marks"
 	"example.com/netop/internal/names"
@@ -12,6 +13,24 @@ import (
 
 // FamilyAnnotation holds a workload's [Target.Family].
 const FamilyAnnotation = "networkoperator.openshift.io/ip-family-mode"
+
+// Live is a [render.Live] with OVN-Kubernetes' workloads picked out. Each is nil if it does not exist.
+type Live struct {
+	Node, PrePuller   *appsv1.DaemonSet
+	ControlPlane      *appsv1.Deployment
+	IPsec             render.IPsecMachines
+	IPsecDaemons      bool
+	DefaultMasquerade *string
+}
+
+// LiveOf shares the input's workloads.
+func LiveOf(in *render.Input) *Live {
+	live := &in.Live
+	return &Live{
+		Node: live.DaemonSets[names.OVNNode], PrePuller: live.DaemonSets[names.OVNPrePuller], ControlPlane: live.Deployments[names.OVNControlPlane],
+		IPsec: live.IPsec, IPsecDaemons: live.IPsecDaemons, DefaultMasquerade: live.DefaultMasquerade,
+	}
+}
 
 // Target is what OVN-Kubernetes is to run.
 type Target struct {
@@ -43,7 +62,7 @@ func (o Order) Awaited() string {
 }
 
 // Next returns the next step from live towards target.
-func Next(live *render.Live, target Target) Order {
+func Next(live *Live, target Target) Order {
 	order := between(live, target)
 	if order.HoldNode || !mustPrePull(live, target) {
 		return order
@@ -55,7 +74,7 @@ func Next(live *render.Live, target Target) Order {
 }
 
 // between orders the nodes and the control plane. The first row that matches decides.
-func between(live *render.Live, target Target) Order {
+func between(live *Live, target Target) Order {
 	if live.ControlPlane == nil {
 		return Order{}
 	}
@@ -86,7 +105,7 @@ func between(live *render.Live, target Target) Order {
 }
 
 // mustPrePull keeps a node's network up while its next image downloads.
-func mustPrePull(live *render.Live, target Target) bool {
+func mustPrePull(live *Live, target Target) bool {
 	if live.Node == nil || live.Node.Annotations[marks.VersionAnnotation] == target.Version {
 		return false
 	}

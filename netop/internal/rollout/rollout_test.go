@@ -174,7 +174,7 @@ func TestOrder(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			got := rollout.Next(&render.Live{Node: row.node, ControlPlane: row.plane, PrePuller: row.puller}, rollout.Target{Version: now, Family: dual})
+			got := rollout.Next(&rollout.Live{Node: row.node, ControlPlane: row.plane, PrePuller: row.puller}, rollout.Target{Version: now, Family: dual})
 			if row.want.Step != "" {
 				g.Expect(got.Step).To(And(HavePrefix(row.want.Step), ContainSubstring("waits for")))
 				got.Step = row.want.Step
@@ -231,19 +231,19 @@ func TestIPsec(t *testing.T) {
 		"external: hosted":      {external, plain, machines{}, true, want{}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			NewWithT(t).Expect(rollout.NextIPsec(&render.Live{Node: row.node, IPsec: row.machines}, row.config, row.hosted)).To(Equal(row.want))
+			NewWithT(t).Expect(rollout.NextIPsec(&rollout.Live{Node: row.node, IPsec: row.machines}, row.config, row.hosted)).To(Equal(row.want))
 		})
 	}
 }
 
 func TestDefaultMasquerade(t *testing.T) {
 	g := NewWithT(t)
-	recorded := func(value string) *render.Live {
-		return &render.Live{Node: daemonSet(now, single, annotated(rollout.MasqueradeAnnotation, value))}
+	recorded := func(value string) *rollout.Live {
+		return &rollout.Live{Node: daemonSet(now, single, annotated(rollout.MasqueradeAnnotation, value))}
 	}
-	g.Expect(rollout.DefaultMasquerade(&render.Live{})).To(WithTransform(rollout.Masquerade.String, Equal("169.254.0.0/17,fd69::/112")))
-	g.Expect(rollout.DefaultMasquerade(&render.Live{Node: daemonSet(now, single)})).To(BeZero())
-	g.Expect(rollout.DefaultMasquerade(&render.Live{DefaultMasquerade: new("")})).To(BeZero())
+	g.Expect(rollout.DefaultMasquerade(&rollout.Live{})).To(WithTransform(rollout.Masquerade.String, Equal("169.254.0.0/17,fd69::/112")))
+	g.Expect(rollout.DefaultMasquerade(&rollout.Live{Node: daemonSet(now, single)})).To(BeZero())
+	g.Expect(rollout.DefaultMasquerade(&rollout.Live{DefaultMasquerade: new("")})).To(BeZero())
 	g.Expect(rollout.DefaultMasquerade(recorded("fd70::/112, 169.254.8.0/21"))).To(Equal(rollout.Masquerade{IPv4: "169.254.8.0/21", IPv6: "fd70::/112"}))
 	g.Expect(rollout.DefaultMasquerade(recorded("fd70::/112"))).To(WithTransform(rollout.Masquerade.String, Equal("fd70::/112")))
 	g.Expect(rollout.DefaultMasquerade(recorded("169.254.0.0"))).Error().To(MatchError(ContainSubstring(rollout.MasqueradeAnnotation)))

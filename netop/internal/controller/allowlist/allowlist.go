@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -92,8 +93,8 @@ func (c *controller) ensureList(ctx context.Context) (*corev1.ConfigMap, error) 
 		return list, nil
 	}
 	list = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.MultusNamespace, Name: listName}}
-	return list, output.Save(ctx, c.env.Guest, names.Operator, list, func() {
-		list.Annotations = build.Description("The sysctls that pods may set on their interfaces. Edit it freely; delete it to restore the defaults.")
+	return list, output.SaveOwn(ctx, c.env, list, func() {
+		list.Annotations = labels.Merge(list.Annotations, build.Description("The sysctls that pods may set on their interfaces. Edit it freely; delete it to restore the defaults."))
 		list.Annotations[marks.VersionAnnotation] = c.env.Release.Version
 		list.Data = map[string]string{fileName: defaults.Data[fileName]}
 	})
@@ -101,21 +102,22 @@ func (c *controller) ensureList(ctx context.Context) (*corev1.ConfigMap, error) 
 
 // startCopier replaces any leftover, whose pods have copied an older list.
 func (c *controller) startCopier(ctx context.Context, only []string) error {
+	set := copier(c.env.Release.Images.Multus)
+	if c.edited {
+		aim(set.Spec.Template.Spec, only)
+	}
+	patched, err := output.Patched(ctx, c.env, set)
+	if err != nil {
+		return err
+	}
 	leftover, err := c.findCopier(ctx)
 	if leftover != nil {
 		err = client.IgnoreNotFound(c.env.Guest.Delete(ctx, leftover))
 	}
-	if err == nil {
-		set := copier(c.env.Release.Images.Multus)
-		if c.edited {
-			aim(set.Spec.Template.Spec, only)
-		}
-		err = c.env.Guest.Apply(ctx, set, client.FieldOwner(names.Operator), client.ForceOwnership)
-	}
 	if err != nil {
-		return fmt.Errorf("starting DaemonSet %s: %w", copierName, err)
+		return fmt.Errorf("replacing DaemonSet %s: %w", copierName, err)
 	}
-	return nil
+	return output.Apply(ctx, c.env.Guest, names.Operator, patched[0])
 }
 
 func (c *controller) findCopier(ctx context.Context) (*appsv1.DaemonSet, error) {

@@ -18,8 +18,8 @@ import (
 	"example.com/internal/watchcache"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/facts"
 	"example.com/netop/internal/names"
+	"example.com/netop/internal/snapshot"
 	"example.com/netop/status"
 )
 
@@ -59,7 +59,7 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 	if cluster == nil {
 		return err
 	}
-	environment, err := facts.Environment(ctx, env)
+	environment, err := snapshot.Environment(ctx, env)
 	if err != nil {
 		return control.Transient("InfraStatusError", err)
 	}
@@ -73,7 +73,7 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 	}
 	if operator == nil {
 		// A running network's spec is the main pass's to restore. These few fields would turn off all else.
-		if installed, err := facts.WasInstalled(ctx, env.Guest.Live); installed || err != nil {
+		if installed, err := snapshot.WasInstalled(ctx, env.Guest.Live); installed || err != nil {
 			return err
 		}
 		operator = &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton}}

@@ -16,6 +16,8 @@ import (
 
 	"example.com/internal/kube"
 	"example.com/internal/watchcache"
+	"example.com/netop/internal/control"
+	"example.com/netop/internal/controller/internal/output"
 	"example.com/netop/internal/names"
 )
 
@@ -94,35 +96,42 @@ func listChecks(ctx context.Context, reader client.Reader) ([]v1alpha1.PodNetwor
 	return list.Items, err
 }
 
-func keepChecks(ctx context.Context, c client.Client, wanted map[string]check) (time.Duration, error) {
-	existing, err := listChecks(ctx, c)
+func keepChecks(ctx context.Context, env *control.Env, wanted map[string]check) (time.Duration, error) {
+	existing, err := listChecks(ctx, env.Guest)
 	if kube.IsMissing(err) {
 		return servedSoon, nil
 	} else if err != nil {
 		return 0, err
 	}
 	var errs []error
-	wanted = maps.Clone(wanted)
-	maps.DeleteFunc(wanted, func(name string, want check) bool {
-		return want.keepOnly && !slices.ContainsFunc(existing, func(have v1alpha1.PodNetworkConnectivityCheck) bool {
-			return have.Name == name && have.Spec.TargetEndpoint == want.TargetEndpoint
-		})
-	})
-	outdated := maps.Clone(wanted)
+	current := map[string]*v1alpha1.PodNetworkConnectivityCheck{}
 	for _, have := range existing {
-		switch want, isWanted := wanted[have.Name]; {
-		case have.Labels[managedByLabel] != managedBy:
-		case !isWanted:
-			errs = append(errs, client.IgnoreNotFound(c.Delete(ctx, &have)))
-		case have.Spec.SourcePod == want.SourcePod && have.Spec.TargetEndpoint == want.TargetEndpoint &&
-			slices.ContainsFunc(have.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == want.owner.UID }):
-			delete(outdated, have.Name)
+		current[have.Name] = &have
+		if want, isWanted := wanted[have.Name]; have.Labels[managedByLabel] == managedBy && (!isWanted || want.keepOnly && have.Spec.TargetEndpoint != want.TargetEndpoint) {
+			errs = append(errs, client.IgnoreNotFound(env.Guest.Delete(ctx, &have)))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(outdated)) {
+	var skeletons []any
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		if want, have := wanted[name], current[name]; !want.keepOnly || have != nil && have.Spec.TargetEndpoint == want.TargetEndpoint {
+			skeletons = append(skeletons, kube.Metadata(v1alpha1.GroupVersion.WithKind("PodNetworkConnectivityCheck"), names.DiagnosticsNamespace, name))
+		}
+	}
+	patched, err := output.Patched(ctx, env, skeletons...)
+	if err != nil {
+		return 0, errors.Join(append(errs, err)...)
+	}
+	for _, added := range patched {
+		name := added.GetName()
+		want, have := wanted[name], current[name]
+		if have != nil && have.Labels[managedByLabel] == managedBy && have.Spec.SourcePod == want.SourcePod && have.Spec.TargetEndpoint == want.TargetEndpoint &&
+			output.HasMetadata(have, added) && slices.ContainsFunc(have.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == want.owner.UID }) {
+			continue
+		}
 		object := &v1alpha1.PodNetworkConnectivityCheck{ObjectMeta: metav1.ObjectMeta{Namespace: names.DiagnosticsNamespace, Name: name}}
-		fields := kube.Fields{Labels: map[string]string{managedByLabel: managedBy}, Owners: []metav1.OwnerReference{wanted[name].owner}, Spec: wanted[name]}
-		if err := kube.Apply(ctx, c, fieldManager, object, fields); err != nil {
+		fields := kube.Fields{Labels: added.GetLabels(), Annotations: added.GetAnnotations(), Owners: []metav1.OwnerReference{want.owner}, Spec: want}
+		output.Set(&fields.Labels, managedByLabel, managedBy)
+		if err := kube.Apply(ctx, env.Guest, fieldManager, object, fields); err != nil {
 			errs = append(errs, fmt.Errorf("writing PodNetworkConnectivityCheck %s: %w", name, err))
 		}
 	}

@@ -38,7 +38,7 @@ func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
 	if settled, err := isSettled(ctx, env.Guest); !settled {
 		return 0, err
 	}
-	if err := ensureAPI(ctx, env.Guest); err != nil {
+	if err := ensureAPI(ctx, env); err != nil {
 		return 0, err
 	}
 	if off, err := isTurnedOff(network.Spec.UnsupportedConfigOverrides.Raw); err != nil {
@@ -57,7 +57,7 @@ func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
 			return 0, err
 		}
 	}
-	again, err := keepChecks(ctx, env.Guest, wantedChecks(sources, targets))
+	again, err := keepChecks(ctx, env, wantedChecks(sources, targets))
 	return again, errors.Join(err, report(ctx, env, len(sources) > 0))
 }
 
@@ -72,16 +72,19 @@ func isSettled(ctx context.Context, reader client.Reader) (bool, error) {
 }
 
 // ensureAPI never updates the CRD: the API server operators create it too.
-func ensureAPI(ctx context.Context, c client.Client) error {
+func ensureAPI(ctx context.Context, env *control.Env) error {
 	existing := kube.Metadata(kube.CRDKind(), "", "podnetworkconnectivitychecks.controlplane.operator.openshift.io")
-	if err := c.Get(ctx, client.ObjectKeyFromObject(existing), existing); !apierrors.IsNotFound(err) {
+	if err := env.Guest.Get(ctx, client.ObjectKeyFromObject(existing), existing); !apierrors.IsNotFound(err) {
 		return err
 	}
 	definition, err := crd.ConnectivityCheck()
+	if err == nil {
+		err = env.PatchObjects(ctx, env, definition)
+	}
 	if err != nil {
 		return err
 	}
-	return client.IgnoreAlreadyExists(c.Create(ctx, definition, client.FieldOwner(names.Operator)))
+	return client.IgnoreAlreadyExists(env.Guest.Create(ctx, definition, client.FieldOwner(names.Operator)))
 }
 
 func isTurnedOff(overrides []byte) (bool, error) {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,9 +39,9 @@ func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
 	if err := env.Guest.List(ctx, &published, client.InNamespace(marks.ManagedConfigNamespace), consoleLabel(), output.DigestOnly(dataKey)); err != nil {
 		return 0, err
 	}
-	err = publish(ctx, env.Guest, published.Items, "grafana-dashboard-network-stats", networkStats())
+	err = publish(ctx, env, published.Items, "grafana-dashboard-network-stats", networkStats())
 	if network != nil && network.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
-		err = errors.Join(err, publish(ctx, env.Guest, published.Items, "grafana-dashboard-ovn-health", ovnHealth()))
+		err = errors.Join(err, publish(ctx, env, published.Items, "grafana-dashboard-ovn-health", ovnHealth()))
 	}
 	return 0, err
 }
@@ -50,19 +50,20 @@ func consoleLabel() client.MatchingLabels {
 	return client.MatchingLabels{"console.openshift.io/dashboard": "true"}
 }
 
-func publish(ctx context.Context, c client.Client, published []corev1.ConfigMap, name string, board dashboard) error {
+func publish(ctx context.Context, env *control.Env, published []corev1.ConfigMap, name string, board dashboard) error {
 	text, err := json.Marshal(board)
 	if err != nil {
 		return err
 	}
+	patched, err := output.Patched(ctx, env, core.ConfigMap(name, marks.ManagedConfigNamespace).WithLabels(consoleLabel()).WithData(map[string]string{dataKey: string(text)}))
+	if err != nil {
+		return err
+	}
+	wanted, _, _ := unstructured.NestedString(patched[0].Object, "data", dataKey)
 	if slices.ContainsFunc(published, func(other corev1.ConfigMap) bool {
-		return other.Name == name && output.DigestAt(&other, dataKey) == output.DigestOf(string(text))
+		return other.Name == name && output.DigestAt(&other, dataKey) == output.DigestOf(wanted) && output.HasMetadata(&other, patched[0])
 	}) {
 		return nil
 	}
-	configMap := core.ConfigMap(name, marks.ManagedConfigNamespace).WithLabels(consoleLabel()).WithData(map[string]string{dataKey: string(text)})
-	if err := c.Apply(ctx, configMap, client.FieldOwner(names.FieldManager("dashboards")), client.ForceOwnership); err != nil {
-		return fmt.Errorf("writing ConfigMap %s: %w", kube.Key(marks.ManagedConfigNamespace, name), err)
-	}
-	return nil
+	return output.Apply(ctx, env.Guest, names.FieldManager("dashboards"), patched[0])
 }

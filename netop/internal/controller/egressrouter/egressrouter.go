@@ -71,6 +71,9 @@ func sync(ctx context.Context, env *control.Env, applier *apply.Applier) (time.D
 		}
 	}
 	objects, err := out.Objects()
+	if err == nil {
+		err = env.PatchObjects(ctx, env, objects...)
+	}
 	if err == nil && len(objects) > 0 {
 		_, err = applier.Apply(ctx, objects)
 	}

@@ -16,11 +16,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/certs"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/names"
 )
 
 const keyBits = 2048
@@ -45,16 +44,16 @@ func generateKeys(ctx context.Context, plans []*plan) error {
 }
 
 // carryOut goes in an order that never leaves a certificate whose issuer is not in the bundle.
-func (p *plan) carryOut(ctx context.Context, c client.Client) error {
-	for _, step := range []func(context.Context, client.Client) error{p.saveCA, p.saveBundle, p.saveLeaf} {
-		if err := step(ctx, c); err != nil {
+func (p *plan) carryOut(ctx context.Context, env *control.Env) error {
+	for _, step := range []func(context.Context, *control.Env) error{p.saveCA, p.saveBundle, p.saveLeaf} {
+		if err := step(ctx, env); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *plan) saveCA(ctx context.Context, c client.Client) (err error) {
+func (p *plan) saveCA(ctx context.Context, env *control.Env) (err error) {
 	secret := p.stored.ca
 	newKey := keyToCertify(p.ca)
 	if newKey != nil {
@@ -66,7 +65,7 @@ func (p *plan) saveCA(ctx context.Context, c client.Client) (err error) {
 			return fmt.Errorf("making a CA: %w", err)
 		}
 	}
-	return output.Save(ctx, c, names.Operator, secret, func() {
+	return output.SaveOwn(ctx, env, secret, func() {
 		describe(secret, "signer", p.ca.Leaf)
 		if newKey != nil {
 			fill(secret, caLifetime/5*4, newKey, p.ca.Leaf)
@@ -74,19 +73,19 @@ func (p *plan) saveCA(ctx context.Context, c client.Client) (err error) {
 	})
 }
 
-func (p *plan) saveBundle(ctx context.Context, c client.Client) error {
+func (p *plan) saveBundle(ctx context.Context, env *control.Env) error {
 	all := append(slices.Clone(p.trusted), p.ca.Leaf)
 	slices.SortFunc(all, func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
 	// The nodes' IPsec daemons read the first one only.
 	all = append(slices.DeleteFunc(slices.Clone(all), p.isPremature), slices.DeleteFunc(all, func(ca *x509.Certificate) bool { return !p.isPremature(ca) })...)
 	bundle := p.stored.bundle
-	return output.Save(ctx, c, names.Operator, bundle, func() {
+	return output.SaveOwn(ctx, env, bundle, func() {
 		mark(&bundle.ObjectMeta, "ca-bundle")
 		output.Set(&bundle.Data, output.BundleKey, string(certs.PEM(slices.CompactFunc(all, (*x509.Certificate).Equal)...)))
 	})
 }
 
-func (p *plan) saveLeaf(ctx context.Context, c client.Client) (err error) {
+func (p *plan) saveLeaf(ctx context.Context, env *control.Env) (err error) {
 	secret, name := p.stored.leaf, p.request.Spec.TargetCert.CommonName
 	newKey := keyToCertify(p.leaf)
 	if newKey != nil {
@@ -103,7 +102,7 @@ func (p *plan) saveLeaf(ctx context.Context, c client.Client) (err error) {
 			return fmt.Errorf("making a certificate for spec.targetCert.commonName %q: %w", name, err)
 		}
 	}
-	return output.Save(ctx, c, names.Operator, secret, func() {
+	return output.SaveOwn(ctx, env, secret, func() {
 		describe(secret, "target", p.leaf.Leaf)
 		secret.Annotations[hostnamesAnnotation] = name
 		if newKey != nil {

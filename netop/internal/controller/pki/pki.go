@@ -63,7 +63,7 @@ func syncAll(ctx context.Context, env *control.Env, pairs *keyPairs) (time.Durat
 		return 0, err
 	}
 	for _, p := range plans {
-		note(p.request, p.carryOut(ctx, env.Guest))
+		note(p.request, p.carryOut(ctx, env))
 	}
 	return recheck, errors.Join(errs...)
 }

@@ -14,7 +14,6 @@ import (
 	"example.com/internal/marks"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/output"
-	"example.com/netop/internal/names"
 )
 
 // trustedBundle returns the CAs of the ConfigMap named trustedCA, if any, and
@@ -68,7 +67,7 @@ func publish(ctx context.Context, env *control.Env, bundle string, mayReplace bo
 	case !mayReplace:
 		return nil
 	}
-	return control.Transient("TrustBundleSyncFailure", output.Save(ctx, env.Guest, names.Operator, published, func() {
+	return control.Transient("TrustBundleSyncFailure", output.SaveOwn(ctx, env, published, func() {
 		metav1.SetMetaDataAnnotation(&published.ObjectMeta, output.ComponentAnnotation, output.Component)
 		if output.DigestAt(published, output.BundleKey) != output.DigestOf(bundle) {
 			output.Set(&published.Data, output.BundleKey, bundle)

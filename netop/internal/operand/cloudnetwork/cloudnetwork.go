@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
-	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
@@ -32,7 +31,7 @@ const (
 // Render adds the controller to a cluster whose plugin has egress IPs, on a cloud that it supports.
 func Render(in *render.Input, out *render.Builder) error {
 	clouds := []configv1.PlatformType{configv1.AWSPlatformType, configv1.AzurePlatformType, configv1.GCPPlatformType, configv1.OpenStackPlatformType}
-	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes && !in.Plugin.CloudEgressIPs || !slices.Contains(clouds, in.Cluster.Platform.Type) {
+	if !in.Plugin.CloudEgressIPs || !slices.Contains(clouds, in.Cluster.Platform.Type) {
 		return nil
 	}
 	if err := crd.CloudNetwork(in, out); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed"
 
-	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
@@ -79,13 +78,10 @@ func daemonConfig(in *render.Input) *core.ConfigMapApplyConfiguration {
 
 // readinessIndicator is the file that the default network writes once it can take pods, if that is known.
 func readinessIndicator(in *render.Input) string {
-	switch {
-	case in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes:
-		return defaultNetMount + "/10-ovn-kubernetes.conf"
-	case in.Plugin.CNIConfigFile != "":
-		return defaultNetMount + "/" + in.Plugin.CNIConfigFile
+	if in.Plugin.CNIConfigFile == "" {
+		return ""
 	}
-	return ""
+	return defaultNetMount + "/" + in.Plugin.CNIConfigFile
 }
 
 func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.DaemonSetApplyConfiguration {

@@ -87,7 +87,7 @@ func hostedPod(in *render.Input) *core.PodSpecApplyConfiguration {
 		WithInitContainers(build.KubeconfigSetup(in, names.MultusNamespace)).
 		WithContainers(
 			build.TokenMinter(in, "hosted-cluster-token", account, names.MultusNamespace),
-			build.KeepRequests(server(in, ""), in.Live.AdmissionController).
+			build.KeepRequests(server(in, ""), in.Live.Deployments[names.AdmissionController]).
 				WithCommand(build.AfterToken(serverPath)...).
 				WithArgs("-encrypt-metrics=true").
 				WithEnv(build.Env("KUBECONFIG", build.GuestKubeconfig)).

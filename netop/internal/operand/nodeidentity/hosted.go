@@ -14,7 +14,7 @@ const hostedCert = name + "-secret"
 
 // hosted runs the server in the management cluster, behind a Service.
 func hosted(in *render.Input) []any {
-	home, live := in.Hosted.Namespace, in.Live.IdentityDeployment
+	home, live := in.Hosted.Namespace, in.Live.Deployments[name]
 	return []any{
 		config(home).WithAnnotations(build.Management()),
 		core.Service(name, home).

@@ -30,7 +30,7 @@ func standalone(in *render.Input) []any {
 		loopback = "::1"
 	}
 	// The bootstrap machine's API server has no webhook beside it.
-	live := in.Live.IdentityDaemonSet
+	live := in.Live.DaemonSets[name]
 	ready := !in.Cluster.Bootstrapping && live != nil && !rollout.DaemonSetRolling(live)
 	return []any{
 		rbac.RoleBinding(sccRole, namespace).WithRoleRef(build.RoleRef("ClusterRole", sccRole)).WithSubjects(build.Account(name, namespace)),

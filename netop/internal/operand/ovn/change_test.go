@@ -90,6 +90,7 @@ type cluster struct {
 
 func installed(t *testing.T, variant string) *cluster {
 	c := &cluster{t, rendertest.Named(t, variant)}
+	rendertest.Running(&c.in)
 	c.pass()
 	c.rollOut()
 	return c
@@ -99,37 +100,37 @@ func installed(t *testing.T, variant string) *cluster {
 func (c *cluster) pass() render.Output {
 	out := rendertest.Render(c.t, c.in, component)
 	live := &c.in.Live
-	for name, target := range map[string]**appsv1.DaemonSet{node: &live.Node, names.OVNPrePuller: &live.PrePuller} {
+	for _, name := range []string{node, names.OVNPrePuller} {
 		if rendertest.Object(out, "DaemonSet", name) == nil {
-			*target = nil
+			live.DaemonSets[name] = nil
 		} else if ds := rendertest.Find[appsv1.DaemonSet](c.t, out, name); ds.Annotations[marks.CreateOnlyAnnotation] == "" {
-			if old := *target; old == nil || !reflect.DeepEqual(old.Spec, ds.Spec) {
+			if old := live.DaemonSets[name]; old == nil || !reflect.DeepEqual(old.Spec, ds.Spec) {
 				ds.Generation = 1
 			} else {
 				ds.Generation = old.Generation
 			}
-			*target = ds
+			live.DaemonSets[name] = ds
 		}
 	}
 	if d := rendertest.Find[appsv1.Deployment](c.t, out, plane); d.Annotations[marks.CreateOnlyAnnotation] == "" {
-		if old := live.ControlPlane; old == nil || !reflect.DeepEqual(old.Spec, d.Spec) {
+		if old := live.Deployments[plane]; old == nil || !reflect.DeepEqual(old.Spec, d.Spec) {
 			d.Generation = 1
 		} else {
 			d.Generation = old.Generation
 		}
-		live.ControlPlane = d
+		live.Deployments[plane] = d
 	}
 	return out
 }
 
 // rollOut finishes the rollouts that are under way, and returns their names.
 func (c *cluster) rollOut() (rolled []string) {
-	for _, ds := range []*appsv1.DaemonSet{c.in.Live.PrePuller, c.in.Live.Node} {
+	for _, ds := range []*appsv1.DaemonSet{c.in.Live.DaemonSets[names.OVNPrePuller], c.in.Live.DaemonSets[node]} {
 		if ds != nil && rollout.DaemonSetRolling(ds) {
 			ds.Generation, rolled = 0, append(rolled, ds.Name)
 		}
 	}
-	if d := c.in.Live.ControlPlane; rollout.DeploymentRolling(d) {
+	if d := c.in.Live.Deployments[plane]; rollout.DeploymentRolling(d) {
 		d.Generation, rolled = 0, append(rolled, d.Name)
 	}
 	return rolled
@@ -169,7 +170,7 @@ func TestChangesReachOneWorkloadAtATime(t *testing.T) {
 			}
 			g.Expect(c.pass().Steps).To(BeEmpty())
 			g.Expect(c.rollOut()).To(BeEmpty())
-			g.Expect(c.in.Live.PrePuller).To(BeNil())
+			g.Expect(c.in.Live.DaemonSets[names.OVNPrePuller]).To(BeNil())
 		})
 	}
 }
@@ -202,7 +203,7 @@ func TestIPsecDaemonsOutlastEncryption(t *testing.T) {
 	for _, object := range out.Objects {
 		g.Expect(object.GetName()).NotTo(ContainSubstring("ipsec"))
 	}
-	g.Expect(c.in.Live.Node.Annotations).NotTo(HaveKey(ContainSubstring("ipsec")))
+	g.Expect(c.in.Live.DaemonSets[node].Annotations).NotTo(HaveKey(ContainSubstring("ipsec")))
 	g.Expect(c.rollOut()).To(BeEmpty())
 }
 
@@ -211,7 +212,7 @@ func TestUpstreamsPodsKeepTheirScriptsUntilTheyAreGone(t *testing.T) {
 	library := func() map[string]string {
 		return rendertest.Find[corev1.ConfigMap](t, c.pass(), "ovnkube-script-lib").Annotations
 	}
-	pod := &c.in.Live.Node.Spec.Template.Spec
+	pod := &c.in.Live.DaemonSets[node].Spec.Template.Spec
 	pod.Volumes = append(pod.Volumes, corev1.Volume{VolumeSource: corev1.VolumeSource{
 		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "ovnkube-script-lib"}},
 	}})
@@ -223,9 +224,9 @@ func TestUpstreamsPodsKeepTheirScriptsUntilTheyAreGone(t *testing.T) {
 
 func TestAnOlderClusterKeepsItsMasqueradeSubnets(t *testing.T) {
 	g, c := NewWithT(t), installed(t, "default")
-	delete(c.in.Live.Node.Annotations, rollout.MasqueradeAnnotation)
-	c.in.Live.ControlPlane = nil
+	delete(c.in.Live.DaemonSets[node].Annotations, rollout.MasqueradeAnnotation)
+	c.in.Live.Deployments[plane] = nil
 	out := c.pass()
-	g.Expect(c.in.Live.Node.Annotations).NotTo(HaveKey(rollout.MasqueradeAnnotation))
+	g.Expect(c.in.Live.DaemonSets[node].Annotations).NotTo(HaveKey(rollout.MasqueradeAnnotation))
 	g.Expect(rendertest.Container(t, out, node, "ovnkube-controller").Args).NotTo(ContainElement(ContainSubstring("masquerade")))
 }

@@ -126,7 +126,7 @@ func (n *network) hostedControlPlanePod() podSpec {
 		pod.WithVolumes(volume)
 	}
 	for _, c := range []build.Container{build.TokenMinter(n.Input, "token-minter", controlPlaneAccount, names.OVNNamespace), manager, tunnel} {
-		pod.WithContainers(build.KeepRequests(c, n.Live.ControlPlane))
+		pod.WithContainers(build.KeepRequests(c, n.Live.Deployments[names.OVNControlPlane]))
 	}
 	return pod
 }

@@ -12,7 +12,7 @@ import (
 func (n *network) ipsecObjects() []any {
 	var objects []any
 	if n.ipsec.MachineConfigs {
-		objects = append(objects, ipsecMachineConfig("master"), ipsecMachineConfig("worker"))
+		objects = append(objects, n.ipsecMachineConfig("master"), n.ipsecMachineConfig("worker"))
 	}
 	if n.ipsec.Host {
 		objects = append(objects, n.ipsecOnHost())

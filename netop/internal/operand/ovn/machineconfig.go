@@ -2,6 +2,7 @@ package ovn
 
 import (
 	"example.com/internal/marks"
+	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 )
 
@@ -36,10 +37,11 @@ type systemdUnit struct {
 }
 
 // ipsecMachineConfig installs and starts libreswan on the machines of a role.
-func ipsecMachineConfig(role string) *build.Custom[machineConfigSpec] {
+func (n *network) ipsecMachineConfig(role string) *build.Custom[machineConfigSpec] {
 	spec := machineConfigSpec{Extensions: []string{"ipsec"}}
 	spec.Config.Ignition.Version = "3.2.0"
 	spec.Config.Systemd.Units = []systemdUnit{{Name: "ipsecenabler.service", Enabled: true, Contents: ipsecUnit}}
-	return build.NewCustom("machineconfiguration.openshift.io/v1", "MachineConfig", "80-ipsec-"+role+"-extensions", "", spec).
-		WithLabels(build.Labels{marks.MachineConfigRoleLabel: role})
+	object := build.NewCustom("machineconfiguration.openshift.io/v1", "MachineConfig", names.IPsecMachineConfig(role), "", spec)
+	object.Metadata.OwnerReferences = n.Live.IPsec.Owners
+	return object.WithLabels(build.Labels{marks.MachineConfigRoleLabel: role})
 }

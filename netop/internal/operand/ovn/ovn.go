@@ -81,16 +81,17 @@ func newNetwork(in *render.Input) (*network, error) {
 	if topology := n.ovn.BGPManagedConfig.BGPTopology; n.noOverlayAllowed() && topology != "" && topology != operv1.BGPTopologyFullMesh {
 		return nil, fmt.Errorf("bgpManagedConfig.bgpTopology is %q: only %s is supported", topology, operv1.BGPTopologyFullMesh)
 	}
+	live := rollout.LiveOf(in)
 	err := n.checkHybridFamily()
 	if err != nil {
 		return nil, err
 	}
-	if n.masquerade, err = rollout.DefaultMasquerade(&in.Live); err != nil {
+	if n.masquerade, err = rollout.DefaultMasquerade(live); err != nil {
 		return nil, err
 	}
 	n.gateway = ptr.Deref(n.ovn.GatewayConfig, operv1.GatewayConfig{})
-	n.order = rollout.Next(&in.Live, rollout.Target{Version: in.Release.Version, Family: n.family()})
-	n.ipsec = rollout.NextIPsec(&in.Live, n.ovn.IPsecConfig, in.Hosted != nil)
+	n.order = rollout.Next(live, rollout.Target{Version: in.Release.Version, Family: n.family()})
+	n.ipsec = rollout.NextIPsec(live, n.ovn.IPsecConfig, in.Hosted != nil)
 	n.nodeConfig, n.controlPlaneConfig = n.config(false), n.config(in.Hosted != nil)
 	if err := n.nodeConfig.check(); err != nil {
 		return nil, err

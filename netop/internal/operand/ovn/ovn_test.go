@@ -185,7 +185,7 @@ func TestHostedControlPlaneKeepsTunedRequests(t *testing.T) {
 	for _, container := range live.Spec.Template.Spec.Containers {
 		container.Resources.Requests[corev1.ResourceMemory] = resource.MustParse("777Mi")
 	}
-	out := rendered(t, "hosted", func(in *render.Input) { in.Live.ControlPlane = live })
+	out := rendered(t, "hosted", func(in *render.Input) { rendertest.Running(in, live) })
 	for _, name := range []string{"token-minter", plane, "socks-proxy"} {
 		NewWithT(t).Expect(rendertest.Container(t, out, plane, name).Resources.Requests.Memory().String()).To(Equal("777Mi"))
 	}

@@ -53,7 +53,7 @@ func hook(name string, libraries []string, args ...string) *core.LifecycleHandle
 // node unready at once, so it is left alone while any of them may be running.
 func (n *network) scriptLibrary() *core.ConfigMapApplyConfiguration {
 	const name = "ovnkube-script-lib"
-	node, offload := n.Live.Node, n.Cluster.Offload
+	node, offload := n.Live.DaemonSets[names.OVNNode], n.Cluster.Offload
 	needed := node != nil && (rollout.DaemonSetHasOldPods(node) ||
 		offload.DPUHost.InUse || offload.SmartNIC.InUse || // their DaemonSets roll at their own pace
 		slices.ContainsFunc(node.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.ConfigMap != nil && v.ConfigMap.Name == name }))

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"example.com/netop/internal/decide"
 	"example.com/netop/render"
 )
 
@@ -18,10 +19,28 @@ type T interface {
 	Fatalf(format string, args ...any)
 }
 
+// Prepared is an input as a decision hands it to the components.
+func Prepared(in render.Input) render.Input { return decide.Options{}.Prepare(in) }
+
+// Running puts workloads, each a *DaemonSet or a *Deployment, among those that are live.
+func Running(in *render.Input, workloads ...any) {
+	if in.Live.DaemonSets == nil {
+		in.Live.DaemonSets, in.Live.Deployments = map[string]*appsv1.DaemonSet{}, map[string]*appsv1.Deployment{}
+	}
+	for _, workload := range workloads {
+		switch workload := workload.(type) {
+		case *appsv1.DaemonSet:
+			in.Live.DaemonSets[workload.Name] = workload
+		case *appsv1.Deployment:
+			in.Live.Deployments[workload.Name] = workload
+		}
+	}
+}
+
 // Render renders, or fails the test.
 func Render(t T, in render.Input, components ...render.Component) render.Output {
 	t.Helper()
-	out, err := render.Render(in, components...)
+	out, err := render.Render(Prepared(in), components...)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

@@ -8,9 +8,14 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
+	"example.com/netop/internal/control"
+	"example.com/netop/internal/names"
+	"example.com/netop/render"
 )
 
 const (
@@ -48,6 +53,51 @@ func Save(ctx context.Context, c client.Client, manager string, object client.Ob
 		return fmt.Errorf("writing %s: %w", name, err)
 	}
 	logr.FromContextOrDiscard(ctx).Info("wrote", "object", name)
+	return nil
+}
+
+// SaveOwn is [Save] for an object of the operator's own whose content is not an embedder's to
+// change, such as a certificate. The patch hook sees its name, and can add labels and annotations.
+func SaveOwn(ctx context.Context, env *control.Env, object client.Object, edit func()) error {
+	kind, err := env.Guest.GroupVersionKindFor(object)
+	if err != nil {
+		return err
+	}
+	added, err := Patched(ctx, env, kube.Metadata(kind, object.GetNamespace(), object.GetName()))
+	if err != nil {
+		return err
+	}
+	return Save(ctx, env.Guest, names.Operator, object, func() {
+		if !HasMetadata(object, added[0]) {
+			object.SetLabels(labels.Merge(object.GetLabels(), added[0].GetLabels()))
+			object.SetAnnotations(labels.Merge(object.GetAnnotations(), added[0].GetAnnotations()))
+		}
+		edit()
+	})
+}
+
+// Patched takes objects as [render.Builder.Add] does, and returns them as the embedder's hook leaves them.
+func Patched(ctx context.Context, env *control.Env, objects ...any) ([]*unstructured.Unstructured, error) {
+	var out render.Builder
+	out.Add(objects...)
+	converted, err := out.Objects()
+	if err != nil {
+		return nil, err
+	}
+	return converted, env.PatchObjects(ctx, env, converted...)
+}
+
+// HasMetadata tells whether live has the labels and annotations of wanted.
+func HasMetadata(live, wanted client.Object) bool {
+	return labels.SelectorFromValidatedSet(wanted.GetLabels()).Matches(labels.Set(live.GetLabels())) &&
+		labels.SelectorFromValidatedSet(wanted.GetAnnotations()).Matches(labels.Set(live.GetAnnotations()))
+}
+
+// Apply is a forced server-side apply.
+func Apply(ctx context.Context, c client.Client, manager string, object *unstructured.Unstructured) error {
+	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(manager), client.ForceOwnership); err != nil {
+		return fmt.Errorf("writing %s %s: %w", object.GetKind(), kube.Key(object.GetNamespace(), object.GetName()), err)
+	}
 	return nil
 }
 

@@ -1,8 +1,7 @@
-package pass
+package commit
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -15,6 +14,7 @@ import (
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/decide"
 	"example.com/netop/internal/inventory"
 	"example.com/netop/internal/names"
 )
@@ -22,56 +22,59 @@ import (
 // storedLimit is what a ConfigMap holds. It also keeps the ClusterOperator within etcd's limit.
 const storedLimit = corev1.MaxSecretSize
 
-func (p *pass) list(ctx context.Context) (err error) {
-	options := ApplyOptions()
-	if p.env.Hosted {
-		options.Set = HostedSet // or the management cluster's own operator would cache every tenant's objects
+// listing is what was applied before, and what is wanted now.
+type listing struct {
+	applier        *apply.Applier
+	stored, wanted []apply.Ref
+}
+
+func recordRef() apply.Ref {
+	return apply.Ref{Resource: "configmaps", Namespace: names.OperatorNamespace, Name: names.Record}
+}
+
+// list fails for a decision that the cluster could not store.
+func (c *Committer) list(ctx context.Context, d decide.Decision) (l listing, err error) {
+	if l.applier, err = c.Applier(); err != nil {
+		return l, err
 	}
-	if p.applier, err = p.applierOf(options); err != nil {
-		return err
-	}
-	if p.inventory.stored, err = inventory.Read(ctx, p.env.Guest); err != nil {
-		return err
+	if l.stored, err = inventory.Read(ctx, c.env.Guest); err != nil {
+		return l, err
 	}
 	// An object left out here fails to apply too, and then nothing is pruned. If its
 	// errors are ignored, it is kept for being of an unknown kind.
-	rendered, _ := p.applier.Inventory(p.output.Objects)
-	p.inventory.wanted = slices.Concat(
-		[]apply.Ref{recordRef(), backupRef()},
+	rendered, _ := l.applier.Inventory(d.Objects)
+	l.wanted = slices.Concat(
+		// With the backup listed, an operator which would let it go stale prunes it.
+		[]apply.Ref{recordRef(), {Resource: "configmaps", Namespace: marks.ManagedConfigNamespace, Name: names.RecordBackup}},
 		rendered,
 		[]apply.Ref{ // for must-gather
 			{Resource: "namespaces", Name: names.OperatorNamespace},
 			{Group: operv1.GroupName, Resource: "networks", Name: marks.Singleton},
 			{Resource: "namespaces", Name: names.CloudNetworkNamespace},
 		})
-	return nil
-}
-
-// encodeRecord refuses a spec that the cluster could not store.
-func (p *pass) encodeRecord() ([]byte, error) {
-	encoded, err := json.Marshal(p.output.Spec)
-	if err != nil {
-		return nil, control.Fault("InternalError", err)
+	size := 0
+	for key, value := range d.Record.Data() {
+		size += len(key) + len(value)
 	}
-	if size := max(p.record.size(encoded), inventory.Size(p.inventory.wanted)); size > storedLimit {
-		return nil, refused(&config.Error{Verdict: config.Invalid, Problems: []config.Problem{{
+	if size = max(size, inventory.Size(l.wanted)); size > storedLimit {
+		return l, undecided(decide.Snapshot{}, &config.Error{Verdict: config.Invalid, Problems: []config.Problem{{
 			Field: "spec.additionalNetworks",
 			Message: fmt.Sprintf("recording this spec and its objects takes %d bytes, and the cluster stores at most %d in one object; "+
 				"create some of the NetworkAttachmentDefinitions directly instead", size, storedLimit),
 		}}})
 	}
-	return encoded, nil
+	return l, refuseOwnState(l.wanted)
 }
 
 // refuseOwnState keeps a component from overwriting an object in which the
 // operator keeps its state. The inventory lists some of those, and would twice.
-func (p *pass) refuseOwnState() error {
+func refuseOwnState(wanted []apply.Ref) error {
 	fingerprints := ApplyOptions().Fingerprints
 	taken := sets.New(
 		apply.Ref{Resource: "configmaps", Namespace: fingerprints.Namespace, Name: fingerprints.Name},
 		apply.Ref{Group: configv1.GroupName, Resource: "networks", Name: marks.Singleton},
 		apply.Ref{Group: configv1.GroupName, Resource: "clusteroperators", Name: names.ClusterOperator})
-	for _, ref := range p.inventory.wanted {
+	for _, ref := range wanted {
 		if taken.Has(ref) && ref.Resource != "namespaces" {
 			return control.Transient("RenderError", fmt.Errorf("a component renders %s, in which the operator keeps its own state", apply.Change{Ref: ref}.Object()))
 		}
@@ -80,21 +83,11 @@ func (p *pass) refuseOwnState() error {
 	return nil
 }
 
-func (p *pass) remember(ctx context.Context) error {
-	if err := p.refuseOwnState(); err != nil {
+func (c *Committer) remember(ctx context.Context, record decide.Record, l listing) error {
+	wanted := sets.New(l.wanted...)
+	if _, err := c.writeRecord(ctx, record); err != nil || sets.New(l.stored...).IsSuperset(wanted) {
 		return err
 	}
-	encoded, err := p.encodeRecord()
-	if err != nil {
-		return err
-	}
-	if err := p.record.write(ctx, p.env.Guest, encoded); err != nil {
-		return control.Transient(applyFailed, err)
-	}
-	wanted := sets.New(p.inventory.wanted...)
-	leftovers := slices.DeleteFunc(slices.Clone(p.inventory.stored), wanted.Has)
-	if sets.New(p.inventory.stored...).IsSuperset(wanted) {
-		return nil
-	}
-	return control.Transient(applyFailed, inventory.Write(ctx, p.env.Guest, slices.Concat(p.inventory.wanted, leftovers)))
+	leftovers := slices.DeleteFunc(slices.Clone(l.stored), wanted.Has)
+	return control.Transient(applyFailed, inventory.Write(ctx, c.env.Guest, slices.Concat(l.wanted, leftovers)))
 }

@@ -1,4 +1,4 @@
-package facts
+package snapshot
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
@@ -41,7 +43,7 @@ func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
 	}
 	ipsec := in.Spec.DefaultNetwork.OVNKubernetesConfig.IPsecConfig
 	wanted := ipsec != nil && ipsec.Mode != operv1.IPsecModeDisabled
-	master, worker, err := r.ipsecConfigs(ctx, applied, wanted || rollout.Encrypts(&in.Live))
+	master, worker, err := r.ipsecConfigs(ctx, applied, wanted || rollout.Encrypts(rollout.LiveOf(in)))
 	if err != nil {
 		return err
 	}
@@ -63,6 +65,22 @@ func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
 		machines.OperatorReady = operator != nil && canTakeIPsec(operator.Status)
 		return err
 	}
+	return nil
+}
+
+// ipsecOwners names Network.operator as the controller of the IPsec MachineConfigs, since
+// upstream knows them by that. The garbage collector spares them for their second owner.
+func (r *Reader) ipsecOwners(ctx context.Context, machines *render.IPsecMachines, operator types.UID) error {
+	if operator == "" || !machines.Ours && !machines.OperatorReady {
+		return nil
+	}
+	namespace := kube.Metadata(corev1.SchemeGroupVersion.WithKind("Namespace"), "", names.OperatorNamespace)
+	if err := r.Guest.Get(ctx, client.ObjectKeyFromObject(namespace), namespace, watchcache.Existence()); err != nil {
+		return fmt.Errorf("reading namespace %s: %w", names.OperatorNamespace, err)
+	}
+	machines.Owners = append(machines.Owners,
+		*metav1ac.OwnerReference().WithAPIVersion(operv1.GroupVersion.String()).WithKind("Network").WithName(marks.Singleton).WithUID(operator).WithController(true),
+		*metav1ac.OwnerReference().WithAPIVersion("v1").WithKind("Namespace").WithName(names.OperatorNamespace).WithUID(namespace.UID))
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package facts
+package snapshot
 
 import (
 	"context"
@@ -18,30 +18,13 @@ import (
 	"example.com/internal/kube"
 	"example.com/internal/marks"
 	"example.com/netop/apply"
+	"example.com/netop/internal/decide"
 	"example.com/netop/internal/inventory"
 	"example.com/netop/internal/names"
 )
 
-// Running is what the operands tell of the spec that they were made from.
-type Running struct {
-	// OVN is nil unless OVN-Kubernetes is installed.
-	OVN *RunningOVN
-	// Multus is nil if there is no telling.
-	Multus *bool
-
-	inventoried bool
-}
-
-// RunningOVN is from ovnkube.conf. A field is zero if the file does not show it.
-type RunningOVN struct {
-	ClusterNetwork               []operv1.ClusterNetworkEntry
-	ServiceNetwork               []string
-	MTU, RoutableMTU, GenevePort uint32
-	HybridOverlay                *operv1.HybridOverlayConfig
-}
-
-// ReadRunning returns nil for a cluster that has no operands. live must not cache.
-func ReadRunning(ctx context.Context, live client.Reader) (*Running, error) {
+// readRunning returns nil for a cluster that has no operands. live must not cache.
+func readRunning(ctx context.Context, live client.Reader) (*decide.Running, error) {
 	refs, refsErr := inventory.Read(ctx, live)
 	multus, multusErr := kube.Find[appsv1.DaemonSet](ctx, live, names.MultusNamespace, "multus")
 	node, nodeErr := kube.Find[appsv1.DaemonSet](ctx, live, names.OVNNamespace, names.OVNNode)
@@ -49,8 +32,8 @@ func ReadRunning(ctx context.Context, live client.Reader) (*Running, error) {
 	if err := errors.Join(refsErr, multusErr, nodeErr, filesErr); err != nil {
 		return nil, err
 	}
-	running := &Running{inventoried: slices.Contains(refs, apply.Ref{Resource: "configmaps", Namespace: names.OperatorNamespace, Name: names.Record})}
-	if multus != nil || running.inventoried {
+	running := &decide.Running{Inventoried: slices.Contains(refs, apply.Ref{Resource: "configmaps", Namespace: names.OperatorNamespace, Name: names.Record})}
+	if multus != nil || running.Inventoried {
 		running.Multus = new(multus != nil || slices.Contains(refs, daemonSetRef(names.MultusNamespace, "multus")))
 	}
 	if node != nil || files != nil {
@@ -73,8 +56,8 @@ func WasInstalled(ctx context.Context, live client.Reader) (bool, error) {
 	if err := errors.Join(recordErr, backupErr); record != nil || backup != nil || err != nil {
 		return err == nil, err
 	}
-	running, err := ReadRunning(ctx, live)
-	if running == nil || running.inventoried {
+	running, err := readRunning(ctx, live)
+	if running == nil || running.Inventoried {
 		return running != nil, err
 	}
 	// Operands without a published status were applied by hand.
@@ -83,7 +66,7 @@ func WasInstalled(ctx context.Context, live client.Reader) (bool, error) {
 }
 
 // parseOVNConfig uses ovnkube's own parser.
-func parseOVNConfig(text string) *RunningOVN {
+func parseOVNConfig(text string) *decide.RunningOVN {
 	var file struct {
 		Default struct {
 			MTU            uint32 `gcfg:"mtu"`
@@ -101,9 +84,9 @@ func parseOVNConfig(text string) *RunningOVN {
 		}
 	}
 	if gcfg.FatalOnly(gcfg.ReadStringInto(&file, text)) != nil {
-		return &RunningOVN{}
+		return &decide.RunningOVN{}
 	}
-	running := &RunningOVN{MTU: file.Default.MTU, RoutableMTU: file.Default.RoutableMTU, GenevePort: file.Default.EncapPort}
+	running := &decide.RunningOVN{MTU: file.Default.MTU, RoutableMTU: file.Default.RoutableMTU, GenevePort: file.Default.EncapPort}
 	for subnet := range strings.SplitSeq(file.Default.ClusterSubnets, ",") {
 		if parts := strings.Split(subnet, "/"); len(parts) == 3 { // address, length and host prefix
 			hostPrefix, _ := strconv.ParseUint(parts[2], 10, 32)

@@ -1,4 +1,4 @@
-package pass
+package decide
 
 import (
 	"crypto/sha256"
@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,12 +15,27 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"example.com/internal/marks"
+	"example.com/netop/render"
 )
 
 // adjustedAnnotation is on the pod template of a workload that reads a ConfigMap
 // which the embedder's hook changed. It covers the hook's edits alone: which of
 // the rest calls for a restart, and when, is for the operand to say.
 const adjustedAnnotation = "networkoperator.openshift.io/adjusted-config-hash"
+
+// Patch calls the embedder's hook, which may be nil, for each object, and then hashes what that changed.
+func Patch(in *render.Input, objects []*unstructured.Unstructured, hook render.Patch) error {
+	if hook == nil {
+		return nil
+	}
+	before := configFilesOf(objects)
+	for _, object := range objects {
+		if err := hook(in, object); err != nil {
+			return fmt.Errorf("adjusting %s %s: %w", object.GetKind(), path.Join(object.GetNamespace(), object.GetName()), err)
+		}
+	}
+	return before.restartReaders(objects)
+}
 
 // configFiles are the keys of each ConfigMap at one moment.
 type configFiles map[*unstructured.Unstructured]map[string]string
@@ -66,7 +82,7 @@ func (before configFiles) restartReaders(objects []*unstructured.Unstructured) e
 			old, existed := was[key]
 			if now, exists := is[key]; old != now || existed != exists {
 				edits = append(edits, fileEdit{
-					cluster: clusterOf(object), namespace: object.GetNamespace(), ConfigMap: object.GetName(), Key: key,
+					cluster: ClusterOf(object), namespace: object.GetNamespace(), ConfigMap: object.GetName(), Key: key,
 					Added: linesOnlyIn(now, old), Removed: linesOnlyIn(old, now), Deleted: !exists,
 				})
 			}
@@ -114,7 +130,7 @@ func annotateReader(workload *unstructured.Unstructured, edits []fileEdit) error
 		return err
 	}
 	read := slices.DeleteFunc(slices.Clone(edits), func(edit fileEdit) bool {
-		return edit.cluster != clusterOf(workload) || edit.namespace != workload.GetNamespace() || !edit.reaches(&pod)
+		return edit.cluster != ClusterOf(workload) || edit.namespace != workload.GetNamespace() || !edit.reaches(&pod)
 	})
 	if len(read) == 0 {
 		return nil
@@ -124,11 +140,11 @@ func annotateReader(workload *unstructured.Unstructured, edits []fileEdit) error
 		return err
 	}
 	sum := sha256.Sum256(encoded)
-	path := []string{"spec", "template", "metadata", "annotations"}
-	if current, _, _ := unstructured.NestedFieldNoCopy(workload.Object, path...); current == nil {
-		unstructured.RemoveNestedField(workload.Object, path...) // YAML's "annotations:" with nothing after it
+	field := []string{"spec", "template", "metadata", "annotations"}
+	if current, _, _ := unstructured.NestedFieldNoCopy(workload.Object, field...); current == nil {
+		unstructured.RemoveNestedField(workload.Object, field...) // YAML's "annotations:" with nothing after it
 	}
-	return unstructured.SetNestedField(workload.Object, hex.EncodeToString(sum[:16]), append(path, adjustedAnnotation)...)
+	return unstructured.SetNestedField(workload.Object, hex.EncodeToString(sum[:16]), append(field, adjustedAnnotation)...)
 }
 
 func (e fileEdit) reaches(pod *corev1.PodSpec) bool {

@@ -1,17 +1,18 @@
-// Package facts reads, from a cluster, everything that rendering depends on.
-package facts
+package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 
 	configv1 "github.com/openshift/api/config/v1"
-	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -21,20 +22,6 @@ import (
 	"example.com/netop/internal/control"
 	"example.com/netop/render"
 )
-
-// Options are the facts that only the embedder knows.
-type Options struct {
-	// APIServer is how pods on the nodes reach the API. No host: as Infrastructure/cluster says.
-	APIServer render.Endpoint
-	// Hosted is nil for a standalone cluster.
-	Hosted *Hosted
-}
-
-// Reader reads the facts of one cluster.
-type Reader struct {
-	*control.Env
-	Options Options
-}
 
 // Require returns a cluster-wide singleton, or a [*control.Waiting] that names it or its API.
 func Require[T any, P kube.Pointer[T]](ctx context.Context, c client.Client, opts ...client.GetOption) (P, error) {
@@ -54,7 +41,7 @@ func Require[T any, P kube.Pointer[T]](ctx context.Context, c client.Client, opt
 	return object, nil
 }
 
-// Environment reads what validation depends on. The host MTU is not part of it yet.
+// Environment reads only what Network.config is validated against.
 func Environment(ctx context.Context, env *control.Env) (config.Environment, error) {
 	infrastructure, infrastructureErr := Require[configv1.Infrastructure](ctx, env.Guest)
 	gates, gatesErr := env.FeatureGates(ctx)
@@ -71,8 +58,8 @@ func platform(infrastructure *configv1.Infrastructure) configv1.PlatformStatus {
 	return configv1.PlatformStatus{Type: infrastructure.Status.Platform} //nolint:staticcheck // all that an old cluster has
 }
 
-// Basics reads what every operand needs, the MTU prober included.
-func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
+// basics reads the facts that depend on no spec.
+func (r *Reader) basics(ctx context.Context) (render.Input, error) {
 	infrastructure, infrastructureErr := Require[configv1.Infrastructure](ctx, r.Guest)
 	proxy, proxyErr := Require[configv1.Proxy](ctx, r.Guest)
 	gates, gatesErr := r.FeatureGates(ctx)
@@ -87,7 +74,7 @@ func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
 	if err != nil {
 		return render.Input{}, err
 	}
-	return render.Input{
+	in := render.Input{
 		Release: r.Release,
 		Cluster: render.Cluster{
 			Name:                   infrastructure.Status.InfrastructureName,
@@ -98,24 +85,23 @@ func (r *Reader) Basics(ctx context.Context) (render.Input, error) {
 			Proxy:                  proxy.Status,
 			FeatureGates:           gates,
 		},
-	}, nil
+	}
+	in.Hosted, err = r.hosted(ctx)
+	return in, err
 }
 
-// Complete adds the rest to an input that has the basics and a defaulted spec.
-// It reads only what that spec depends on.
-func (r *Reader) Complete(ctx context.Context, in *render.Input) error {
-	steps := []func(context.Context, *render.Input) error{r.overrides, r.console, r.systemNamespaces, r.nodeIdentity, r.hosted}
-	if in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
-		steps = append(steps, r.ovnOverrides, r.gateway, r.controlPlaneNodes, r.cloudConfig, r.offload, r.ovnWorkloads, r.ipsecMachines)
-	} else if in.Plugin.CloudEgressIPs {
-		steps = append(steps, r.cloudConfig)
+// apiServer is how pods on the nodes reach the API. The operator's own address
+// is no default: it may be a Service or a tunnel, which nodes without a network cannot use.
+func (r *Reader) apiServer(infrastructure *configv1.Infrastructure) (render.Endpoint, error) {
+	if r.APIServer.Host != "" {
+		return r.APIServer, nil
 	}
-	for _, step := range steps {
-		if err := step(ctx, in); err != nil {
-			return err
-		}
+	internal, err := url.Parse(infrastructure.Status.APIServerInternalURL)
+	if err != nil || internal.Scheme != "https" || internal.Hostname() == "" {
+		return render.Endpoint{}, &control.Waiting{For: fmt.Sprintf("Infrastructure/cluster to have an https URL in status.apiServerInternalURI, "+
+			"as Options.APIServer is unset; it is %.80q", infrastructure.Status.APIServerInternalURL)}
 	}
-	return nil
+	return render.Endpoint{Host: internal.Hostname(), Port: cmp.Or(internal.Port(), "443")}, nil
 }
 
 func (r *Reader) console(ctx context.Context, in *render.Input) error {
@@ -141,9 +127,7 @@ func (r *Reader) systemNamespaces(ctx context.Context, in *render.Input) error {
 	return nil
 }
 
-func hasMultus(in *render.Input) bool {
-	return in.Spec.DisableMultiNetwork == nil || !*in.Spec.DisableMultiNetwork
-}
+func hasMultus(in *render.Input) bool { return !ptr.Deref(in.Spec.DisableMultiNetwork, false) }
 
 func (r *Reader) controlPlaneNodes(ctx context.Context, in *render.Input) error {
 	if r.Hosted {
@@ -169,7 +153,7 @@ func (r *Reader) controlPlaneNodes(ctx context.Context, in *render.Input) error 
 }
 
 func (r *Reader) cloudConfig(ctx context.Context, in *render.Input) (err error) {
-	if platform := in.Cluster.Platform.Type; platform == configv1.AWSPlatformType || platform == configv1.OpenStackPlatformType {
+	if platform := in.Cluster.Platform.Type; in.Plugin.CloudEgressIPs && (platform == configv1.AWSPlatformType || platform == configv1.OpenStackPlatformType) {
 		in.Cluster.CloudConfig, err = configMapData(ctx, r.Guest, marks.ManagedConfigNamespace, "kube-cloud-config")
 	}
 	return err

@@ -1,8 +1,7 @@
-package pass
+package decide
 
 import (
-	"context"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"slices"
 
@@ -11,25 +10,34 @@ import (
 	"k8s.io/utils/ptr"
 
 	"example.com/netop/config"
-	"example.com/netop/internal/facts"
 )
 
-// rebuildRecord stands in for a record that is lost with its backup, or never
+// Running is what the operands tell of the spec that they were made from.
+type Running struct {
+	// OVN is nil unless OVN-Kubernetes is installed.
+	OVN *RunningOVN
+	// Multus is nil if there is no telling.
+	Multus *bool
+	// Inventoried says that an operator has listed its record.
+	Inventoried bool
+}
+
+// RunningOVN is from ovnkube.conf. A field is zero if the file does not show it.
+type RunningOVN struct {
+	ClusterNetwork               []operv1.ClusterNetworkEntry
+	ServiceNetwork               []string
+	MTU, RoutableMTU, GenevePort uint32
+	HybridOverlay                *operv1.HybridOverlayConfig
+}
+
+// RebuildRecord stands in for a record that is lost with its backup, or never
 // had one. What may not change is taken from the running network, and the rest from the spec.
-func (p *pass) rebuildRecord(ctx context.Context) error {
-	if p.record.spec != nil {
-		return nil
+func (s Snapshot) RebuildRecord(running *Running) (Record, error) {
+	spec := s.Operator.Spec.DeepCopy()
+	if s.Cluster != nil {
+		spec = config.Merge(spec, &s.Cluster.Spec)
+		s.takePublished(spec, s.Cluster.Status)
 	}
-	running, err := facts.ReadRunning(ctx, p.env.Guest.Live)
-	if running == nil {
-		return err
-	}
-	spec := p.operator.Spec.DeepCopy()
-	var published configv1.NetworkStatus
-	if p.cluster != nil {
-		spec, published = config.Merge(spec, &p.cluster.Spec), p.cluster.Status
-	}
-	p.takePublished(spec, published)
 	if running.OVN != nil {
 		takeOVN(spec, running.OVN)
 	}
@@ -37,16 +45,14 @@ func (p *pass) rebuildRecord(ctx context.Context) error {
 		spec.DisableMultiNetwork = new(!*running.Multus)
 	}
 	if len(spec.ServiceNetwork) == 0 {
-		return errors.New("the network runs, but neither its operands nor the two Network objects name its address ranges: restore Network.config/cluster")
+		return Record{}, errors.New("the network runs, but neither its operands nor the two Network objects name its address ranges: restore Network.config/cluster")
 	}
-	encoded, err := json.Marshal(spec)
-	p.record.spec, p.record.encoded = spec, string(encoded)
-	p.record.recovery = "the running operands and the status of Network.config"
-	return err
+	s.Record.Recovery = "the running operands and the status of Network.config"
+	return s.Record.with(spec)
 }
 
 // takePublished leaves what the status does not tell.
-func (p *pass) takePublished(spec *operv1.NetworkSpec, published configv1.NetworkStatus) {
+func (o Options) takePublished(spec *operv1.NetworkSpec, published configv1.NetworkStatus) {
 	if published.NetworkType == "" {
 		return
 	}
@@ -58,7 +64,7 @@ func (p *pass) takePublished(spec *operv1.NetworkSpec, published configv1.Networ
 		spec.ClusterNetwork = config.Merge(nil, &configv1.NetworkSpec{ClusterNetwork: published.ClusterNetwork}).ClusterNetwork
 	}
 	if mtu := published.ClusterNetworkMTU; mtu > 0 {
-		setMTU(p.Plugin, spec, uint32(mtu)) //nolint:gosec // the pass wrote it from a uint32
+		o.setMTU(spec, uint32(mtu)) //nolint:gosec // the pass wrote it from a uint32
 	}
 	asked := ptr.Deref(spec.Migration, operv1.NetworkMigration{})
 	spec.Migration = nil
@@ -71,15 +77,16 @@ func (p *pass) takePublished(spec *operv1.NetworkSpec, published configv1.Networ
 }
 
 // takeOVN overrules the status, which anyone who edits Network.config can edit too.
-func takeOVN(spec *operv1.NetworkSpec, running *facts.RunningOVN) {
-	if migrationTarget(spec) != "" && spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
+func takeOVN(spec *operv1.NetworkSpec, running *RunningOVN) {
+	if MigrationTarget(spec) != "" && spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
 		return // the plugin is being replaced
 	}
 	spec.DefaultNetwork.Type = operv1.NetworkTypeOVNKubernetes
 	if len(running.ServiceNetwork) > 0 && len(running.ClusterNetwork) > 0 {
 		spec.ServiceNetwork, spec.ClusterNetwork = running.ServiceNetwork, running.ClusterNetwork
 	}
-	ovn := ovnConfigOf(spec)
+	ovn := cmp.Or(spec.DefaultNetwork.OVNKubernetesConfig, &operv1.OVNKubernetesConfig{})
+	spec.DefaultNetwork.OVNKubernetesConfig = ovn
 	if running.GenevePort != 0 {
 		ovn.GenevePort = &running.GenevePort
 	}
@@ -91,7 +98,7 @@ func takeOVN(spec *operv1.NetworkSpec, running *facts.RunningOVN) {
 	// In a migration the file has the larger and the smaller MTU, and the record the target.
 	both := []uint32{running.MTU, running.RoutableMTU}
 	var target *uint32
-	if m := spec.Migration; running.RoutableMTU == 0 && migrationTarget(spec) == "" {
+	if m := spec.Migration; running.RoutableMTU == 0 && MigrationTarget(spec) == "" {
 		spec.Migration = nil
 	} else if m != nil && m.MTU != nil && m.MTU.Network != nil {
 		target = m.MTU.Network.To

@@ -1,4 +1,4 @@
-package facts
+package snapshot
 
 import (
 	"cmp"
@@ -20,7 +20,6 @@ import (
 	"example.com/internal/marks"
 	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/names"
 	"example.com/netop/internal/pkiapi"
 	"example.com/netop/render"
 )
@@ -39,10 +38,10 @@ func ControlPlaneKind() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: "hypershift.openshift.io", Version: "v1beta1", Kind: "HostedControlPlane"}
 }
 
-func (r *Reader) hosted(ctx context.Context, in *render.Input) error {
-	options := r.Options.Hosted
+func (r *Reader) hosted(ctx context.Context) (*render.Hosted, error) {
+	options := r.ControlPlane
 	if options == nil {
-		return nil
+		return nil, nil
 	}
 	read := options.ControlPlane
 	if read == nil {
@@ -50,25 +49,14 @@ func (r *Reader) hosted(ctx context.Context, in *render.Input) error {
 	}
 	controlPlane, err := read(ctx)
 	if err != nil {
-		return inManagement(fmt.Errorf("reading HostedControlPlane %s/%s: %w", options.Namespace, options.Name, err))
+		return nil, inManagement(fmt.Errorf("reading HostedControlPlane %s/%s: %w", options.Namespace, options.Name, err))
 	}
 	settings := options.Settings
 	settings.CAConfigMap, settings.CAConfigMapKey = cmp.Or(settings.CAConfigMap, marks.ServiceCA), cmp.Or(settings.CAConfigMapKey, marks.ServiceCAKey)
 	ca, err := configMapData(ctx, r.Management, options.Namespace, settings.CAConfigMap)
-	if err != nil {
-		return inManagement(err)
-	}
-	in.Hosted = &render.Hosted{
+	return &render.Hosted{
 		Namespace: options.Namespace, APIServer: options.APIServer, CA: ca[settings.CAConfigMapKey], ControlPlane: controlPlane, Settings: settings,
-	}
-	if !hasMultus(in) {
-		return nil
-	}
-	if missing := MissingCA(in); missing != nil {
-		return control.Transient("RenderError", missing)
-	}
-	in.Live.AdmissionController, err = r.controlPlaneDeployment(ctx, "", names.AdmissionController)
-	return err
+	}, inManagement(err)
 }
 
 func inManagement(err error) error {
@@ -78,18 +66,8 @@ func inManagement(err error) error {
 	return fmt.Errorf("in the management cluster: %w", err)
 }
 
-// MissingCA is nil unless a hosted cluster has a webhook, and no CA for it.
-func MissingCA(in *render.Input) *control.Waiting {
-	if in.Hosted == nil || in.Hosted.CA != "" || !hasMultus(in) && in.Overrides.DisableNodeIdentity {
-		return nil
-	}
-	settings := in.Hosted.Settings
-	return &control.Waiting{For: fmt.Sprintf("ConfigMap %s/%s of the management cluster to have a CA under the key %s",
-		in.Hosted.Namespace, settings.CAConfigMap, settings.CAConfigMapKey)}
-}
-
-// RequireGuestAPIs names those of the operator's own APIs that the guest's version operator has yet to install.
-func RequireGuestAPIs(ctx context.Context, guest client.Reader) error {
+// requireGuestAPIs names those of the operator's own APIs that the guest's version operator has yet to install.
+func requireGuestAPIs(ctx context.Context, guest client.Reader) error {
 	for _, api := range []struct {
 		kind string
 		list client.ObjectList
@@ -104,7 +82,7 @@ func RequireGuestAPIs(ctx context.Context, guest client.Reader) error {
 }
 
 func (r *Reader) controlPlane(ctx context.Context) (render.ControlPlane, error) {
-	key := client.ObjectKey{Namespace: r.Options.Hosted.Namespace, Name: r.Options.Hosted.Name}
+	key := client.ObjectKey{Namespace: r.ControlPlane.Namespace, Name: r.ControlPlane.Name}
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(ControlPlaneKind())
 	switch err := r.Management.Get(ctx, key, object, settingsOnly()); {

@@ -1,4 +1,4 @@
-package facts
+package snapshot
 
 import (
 	"context"
@@ -104,15 +104,10 @@ func (r *Reader) ovnOverrides(ctx context.Context, in *render.Input) error {
 	return errors.Join(ovnErr, udpErr, flowsErr)
 }
 
-// gateway fills in a spec without gatewayConfig from the ConfigMap that came before that field.
-func (r *Reader) gateway(ctx context.Context, in *render.Input) error {
-	ovn := in.Spec.DefaultNetwork.OVNKubernetesConfig
-	if ovn.GatewayConfig != nil {
-		return nil
-	}
+// gateway is for a spec without gatewayConfig, from the ConfigMap that came before that field.
+func (r *Reader) gateway(ctx context.Context) (*operv1.GatewayConfig, error) {
 	legacy, err := r.override(ctx, "gateway-mode-config")
-	ovn.GatewayConfig = &operv1.GatewayConfig{RoutingViaHost: legacy.is("mode", "local", "shared")}
-	return err
+	return &operv1.GatewayConfig{RoutingViaHost: legacy.is("mode", "local", "shared")}, err
 }
 
 func parseNodeMode(text string) (render.NodeMode, error) {
