@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"example.com/netop/internal/commit"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller"
 	"example.com/netop/internal/controller/clusterconfig"
-	"example.com/netop/internal/pass"
 	"example.com/netop/status"
 )
 
@@ -53,7 +53,7 @@ const statusPace = 200 * time.Millisecond
 
 // controllers returns the chosen ones in the order of a lone Reconcile, with status last.
 func (o *Operator) controllers() ([]control.Controller, error) {
-	all := append([]control.Controller{clusterconfig.Controller(), pass.Controller(o.passOptions())}, controller.All()...)
+	all := append([]control.Controller{clusterconfig.Controller(), commit.Controller(o.passOptions())}, controller.All()...)
 	known := make([]Controller, len(all))
 	for n, c := range all {
 		// The first two have an applier, which does that itself; the allowlist's copier is meant to be made again and again.

@@ -18,12 +18,11 @@ import (
 	"example.com/internal/logging"
 	"example.com/internal/retry"
 	"example.com/internal/watchcache"
+	"example.com/netop/internal/commit"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/facts"
 	"example.com/netop/internal/metrics"
-	"example.com/netop/internal/operand"
-	"example.com/netop/internal/pass"
 	"example.com/netop/internal/pkiapi"
+	"example.com/netop/internal/snapshot"
 	"example.com/netop/status"
 )
 
@@ -252,7 +251,7 @@ func (o *Operator) liveEnv() *control.Env {
 	env := &control.Env{
 		Settings: control.Settings{
 			Release: o.options.Release, Hosted: o.options.Hosted != nil, Clock: o.options.Clock,
-			SystemTrustBundle: o.options.SystemTrustBundle, ProbeDialer: o.options.ProbeDialer,
+			SystemTrustBundle: o.options.SystemTrustBundle, ProbeDialer: o.options.ProbeDialer, PatchObjects: o.patch,
 			PluginRules: rulesOf(o.options.Plugin), ProxyInternalAPI: o.options.ProxyInternalAPI, SetVerbosity: o.verbosity.Set,
 		},
 		Guest: kube.Cluster{Client: o.guest, Live: o.guest},
@@ -263,20 +262,12 @@ func (o *Operator) liveEnv() *control.Env {
 	return env
 }
 
-func (o *Operator) passOptions() pass.Options {
-	options := pass.Options{
-		Facts:      facts.Options{APIServer: o.options.APIServer},
-		Components: append(operand.All(), o.options.Components...),
-		Plugin:     o.options.Plugin,
-		Adjust:     o.options.Adjust,
-		Resync:     o.options.Resync,
-		Status:     o.status,
-		Metrics:    o.metrics,
-	}
+func (o *Operator) passOptions() commit.Options {
+	reading := snapshot.Options{Options: o.options.rendering().decide(), APIServer: o.options.APIServer}
 	if hosted := o.options.Hosted; hosted != nil {
-		options.Facts.Hosted = &facts.Hosted{
+		reading.ControlPlane = &snapshot.Hosted{
 			Namespace: hosted.Namespace, Name: hosted.Name, APIServer: hosted.APIServer, Settings: hosted.Settings, ControlPlane: hosted.ControlPlane,
 		}
 	}
-	return options
+	return commit.Options{Snapshot: reading, Resync: o.options.Resync, Status: o.status, Metrics: o.metrics}
 }

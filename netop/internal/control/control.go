@@ -9,6 +9,7 @@ import (
 	"net"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/clock"
 
 	"example.com/internal/kube"
@@ -62,6 +63,8 @@ type Settings struct {
 	Clock   clock.Clock
 	// PluginRules are those of the embedder's plugin, if it has one.
 	PluginRules *config.PluginRules
+	// PatchObjects has the embedder's hook change the objects that a side controller is about to write.
+	PatchObjects func(context.Context, *Env, ...*unstructured.Unstructured) error
 	// SystemTrustBundle returns PEM certificates.
 	SystemTrustBundle func() ([]byte, error)
 	// ProbeDialer reaches the cluster's proxy for readiness probes.
