@@ -41,10 +41,15 @@ func ApplyOptions() apply.Options {
 // Applier returns the applier of the operands.
 func (c *Committer) Applier() (*apply.Applier, error) {
 	options := ApplyOptions()
-	if c.env.Hosted {
-		options.Set = "hosted" // or the management cluster's own operator would cache every tenant's objects
-	}
+	options.Set = c.set()
 	return c.applierOf(options)
+}
+
+func (c *Committer) set() string {
+	if c.env.Hosted {
+		return "hosted" // or the management cluster's own operator would cache every tenant's objects
+	}
+	return marks.Standalone
 }
 
 func (c *Committer) applierOf(options apply.Options) (_ *apply.Applier, err error) {

@@ -18,10 +18,14 @@ import (
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/decide"
 	"example.com/netop/internal/inventory"
+	"example.com/netop/internal/names"
 	"example.com/netop/status"
 )
 
 func (c *Committer) prune(ctx context.Context, prunes decide.Prunes, l listing) error {
+	if err := c.reclaim(ctx, l); err != nil {
+		return err
+	}
 	versionReached := sync.OnceValues(func() (bool, error) {
 		return c.Status.VersionReached(ctx, status.Clusters{Guest: c.env.Guest.Client, Management: c.env.Management.Client})
 	})
@@ -37,6 +41,34 @@ func (c *Committer) prune(ctx context.Context, prunes decide.Prunes, l listing) 
 		return ctx.Err()
 	}
 	return control.Transient(applyFailed, errors.Join(err, inventory.Write(ctx, c.env.Guest, remaining)))
+}
+
+// reclaim puts the set's label back on what a rollout is done with. Stripped of it while
+// held, or while the operator was down, a pre-puller or IPsec would be taken for a user's and stay.
+func (c *Committer) reclaim(ctx context.Context, l listing) error {
+	for _, ref := range l.stored {
+		var kind string
+		switch {
+		case ref.Resource == "daemonsets" && ref.Namespace == names.OVNNamespace:
+			kind = "DaemonSet"
+		case ref.Resource == "machineconfigs" && names.IsIPsecMachineConfig(ref.Name):
+			kind = "MachineConfig"
+		}
+		if kind == "" || ref.Cluster != "" || ref.Name == "" || slices.Contains(l.wanted, ref) {
+			continue
+		}
+		live := kube.Metadata(schema.GroupVersionKind{Group: ref.Group, Version: "v1", Kind: kind}, ref.Namespace, ref.Name)
+		err := c.env.Guest.Live.Get(ctx, client.ObjectKeyFromObject(live), live)
+		if err == nil && len(live.Labels) == 0 {
+			patch := client.MergeFromWithOptions(live.DeepCopy(), client.MergeFromWithOptimisticLock{})
+			live.Labels = map[string]string{apply.SetLabel: c.set()}
+			err = c.env.Guest.Patch(ctx, live, patch, client.FieldOwner(names.Operator))
+		}
+		if kube.IgnoreMissing(err) != nil {
+			return control.Transient(applyFailed, fmt.Errorf("labelling %s %s, to prune it: %w", kind, kube.Key(ref.Namespace, ref.Name), err))
+		}
+	}
+	return nil
 }
 
 // pruning finds out whether what a prune waits for has come about.
