@@ -13,7 +13,7 @@ func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment)
 	samePlugin := spec.DefaultNetwork.Type == previous.DefaultNetwork.Type
 	checkMigrationChange(r, spec, previous, env)
 	// The target of a migration may be adjusted until that ends, since the nodes have yet to reboot into it.
-	settling := env.migrates(spec.DefaultNetwork.Type) && migrationTarget(previous) == spec.DefaultNetwork.Type
+	settling := env.migrates(spec.DefaultNetwork.Type) && MigrationTarget(previous) == spec.DefaultNetwork.Type
 	established := samePlugin && !settling
 	rules := env.rulesOf(spec)
 	if established && rules.MTU != nil {

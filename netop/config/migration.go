@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -14,12 +15,9 @@ const (
 		"then change spec.networkType in Network.config and reboot the nodes, then remove spec.migration"
 )
 
-// migrationTarget is empty unless the spec is part of a plugin migration.
-func migrationTarget(spec *operv1.NetworkSpec) operv1.NetworkType {
-	if spec.Migration == nil {
-		return ""
-	}
-	return operv1.NetworkType(spec.Migration.NetworkType)
+// MigrationTarget is empty unless the spec is part of a plugin migration.
+func MigrationTarget(spec *operv1.NetworkSpec) operv1.NetworkType {
+	return operv1.NetworkType(ptr.Deref(spec.Migration, operv1.NetworkMigration{}).NetworkType)
 }
 
 func (e Environment) migrates(plugin operv1.NetworkType) bool {
@@ -27,7 +25,7 @@ func (e Environment) migrates(plugin operv1.NetworkType) bool {
 }
 
 func validateMigration(r *report, spec *operv1.NetworkSpec, env Environment) {
-	migration, target := spec.Migration, migrationTarget(spec)
+	migration, target := spec.Migration, MigrationTarget(spec)
 	if migration == nil {
 		return
 	}
@@ -77,7 +75,7 @@ func dropOtherPluginsConfig(spec *operv1.NetworkSpec, env Environment) {
 
 func checkMigrationChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
 	now, before := spec.DefaultNetwork.Type, previous.DefaultNetwork.Type
-	target, begun := migrationTarget(spec), migrationTarget(previous)
+	target, begun := MigrationTarget(spec), MigrationTarget(previous)
 	if target != "" && begun != "" && target != begun {
 		r.refuse(fieldTarget, "cannot change during a migration: set it back to %.80q, or remove spec.migration first", begun)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"example.com/internal/retry"
 	"example.com/netop/apply"
+	"example.com/netop/config"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/decide"
 	"example.com/netop/internal/names"
@@ -41,7 +42,7 @@ func (c *Committer) survey(ctx context.Context, s decide.Snapshot, d decide.Deci
 		return nil, nil
 	}
 	converter, running := s.Plugin.Converter, d.Spec.DefaultNetwork.Type
-	if target := decide.MigrationTarget(&d.Spec); target != "" {
+	if target := config.MigrationTarget(&d.Spec); target != "" {
 		jobs = append(jobs, conversion{to: target, do: func(ctx context.Context, run plugin.Run) ([]plugin.Conversion, error) {
 			return snapshot.Convert(ctx, converter, &d.Spec, run)
 		}})

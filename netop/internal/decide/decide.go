@@ -10,7 +10,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
 
 	"example.com/internal/marks"
 	"example.com/netop/apply"
@@ -126,15 +125,10 @@ func (o Options) Running(spec *operv1.NetworkSpec) *plugin.Plugin {
 
 // components have the built-in plugin among them, at its place in upstream's inventory.
 func (o Options) components(spec *operv1.NetworkSpec) (all []render.Component) {
-	if own := o.Plugin; own != nil && (o.Running(spec) == own || MigrationTarget(spec) != "") {
+	if own := o.Plugin; own != nil && (o.Running(spec) == own || config.MigrationTarget(spec) != "") {
 		all = append(all, render.Component{Name: string(own.Rules.Type), Render: own.Render})
 	}
 	return slices.Concat(all, operand.All(), o.Components)
-}
-
-// MigrationTarget is empty unless the spec is part of a plugin migration.
-func MigrationTarget(spec *operv1.NetworkSpec) operv1.NetworkType {
-	return operv1.NetworkType(ptr.Deref(spec.Migration, operv1.NetworkMigration{}).NetworkType)
 }
 
 // Has tells whether an object has an annotation.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"example.com/netop/apply"
+	"example.com/netop/config"
 	"example.com/netop/plugin"
 )
 
@@ -34,7 +35,7 @@ type Prunes struct {
 }
 
 func (o Options) prunes(spec *operv1.NetworkSpec) Prunes {
-	return Prunes{converter: ptr.Deref(o.Plugin, plugin.Plugin{}).Converter, migrating: MigrationTarget(spec) != ""}
+	return Prunes{converter: ptr.Deref(o.Plugin, plugin.Plugin{}).Converter, migrating: config.MigrationTarget(spec) != ""}
 }
 
 // Of leaves it to the applier to keep a CRD that has custom resources.

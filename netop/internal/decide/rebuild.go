@@ -78,7 +78,7 @@ func (o Options) takePublished(spec *operv1.NetworkSpec, published configv1.Netw
 
 // takeOVN overrules the status, which anyone who edits Network.config can edit too.
 func takeOVN(spec *operv1.NetworkSpec, running *RunningOVN) {
-	if MigrationTarget(spec) != "" && spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
+	if config.MigrationTarget(spec) != "" && spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
 		return // the plugin is being replaced
 	}
 	spec.DefaultNetwork.Type = operv1.NetworkTypeOVNKubernetes
@@ -98,7 +98,7 @@ func takeOVN(spec *operv1.NetworkSpec, running *RunningOVN) {
 	// In a migration the file has the larger and the smaller MTU, and the record the target.
 	both := []uint32{running.MTU, running.RoutableMTU}
 	var target *uint32
-	if m := spec.Migration; running.RoutableMTU == 0 && MigrationTarget(spec) == "" {
+	if m := spec.Migration; running.RoutableMTU == 0 && config.MigrationTarget(spec) == "" {
 		spec.Migration = nil
 	} else if m != nil && m.MTU != nil && m.MTU.Network != nil {
 		target = m.MTU.Network.To

@@ -31,8 +31,8 @@ func copier(image string) *apps.DaemonSetApplyConfiguration {
 				WithVolumeMounts(build.Mount("list", "/list"), build.Mount("tuning", "/tuning"), build.Mount("state", "/state"))).
 			WithVolumes(
 				build.ConfigMapVolume("list", listName),
-				core.Volume().WithName("tuning").WithHostPath(core.HostPathVolumeSource().WithPath("/etc/cni/tuning/").WithType(corev1.HostPathDirectoryOrCreate)),
-				core.Volume().WithName("state").WithEmptyDir(core.EmptyDirVolumeSource())))))
+				build.HostDir("tuning", "/etc/cni/tuning/", corev1.HostPathDirectoryOrCreate),
+				build.EmptyDir("state")))))
 }
 
 // aim sends a pod to the named nodes, or with none to all, whatever their taints.

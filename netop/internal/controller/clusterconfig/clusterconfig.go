@@ -5,7 +5,6 @@ package clusterconfig
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -80,11 +79,7 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 	}
 	merged := config.Merge(&operator.Spec, &cluster.Spec)
 	// The main pass writes the plugin's name back in its proper case; do not undo that.
-	if strings.EqualFold(string(merged.DefaultNetwork.Type), string(operv1.NetworkTypeOVNKubernetes)) {
-		merged.DefaultNetwork.Type = operv1.NetworkTypeOVNKubernetes
-	} else if own := env.PluginRules; own != nil && strings.EqualFold(string(merged.DefaultNetwork.Type), string(own.Type)) {
-		merged.DefaultNetwork.Type = own.Type
-	}
+	merged.DefaultNetwork.Type = config.Applied(merged, environment).DefaultNetwork.Type
 	if equality.Semantic.DeepEqual(owned(merged), owned(&operator.Spec)) {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/utils/ptr"
@@ -83,17 +82,14 @@ func Host(in *render.Input, deployment *apps.DeploymentApplyConfiguration, defau
 		pod.Affinity.WithPodAntiAffinity(core.PodAntiAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
 			core.PodAffinityTerm().WithLabelSelector(Selector(App(selector["app"]))).WithTopologyKey(corev1.LabelTopologyZone)))
 		// With a pod in every zone, a surge pod could not be scheduled.
-		deployment.Spec.WithStrategy(apps.DeploymentStrategy().
-			WithType(appsv1.RollingUpdateDeploymentStrategyType).
-			WithRollingUpdate(apps.RollingUpdateDeployment().WithMaxSurge(intstr.FromInt32(0)).WithMaxUnavailable(intstr.FromInt32(1))))
+		deployment.Spec.WithStrategy(NoSurge())
 	}
 }
 
 // hostedAffinity prefers control-plane nodes, and those that run the rest of this control plane.
 func hostedAffinity(namespace string) *core.AffinityApplyConfiguration {
 	prefer := func(weight int32, key, value string) *core.PreferredSchedulingTermApplyConfiguration {
-		return core.PreferredSchedulingTerm().WithWeight(weight).WithPreference(core.NodeSelectorTerm().WithMatchExpressions(
-			core.NodeSelectorRequirement().WithKey(key).WithOperator(corev1.NodeSelectorOpIn).WithValues(value)))
+		return core.PreferredSchedulingTerm().WithWeight(weight).WithPreference(core.NodeSelectorTerm().WithMatchExpressions(NodeLabel(key, corev1.NodeSelectorOpIn, value)))
 	}
 	return core.Affinity().
 		WithNodeAffinity(core.NodeAffinity().WithPreferredDuringSchedulingIgnoredDuringExecution(

@@ -77,12 +77,29 @@ func NodeProxyEnv(cluster *render.Cluster) []EnvVar {
 	return ProxyEnv(cluster.Proxy.HTTPProxy, cluster.Proxy.HTTPSProxy, cluster.Proxy.NoProxy)
 }
 
+// MasterRole is the label, and the taint, of a control-plane node.
+const MasterRole = "node-role.kubernetes.io/master"
+
+// OnControlPlane sends a pod to the control plane's nodes, if the cluster has any.
+func OnControlPlane(cluster *render.Cluster, pod *core.PodSpecApplyConfiguration) *core.PodSpecApplyConfiguration {
+	if cluster.ControlPlaneTopology != configv1.ExternalTopologyMode {
+		pod.WithNodeSelector(Labels{MasterRole: ""})
+	}
+	return pod.WithPriorityClassName("system-cluster-critical").WithTolerations(Tolerate(MasterRole).WithEffect(corev1.TaintEffectNoSchedule))
+}
+
 // AwayFromDPUs goes by the default labels of those modes, as upstream does, whichever are configured.
 func AwayFromDPUs() *core.AffinityApplyConfiguration {
-	term := core.NodeSelectorTerm()
-	for _, label := range []string{names.DPUHostLabel, names.DPULabel} {
-		term.WithMatchExpressions(core.NodeSelectorRequirement().WithKey(label).WithOperator(corev1.NodeSelectorOpDoesNotExist))
-	}
-	return core.Affinity().WithNodeAffinity(core.NodeAffinity().
-		WithRequiredDuringSchedulingIgnoredDuringExecution(core.NodeSelector().WithNodeSelectorTerms(term)))
+	return OnNodes(NodeLabel(names.DPUHostLabel, corev1.NodeSelectorOpDoesNotExist), NodeLabel(names.DPULabel, corev1.NodeSelectorOpDoesNotExist))
+}
+
+// OnNodes requires all of the requirements.
+func OnNodes(requirements ...*core.NodeSelectorRequirementApplyConfiguration) *core.AffinityApplyConfiguration {
+	return core.Affinity().WithNodeAffinity(core.NodeAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
+		core.NodeSelector().WithNodeSelectorTerms(core.NodeSelectorTerm().WithMatchExpressions(requirements...))))
+}
+
+// NodeLabel is a requirement of a node's label.
+func NodeLabel(key string, operator corev1.NodeSelectorOperator, values ...string) *core.NodeSelectorRequirementApplyConfiguration {
+	return core.NodeSelectorRequirement().WithKey(key).WithOperator(operator).WithValues(values...)
 }

@@ -3,11 +3,8 @@ package build
 import (
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 )
 
@@ -22,13 +19,6 @@ type (
 	// VolumeMount configures a mount.
 	VolumeMount = *core.VolumeMountApplyConfiguration
 )
-
-// RollingTenPercent updates a DaemonSet on a tenth of the nodes at a time.
-func RollingTenPercent() *apps.DaemonSetUpdateStrategyApplyConfiguration {
-	return apps.DaemonSetUpdateStrategy().
-		WithType(appsv1.RollingUpdateDaemonSetStrategyType).
-		WithRollingUpdate(apps.RollingUpdateDaemonSet().WithMaxUnavailable(intstr.FromString("10%")))
-}
 
 // PodTemplate is a pod with its selector's labels, that runs on the management cores.
 func PodTemplate(selector Labels) *core.PodTemplateSpecApplyConfiguration {
@@ -97,6 +87,13 @@ func HostPath(name, path string) Volume {
 	return core.Volume().WithName(name).WithHostPath(core.HostPathVolumeSource().WithPath(path))
 }
 
+// HostDir is a folder of the node that the kubelet checks for, or creates.
+func HostDir(name, path string, check corev1.HostPathType) Volume {
+	volume := HostPath(name, path)
+	volume.HostPath.WithType(check)
+	return volume
+}
+
 // ConfigMapVolume is a volume of a ConfigMap.
 func ConfigMapVolume(name, configMap string) Volume {
 	return core.Volume().WithName(name).WithConfigMap(core.ConfigMapVolumeSource().WithName(configMap))
@@ -105,6 +102,27 @@ func ConfigMapVolume(name, configMap string) Volume {
 // SecretVolume is a volume of a Secret.
 func SecretVolume(name, secret string) Volume {
 	return core.Volume().WithName(name).WithSecret(core.SecretVolumeSource().WithSecretName(secret))
+}
+
+// OptionalConfigMap is a volume of a ConfigMap that need not exist.
+func OptionalConfigMap(name, configMap string) Volume {
+	volume := ConfigMapVolume(name, configMap)
+	volume.ConfigMap.WithOptional(true)
+	return volume
+}
+
+// PendingCertificate is optional, since service-ca cannot issue it before the network is up.
+func PendingCertificate(secret string) Volume {
+	volume := SecretVolume(secret, secret)
+	volume.Secret.WithOptional(true)
+	return volume
+}
+
+// PrivateSecret is a volume of a Secret that only the pod's user and group can read.
+func PrivateSecret(name, secret string) Volume {
+	volume := SecretVolume(name, secret)
+	volume.Secret.WithDefaultMode(0o640)
+	return volume
 }
 
 // EmptyDir is a volume that lasts as long as the pod.

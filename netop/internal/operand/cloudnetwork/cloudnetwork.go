@@ -64,20 +64,16 @@ func access() []any {
 
 // deployment has what both modes share. The controller comes after any sidecars.
 func deployment(config *core.ConfigMapApplyConfiguration, secret string, containers ...build.Container) *apps.DeploymentApplyConfiguration {
-	return apps.Deployment(name, namespace).
-		WithAnnotations(build.NonCritical()).
-		WithAnnotations(build.Description("Assigns egress IPs to the nodes' interfaces in the cloud")).
-		WithSpec(apps.DeploymentSpec().
-			WithSelector(build.Selector(build.App(name))).
-			WithStrategy(apps.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType)).
-			WithTemplate(build.PodTemplate(build.App(name)).
-				WithLabels(build.InfraLabels()).
-				WithAnnotations(build.PinSCC("restricted-v2")).
-				WithAnnotations(build.ConfigHash(config)).
-				WithSpec(core.PodSpec().
-					WithSecurityContext(build.NonRoot()).
-					WithVolumes(build.SecretVolume("cloud-provider-secret", secret), build.ConfigMapVolume(cloudConfig, *config.Name)).
-					WithContainers(containers...))))
+	d := build.Deployment(name, namespace, "Assigns egress IPs to the nodes' interfaces in the cloud", build.App(name), build.PodTemplate(build.App(name)).
+		WithLabels(build.InfraLabels()).
+		WithAnnotations(build.PinSCC("restricted-v2")).
+		WithAnnotations(build.ConfigHash(config)).
+		WithSpec(core.PodSpec().
+			WithSecurityContext(build.NonRoot()).
+			WithVolumes(build.SecretVolume("cloud-provider-secret", secret), build.ConfigMapVolume(cloudConfig, *config.Name)).
+			WithContainers(containers...)))
+	d.Spec.WithStrategy(apps.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType))
+	return d.WithAnnotations(build.NonCritical())
 }
 
 // controller lacks its command, its namespace and its proxy.

@@ -1,8 +1,6 @@
 package cloudnetwork
 
 import (
-	configv1 "github.com/openshift/api/config/v1"
-	corev1 "k8s.io/api/core/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"example.com/netop/internal/operand/build"
@@ -14,7 +12,6 @@ func standalone(in *render.Input, out *render.Builder) {
 		secret      = "cloud-credentials" //nolint:gosec // a name
 		trustedCA   = "trusted-ca"
 		tokenVolume = "bound-sa-token"
-		masterRole  = "node-role.kubernetes.io/master"
 	)
 	config := core.ConfigMap(cloudConfig, namespace).WithData(in.Cluster.CloudConfig)
 	proxy := in.Cluster.Proxy
@@ -29,14 +26,7 @@ func standalone(in *render.Input, out *render.Builder) {
 	// A cloud with workload identity exchanges this token for credentials.
 	token := core.Volume().WithName(tokenVolume).WithProjected(core.ProjectedVolumeSource().WithSources(
 		core.VolumeProjection().WithServiceAccountToken(core.ServiceAccountTokenProjection().WithPath("token").WithAudience("openshift"))))
-	pod := workload.Spec.Template.Spec.
-		WithServiceAccountName(name).
-		WithPriorityClassName("system-cluster-critical").
-		WithTolerations(build.Tolerate(masterRole).WithEffect(corev1.TaintEffectNoSchedule)).
-		WithVolumes(trust, token)
-	if in.Cluster.ControlPlaneTopology != configv1.ExternalTopologyMode {
-		pod.WithNodeSelector(build.Labels{masterRole: ""})
-	}
+	build.OnControlPlane(&in.Cluster, workload.Spec.Template.Spec).WithServiceAccountName(name).WithVolumes(trust, token)
 
 	out.Add(config, core.ConfigMap(trustedCA, namespace).WithLabels(build.Labels{"config.openshift.io/inject-trusted-cabundle": "true"}), workload)
 }

@@ -68,16 +68,12 @@ func deployment(in *render.Input, config *core.ConfigMapApplyConfiguration) *app
 			WithVolumeMounts(
 				build.Mount(certificate, "/var/cert").WithReadOnly(true),
 				build.Mount("nginx-conf", configPath).WithSubPath("nginx.conf").WithReadOnly(true)))
-	spec := apps.DeploymentSpec().
-		WithReplicas(1).
-		WithSelector(build.Selector(labels())).
-		WithTemplate(build.PodTemplate(labels()).
-			WithAnnotations(build.PinSCC("restricted-v2")).
-			WithAnnotations(build.ConfigHash(config)).
-			WithSpec(pod))
+	d := build.Deployment(name, namespace, "Serves the Networking section of the web console", labels(),
+		build.PodTemplate(labels()).WithAnnotations(build.PinSCC("restricted-v2")).WithAnnotations(build.ConfigHash(config)).WithSpec(pod))
+	d.Spec.WithReplicas(1)
 
 	if in.Cluster.InfrastructureTopology != configv1.SingleReplicaTopologyMode {
-		spec.WithReplicas(2).WithStrategy(apps.DeploymentStrategy().
+		d.Spec.WithReplicas(2).WithStrategy(apps.DeploymentStrategy().
 			WithType(appsv1.RollingUpdateDeploymentStrategyType).
 			WithRollingUpdate(apps.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt32(1))))
 		pod.WithAffinity(core.Affinity().WithPodAntiAffinity(core.PodAntiAffinity().WithPreferredDuringSchedulingIgnoredDuringExecution(
@@ -86,11 +82,7 @@ func deployment(in *render.Input, config *core.ConfigMapApplyConfiguration) *app
 				WithNamespaces(namespace).
 				WithTopologyKey(corev1.LabelHostname)))))
 	}
-	return apps.Deployment(name, namespace).
-		WithLabels(labels()).
-		WithAnnotations(build.NonCritical()).
-		WithAnnotations(build.Description("Serves the Networking section of the web console")).
-		WithSpec(spec)
+	return d.WithLabels(labels()).WithAnnotations(build.NonCritical())
 }
 
 func service() *core.ServiceApplyConfiguration {

@@ -40,7 +40,8 @@ func Render(in *render.Input, out *render.Builder) error {
 	out.Add(core.ServiceAccount(target, namespace))
 	out.Add(sourceDeployment(in), sourceService(), sourceMonitor())
 	out.Add(build.PrometheusAccess(namespace)...)
-	out.Add(targetDaemonSet(in), targetService(), sourcePolicy(), targetPolicy())
+	// The source may dial anywhere, since a check may name any endpoint.
+	out.Add(targetDaemonSet(in), targetService(), build.OpenPorts(source, namespace, build.App(source), sourcePort), targetPolicy())
 	return nil
 }
 

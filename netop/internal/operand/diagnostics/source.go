@@ -4,10 +4,8 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
-	networking "k8s.io/client-go/applyconfigurations/networking/v1"
 
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
@@ -30,15 +28,9 @@ func sourceDeployment(in *render.Input) *apps.DeploymentApplyConfiguration {
 			WithResources(build.Requests("10m", "40Mi")))
 	template.Spec.WithTolerations(build.Tolerations(placement.Tolerations)...)
 
-	return apps.Deployment(source, namespace).
-		WithLabels(untracked()).
-		WithAnnotations(build.NonCritical()).
-		WithAnnotations(build.Description("Dials the endpoint of each PodNetworkConnectivityCheck")).
-		WithSpec(apps.DeploymentSpec().
-			WithReplicas(1).
-			WithSelector(build.Selector(build.App(source))).
-			WithStrategy(apps.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType)).
-			WithTemplate(template))
+	d := build.Deployment(source, namespace, "Dials the endpoint of each PodNetworkConnectivityCheck", build.App(source), template)
+	d.Spec.WithReplicas(1).WithStrategy(apps.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType))
+	return d.WithLabels(untracked()).WithAnnotations(build.NonCritical())
 }
 
 func sourceService() *core.ServiceApplyConfiguration {
@@ -52,13 +44,4 @@ func sourceMonitor() *build.Custom[build.ServiceMonitorSpec] {
 	monitor := build.ServiceMonitor(source, namespace, build.App(source), endpoint)
 	monitor.Spec.JobLabel = "component"
 	return monitor
-}
-
-// sourcePolicy allows all egress, since a check may name any endpoint.
-func sourcePolicy() *networking.NetworkPolicyApplyConfiguration {
-	return networking.NetworkPolicy(source, namespace).WithSpec(networking.NetworkPolicySpec().
-		WithPodSelector(build.Selector(build.App(source))).
-		WithPolicyTypes(networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress).
-		WithIngress(build.IngressTo(sourcePort)).
-		WithEgress(networking.NetworkPolicyEgressRule()))
 }

@@ -37,14 +37,9 @@ func targetDaemonSet(in *render.Input) *apps.DaemonSetApplyConfiguration {
 		WithTolerations(build.Tolerations(placement.Tolerations)...).
 		WithAffinity(build.AwayFromDPUs())
 
-	return apps.DaemonSet(target, namespace).
+	return build.DaemonSet(target, namespace, "Answers the connectivity checks on each node", build.App(target), template).
 		WithLabels(untracked()).
-		WithAnnotations(build.NonCritical()).
-		WithAnnotations(build.Description("Answers the connectivity checks on each node")).
-		WithSpec(apps.DaemonSetSpec().
-			WithSelector(build.Selector(build.App(target))).
-			WithUpdateStrategy(build.RollingTenPercent()).
-			WithTemplate(template))
+		WithAnnotations(build.NonCritical())
 }
 
 func targetService() *core.ServiceApplyConfiguration {

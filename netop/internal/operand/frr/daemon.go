@@ -23,14 +23,10 @@ const (
 
 func daemonSet(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.DaemonSetApplyConfiguration {
 	image := in.Release.Images.FRR
-	pod := core.PodSpec().
+	pod := build.NodePod().
 		WithServiceAccountName(account).
-		WithPriorityClassName("system-node-critical").
-		WithHostNetwork(true).
 		WithShareProcessNamespace(true). // the controller signals the reloader
 		WithTerminationGracePeriodSeconds(0).
-		WithNodeSelector(build.Linux()).
-		WithTolerations(build.Tolerate("")).
 		WithVolumes(build.ConfigMapVolume(startup, startup), build.SecretVolume("metrics-certs", metricsSecret)).
 		WithInitContainers(
 			copyConfig(image),
@@ -45,16 +41,8 @@ func daemonSet(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps
 		proxy.Image, proxy.CertVolume, proxy.CertDir = in.Release.Images.KubeRBACProxy, "metrics-certs", "/etc/metrics"
 		pod.WithContainers(proxy.Container())
 	}
-	return apps.DaemonSet(name, namespace).
-		WithLabels(daemonLabels()).
-		WithAnnotations(build.Description("Runs FRR, and configures it from the FRRConfiguration objects")).
-		WithSpec(apps.DaemonSetSpec().
-			WithSelector(build.Selector(daemonLabels())).
-			WithUpdateStrategy(build.RollingTenPercent()).
-			WithTemplate(build.PodTemplate(daemonLabels()).
-				WithAnnotations(build.PinSCC("privileged")).
-				WithAnnotations(build.ConfigHash(config)).
-				WithSpec(pod)))
+	template := build.PodTemplate(daemonLabels()).WithAnnotations(build.PinSCC("privileged")).WithAnnotations(build.ConfigHash(config)).WithSpec(pod)
+	return build.DaemonSet(name, namespace, "Runs FRR, and configures it from the FRRConfiguration objects", daemonLabels(), template).WithLabels(daemonLabels())
 }
 
 // copyConfig runs as FRR's user, because the daemons must own their files.

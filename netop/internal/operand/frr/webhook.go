@@ -42,24 +42,21 @@ func statusCleaner(in *render.Input) *apps.DeploymentApplyConfiguration {
 		WithReadinessProbe(probe).
 		WithVolumeMounts(build.Mount("cert", "/tmp/k8s-webhook-server/serving-certs").WithReadOnly(true))
 
-	return apps.Deployment(cleaner, namespace).
+	return build.Deployment(cleaner, namespace, "Validates FRRConfiguration objects, and removes the state of nodes that no longer run FRR",
+		cleanerLabels(), build.PodTemplate(cleanerLabels()).
+			WithAnnotations(build.PinSCC("privileged")).
+			WithSpec(core.PodSpec().
+				WithServiceAccountName(account).
+				WithPriorityClassName("system-cluster-critical").
+				WithHostNetwork(true).
+				WithTerminationGracePeriodSeconds(10).
+				WithTolerations(
+					build.Tolerate(build.MasterRole).WithEffect(corev1.TaintEffectNoSchedule),
+					build.Tolerate("node-role.kubernetes.io/control-plane").WithEffect(corev1.TaintEffectNoSchedule)).
+				WithVolumes(build.SecretVolume("cert", webhookSecret)).
+				WithContainers(container))).
 		WithLabels(build.App(name)).
-		WithLabels(cleanerLabels()).
-		WithAnnotations(build.Description("Validates FRRConfiguration objects, and removes the state of nodes that no longer run FRR")).
-		WithSpec(apps.DeploymentSpec().
-			WithSelector(build.Selector(cleanerLabels())).
-			WithTemplate(build.PodTemplate(cleanerLabels()).
-				WithAnnotations(build.PinSCC("privileged")).
-				WithSpec(core.PodSpec().
-					WithServiceAccountName(account).
-					WithPriorityClassName("system-cluster-critical").
-					WithHostNetwork(true).
-					WithTerminationGracePeriodSeconds(10).
-					WithTolerations(
-						build.Tolerate("node-role.kubernetes.io/master").WithEffect(corev1.TaintEffectNoSchedule),
-						build.Tolerate("node-role.kubernetes.io/control-plane").WithEffect(corev1.TaintEffectNoSchedule)).
-					WithVolumes(build.SecretVolume("cert", webhookSecret)).
-					WithContainers(container))))
+		WithLabels(cleanerLabels())
 }
 
 func webhookService() *core.ServiceApplyConfiguration {

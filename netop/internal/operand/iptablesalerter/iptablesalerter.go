@@ -53,26 +53,15 @@ func daemonSet(in *render.Input, configMap *core.ConfigMapApplyConfiguration) *a
 	scriptVolume := build.ConfigMapVolume(scripts, scripts)
 	scriptVolume.ConfigMap.WithDefaultMode(0o744)
 
-	return apps.DaemonSet(name, namespace).
-		WithAnnotations(build.NonCritical()).
-		WithAnnotations(build.Description("Posts an event for each pod that uses iptables")).
-		WithSpec(apps.DaemonSetSpec().
-			WithSelector(build.Selector(build.App(name))).
-			WithUpdateStrategy(build.RollingTenPercent()).
-			WithTemplate(build.PodTemplate(build.App(name)).
-				WithLabels(build.InfraLabels()).
-				WithAnnotations(build.NoEviction()).
-				WithAnnotations(build.ConfigHash(configMap)).
-				WithSpec(core.PodSpec().
-					WithHostNetwork(true).
-					WithHostPID(true).
-					WithServiceAccountName(name).
-					WithPriorityClassName("openshift-user-critical").
-					WithNodeSelector(build.Linux()).
-					WithTolerations(build.Tolerate("")).
-					WithTerminationGracePeriodSeconds(10).
-					WithVolumes(scriptVolume, build.HostPath("host-slash", "/")).
-					WithContainers(container(in)))))
+	ds := build.NodeDaemon(name, namespace, "Posts an event for each pod that uses iptables", build.App(name), "10%", build.NodePod().
+		WithHostPID(true).
+		WithServiceAccountName(name).
+		WithPriorityClassName("openshift-user-critical").
+		WithTerminationGracePeriodSeconds(10).
+		WithVolumes(scriptVolume, build.HostPath("host-slash", "/")).
+		WithContainers(container(in)))
+	ds.Spec.Template.WithAnnotations(build.ConfigHash(configMap))
+	return ds.WithAnnotations(build.NonCritical())
 }
 
 func container(in *render.Input) build.Container {

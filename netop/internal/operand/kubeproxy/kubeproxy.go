@@ -58,10 +58,6 @@ func daemon(in *render.Input, settings settings, config *core.ConfigMapApplyConf
 	healthy := func() *core.ProbeApplyConfiguration {
 		return core.Probe().WithHTTPGet(core.HTTPGetAction().WithPath("/healthz").WithPort(intstr.FromString("healthz")))
 	}
-	// Optional, since service-ca cannot issue it before Services work.
-	cert := build.SecretVolume(certSecret, certSecret)
-	cert.Secret.WithOptional(true)
-
 	pod := build.NodePod().
 		WithServiceAccountName(name).
 		WithContainers(
@@ -83,12 +79,12 @@ func daemon(in *render.Input, settings settings, config *core.ConfigMapApplyConf
 				Image: in.Release.Images.KubeRBACProxy, Port: settings.metricsPort, Upstream: ownMetricsPort,
 				CertVolume: certSecret, CertDir: "/etc/pki/tls/metrics-certs", AwaitCert: true,
 			}.Container()).
-		WithVolumes(build.HostPath("host-slash", "/"), build.ConfigMapVolume("config", *config.Name), cert)
+		WithVolumes(build.HostPath("host-slash", "/"), build.ConfigMapVolume("config", *config.Name), build.PendingCertificate(certSecret))
 	if dpu := in.Cluster.Offload.DPU; dpu.InUse && in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
 		pod.WithNodeSelector(build.Labels{dpu.Key: dpu.Value})
 	}
 
-	ds := build.NodeDaemon(name, name, build.App(app), "33%", pod)
+	ds := build.NodeDaemon(name, name, "Implements Services on each node", build.App(app), "33%", pod)
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(config))
-	return ds.WithAnnotations(build.Description("Implements Services on each node"))
+	return ds
 }

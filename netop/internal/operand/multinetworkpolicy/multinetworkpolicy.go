@@ -53,7 +53,7 @@ func discoveryRules() *core.ConfigMapApplyConfiguration {
 
 func daemon(in *render.Input, rules *core.ConfigMapApplyConfiguration) *apps.DaemonSetApplyConfiguration {
 	const rulesDir, stateDir, stateVolume = "/etc/multi-networkpolicy/rules", "/var/lib/multi-networkpolicy", "var-lib-multinetworkpolicy"
-	ds := build.NodeDaemon(name, namespace, build.App(name), "10%", build.NodePod().
+	ds := build.NodeDaemon(name, namespace, "Enforces MultiNetworkPolicies in each node's pods", build.App(name), "10%", build.NodePod().
 		WithServiceAccountName(multus.ToolsAccount).
 		WithContainers(build.NewContainer(name, in.Release.Images.MultusNetworkPolicy).
 			WithArgs(
@@ -72,5 +72,5 @@ func daemon(in *render.Input, rules *core.ConfigMapApplyConfiguration) *apps.Dae
 				build.Mount(*rules.Name, rulesDir).WithReadOnly(true))).
 		WithVolumes(build.HostPath("host", "/"), build.HostPath(stateVolume, stateDir), build.ConfigMapVolume(*rules.Name, *rules.Name)))
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(rules))
-	return ds.WithLabels(build.App(name)).WithAnnotations(build.Description("Enforces MultiNetworkPolicies in each node's pods"))
+	return ds.WithLabels(build.App(name))
 }

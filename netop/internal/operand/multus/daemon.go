@@ -110,17 +110,17 @@ func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.Da
 			build.Mount("host-run-multus-certs", certDir),
 			build.Mount("etc-kubernetes", "/etc/kubernetes"))
 
-	ds := build.NodeDaemon("multus", namespace, build.App("multus"), "10%", build.NodePod().
+	ds := build.NodeDaemon("multus", namespace, "Attaches each node's pods to their networks", build.App("multus"), "10%", build.NodePod().
 		WithHostPID(true).
 		WithServiceAccountName(daemonAccount(in)).
 		WithTerminationGracePeriodSeconds(30).
 		WithContainers(container).
 		WithVolumes(
-			hostDir("system-cni-dir", build.SystemCNIConfDir, corev1.HostPathDirectory),
-			hostDir("multus-cni-dir", build.MultusCNIConfDir, corev1.HostPathDirectory),
-			hostDir(binVolume, build.CNIBinDir, corev1.HostPathDirectory),
+			build.HostDir("system-cni-dir", build.SystemCNIConfDir, corev1.HostPathDirectory),
+			build.HostDir("multus-cni-dir", build.MultusCNIConfDir, corev1.HostPathDirectory),
+			build.HostDir(binVolume, build.CNIBinDir, corev1.HostPathDirectory),
 			installerVolume(),
-			hostDir("multus-socket-dir-parent", runDir, corev1.HostPathDirectoryOrCreate),
+			build.HostDir("multus-socket-dir-parent", runDir, corev1.HostPathDirectoryOrCreate),
 			build.HostPath("host-run-k8s-cni-cncf-io", "/run/k8s.cni.cncf.io"),
 			build.HostPath("host-run-netns", "/run/netns/"),
 			build.HostPath("host-var-lib-cni-bin", build.CNIBinDir),
@@ -132,5 +132,5 @@ func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.Da
 			build.HostPath("host-run-multus-certs", certDir),
 			build.HostPath("etc-kubernetes", "/etc/kubernetes")))
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(installer(), config))
-	return ds.WithAnnotations(build.Description("Attaches each node's pods to their networks"))
+	return ds
 }

@@ -45,7 +45,7 @@ func metrics(in *render.Input) []any {
 }
 
 func metricsDaemon(in *render.Input) *apps.DaemonSetApplyConfiguration {
-	return build.NodeDaemon(metricsName, namespace, build.App(metricsName), "33%", core.PodSpec().
+	return build.NodeDaemon(metricsName, namespace, "Reports the network of each pod interface as a metric", build.App(metricsName), "33%", core.PodSpec().
 		WithServiceAccountName(metricsAccount).
 		WithPriorityClassName("openshift-user-critical").
 		WithNodeSelector(build.Linux()).
@@ -63,6 +63,5 @@ func metricsDaemon(in *render.Input) *apps.DaemonSetApplyConfiguration {
 				Image: in.Release.Images.KubeRBACProxy, Port: metricsPort, Upstream: 9091, CertVolume: "metrics-certs", CertDir: "/etc/metrics",
 			}.Container()).
 		WithVolumes(build.SecretVolume("metrics-certs", metricsCert))).
-		WithAnnotations(build.Description("Reports the network of each pod interface as a metric")).
 		WithAnnotations(build.NonCritical())
 }

@@ -47,13 +47,6 @@ func Render(in *render.Input, out *render.Builder) error {
 	return nil
 }
 
-// hostDir is a folder of the node that the kubelet checks for, or creates.
-func hostDir(name, path string, check corev1.HostPathType) build.Volume {
-	volume := build.HostPath(name, path)
-	volume.HostPath.WithType(check)
-	return volume
-}
-
 // following is a mount that sees what the node mounts below it later.
 func following(volume, path string) build.VolumeMount {
 	return build.Mount(volume, path).WithMountPropagation(corev1.MountPropagationHostToContainer)

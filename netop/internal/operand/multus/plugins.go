@@ -74,7 +74,7 @@ func plugins(in *render.Input) *apps.DaemonSetApplyConfiguration {
 	images := &in.Release.Images
 	sysctls := sysctlDefaults()
 
-	ds := build.NodeDaemon(name, namespace, build.App(name), "10%", build.NodePod().
+	ds := build.NodeDaemon(name, namespace, "Installs the CNI plugins of additional networks on each node", build.App(name), "10%", build.NodePod().
 		WithServiceAccountName(ToolsAccount).
 		WithTerminationGracePeriodSeconds(10).
 		WithInitContainers(
@@ -98,17 +98,17 @@ func plugins(in *render.Input) *apps.DaemonSetApplyConfiguration {
 			build.HostPath("multus-cni-dir", build.MultusCNIConfDir),
 			build.HostPath(binVolume, build.CNIBinDir),
 			installerVolume(),
-			hostDir("tuning-conf-dir", "/etc/cni/tuning/", corev1.HostPathDirectoryOrCreate),
+			build.HostDir("tuning-conf-dir", "/etc/cni/tuning/", corev1.HostPathDirectoryOrCreate),
 			executable(build.ConfigMapVolume("cni-sysctl-allowlist", *sysctls.Name)),
 			whereaboutsVolume()))
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(installer(), sysctls, whereaboutsConfig()))
-	return ds.WithAnnotations(build.Description("Installs the CNI plugins of additional networks on each node"))
+	return ds
 }
 
 func dhcpDaemon(in *render.Input) *apps.DaemonSetApplyConfiguration {
 	const name, sockets = "dhcp-daemon", "/host/run/cni"
 	image := in.Release.Images.CNIPlugins
-	return build.NodeDaemon(name, namespace, build.App(name), "33%", build.NodePod().
+	return build.NodeDaemon(name, namespace, "Renews the DHCP leases of each node's pods", build.App(name), "33%", build.NodePod().
 		// The daemon cannot listen while its predecessor's socket is there.
 		WithInitContainers(build.NewContainer(name+"-initialization", image).
 			WithCommand("rm", "-f", sockets+"/dhcp.sock").
@@ -120,6 +120,5 @@ func dhcpDaemon(in *render.Input) *apps.DaemonSetApplyConfiguration {
 			WithResources(build.Requests("10m", "65Mi")).
 			WithSecurityContext(build.Privileged()).
 			WithVolumeMounts(build.Mount("socketpath", sockets), build.Mount("procpath", "/host/proc"), following("netnspath", "/host/var/run/netns"))).
-		WithVolumes(build.HostPath("socketpath", "/run/cni"), build.HostPath("procpath", "/proc"), build.HostPath("netnspath", "/run/netns"))).
-		WithAnnotations(build.Description("Renews the DHCP leases of each node's pods"))
+		WithVolumes(build.HostPath("socketpath", "/run/cni"), build.HostPath("procpath", "/proc"), build.HostPath("netnspath", "/run/netns")))
 }

@@ -52,11 +52,10 @@ func whereaboutsCredentials(in *render.Input, name, mode, volume string) build.C
 
 func whereaboutsTokenWatcher(in *render.Input) *apps.DaemonSetApplyConfiguration {
 	const name = "whereabouts-token-watcher"
-	return build.NodeDaemon(name, namespace, build.App(name), "10%", build.NodePod().
+	return build.NodeDaemon(name, namespace, "Keeps the token and CA in each node's whereabouts kubeconfig fresh", build.App(name), "10%", build.NodePod().
 		WithServiceAccountName(ToolsAccount).
 		WithContainers(whereaboutsCredentials(in, name, "watch", confVolume)).
-		WithVolumes(whereaboutsVolume(), hostDir(confVolume, build.SystemCNIConfDir, corev1.HostPathDirectory))).
-		WithAnnotations(build.Description("Keeps the token and CA in each node's whereabouts kubeconfig fresh"))
+		WithVolumes(whereaboutsVolume(), build.HostDir(confVolume, build.SystemCNIConfDir, corev1.HostPathDirectory)))
 }
 
 func whereaboutsContainer(in *render.Input) build.Container {
@@ -81,31 +80,28 @@ func whereaboutsReconciler(in *render.Input) *apps.DaemonSetApplyConfiguration {
 		WithVolumes(build.HostPath(confVolume, build.SystemCNIConfDir), schedule)
 	pod.Tolerations[0].WithEffect(corev1.TaintEffectNoSchedule)
 
-	ds := build.NodeDaemon(name, namespace, build.Labels{"name": name}, "10%", pod)
+	ds := build.NodeDaemon(name, namespace, "Frees the addresses that whereabouts gave to pods that are gone", build.Labels{"name": name}, "10%", pod)
 	ds.Spec.Template.WithLabels(build.App(name))
-	return ds.WithAnnotations(build.Description("Frees the addresses that whereabouts gave to pods that are gone"))
+	return ds
 }
 
 func whereaboutsController(in *render.Input) *apps.DeploymentApplyConfiguration {
 	const name = "whereabouts-controller"
-	return apps.Deployment(name, namespace).
-		WithAnnotations(build.Description("Divides whereabouts' address ranges among the nodes")).
-		WithSpec(apps.DeploymentSpec().
-			WithReplicas(1).
-			WithSelector(build.Selector(build.App(name))).
-			WithTemplate(build.PodTemplate(build.App(name)).
-				WithAnnotations(build.ConfigHash(whereaboutsConfig())).
-				WithSpec(core.PodSpec().
-					WithServiceAccountName(ToolsAccount).
-					WithPriorityClassName("system-node-critical").
-					WithContainers(whereaboutsContainer(in).
-						WithCommand("/usr/src/whereabouts/bin/node-slice-controller").
-						WithResources(build.Requests("100m", "100Mi")).
-						WithVolumeMounts(
-							build.Mount(binVolume, binMount),
-							build.Mount(whereaboutsVolumeName, confMount+"/whereabouts.d/"+whereaboutsFile).WithSubPath(whereaboutsFile))).
-					WithVolumes(
-						hostDir(binVolume, build.CNIBinDir, corev1.HostPathDirectory),
-						hostDir(confVolume, build.SystemCNIConfDir, corev1.HostPathDirectory),
-						whereaboutsVolume()))))
+	d := build.Deployment(name, namespace, "Divides whereabouts' address ranges among the nodes", build.App(name), build.PodTemplate(build.App(name)).
+		WithAnnotations(build.ConfigHash(whereaboutsConfig())).
+		WithSpec(core.PodSpec().
+			WithServiceAccountName(ToolsAccount).
+			WithPriorityClassName("system-node-critical").
+			WithContainers(whereaboutsContainer(in).
+				WithCommand("/usr/src/whereabouts/bin/node-slice-controller").
+				WithResources(build.Requests("100m", "100Mi")).
+				WithVolumeMounts(
+					build.Mount(binVolume, binMount),
+					build.Mount(whereaboutsVolumeName, confMount+"/whereabouts.d/"+whereaboutsFile).WithSubPath(whereaboutsFile))).
+			WithVolumes(
+				build.HostDir(binVolume, build.CNIBinDir, corev1.HostPathDirectory),
+				build.HostDir(confVolume, build.SystemCNIConfDir, corev1.HostPathDirectory),
+				whereaboutsVolume())))
+	d.Spec.WithReplicas(1)
+	return d
 }

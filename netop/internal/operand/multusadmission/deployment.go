@@ -28,17 +28,11 @@ func deployment(in *render.Input) *apps.DeploymentApplyConfiguration {
 	if in.Hosted != nil {
 		pod = hostedPod
 	}
-	d := apps.Deployment(name, home(in)).
-		WithLabels(build.App(name)).
-		WithAnnotations(build.Description("Checks NetworkAttachmentDefinitions as they are written")).
-		WithAnnotations(build.NonCritical()).
-		WithSpec(apps.DeploymentSpec().
-			WithReplicas(replicas(in)).
-			WithSelector(build.Selector(selector)).
-			WithTemplate(build.PodTemplate(selector).
-				WithLabels(build.InfraLabels()).
-				WithAnnotations(build.Labels{"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": build.GuestAccessVolume}).
-				WithSpec(pod(in))))
+	d := build.Deployment(name, home(in), "Checks NetworkAttachmentDefinitions as they are written", selector, build.PodTemplate(selector).
+		WithLabels(build.InfraLabels()).
+		WithAnnotations(build.Labels{"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": build.GuestAccessVolume}).
+		WithSpec(pod(in)))
+	d.WithLabels(build.App(name)).WithAnnotations(build.NonCritical()).Spec.WithReplicas(replicas(in))
 	if in.Hosted != nil {
 		build.Host(in, d, build.ControlPlanePriority)
 	}
@@ -62,12 +56,9 @@ func replicas(in *render.Input) int32 {
 }
 
 func standalonePod(in *render.Input) *core.PodSpecApplyConfiguration {
-	const master = "node-role.kubernetes.io/master"
-	pod := core.PodSpec().
+	return build.OnControlPlane(&in.Cluster, core.PodSpec()).
 		WithServiceAccountName(account).
-		WithPriorityClassName("system-cluster-critical").
 		WithSecurityContext(build.Nobody()).
-		WithTolerations(build.Tolerate(master).WithEffect(corev1.TaintEffectNoSchedule)).
 		WithContainers(
 			server(in, "127.0.0.1").WithCommand(serverPath),
 			build.RBACProxy{
@@ -75,15 +66,9 @@ func standalonePod(in *render.Input) *core.PodSpecApplyConfiguration {
 				Ciphers: "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305",
 			}.Container()).
 		WithVolumes(build.SecretVolume(certVolume, certSecret))
-	if in.Cluster.ControlPlaneTopology != configv1.ExternalTopologyMode {
-		pod.WithNodeSelector(build.Labels{master: ""})
-	}
-	return pod
 }
 
 func hostedPod(in *render.Input) *core.PodSpecApplyConfiguration {
-	cert := build.SecretVolume(certVolume, certSecret)
-	cert.Secret.WithDefaultMode(0o640)
 	return core.PodSpec().
 		WithInitContainers(build.KubeconfigSetup(in, names.MultusNamespace)).
 		WithContainers(
@@ -93,7 +78,7 @@ func hostedPod(in *render.Input) *core.PodSpecApplyConfiguration {
 				WithArgs("-encrypt-metrics=true").
 				WithEnv(build.Env("KUBECONFIG", build.GuestKubeconfig)).
 				WithVolumeMounts(build.GuestMounts()...)).
-		WithVolumes(cert).
+		WithVolumes(build.PrivateSecret(certVolume, certSecret)).
 		WithVolumes(build.GuestVolumes(0o640)...)
 }
 

@@ -35,8 +35,6 @@ func deployment(in *render.Input) *apps.DeploymentApplyConfiguration {
 		apiFlag: "--kubeconfig=" + build.GuestKubeconfig,
 		mounts:  build.GuestMounts(),
 	}
-	cert := build.SecretVolume(certVolume, hostedCert)
-	cert.Secret.WithDefaultMode(0o640)
 	pod := core.PodSpec().
 		WithInitContainers(build.KubeconfigSetup(in, namespace)).
 		WithContainers(
@@ -48,13 +46,9 @@ func deployment(in *render.Input) *apps.DeploymentApplyConfiguration {
 			build.TokenMinter(in, "token-minter", name, namespace)).
 		WithVolumes(build.GuestVolumes(0o640)...)
 
-	d := apps.Deployment(name, in.Hosted.Namespace).
-		WithAnnotations(build.Description("Approves the certificates of the guest's network daemons, and checks what they write")).
-		WithSpec(apps.DeploymentSpec().
-			WithReplicas(build.HostedReplicas(in.Hosted, 3)).
-			WithMinReadySeconds(15).
-			WithSelector(build.Selector(build.App(name))).
-			WithTemplate(template("restricted-v2", cert, pod).WithLabels(build.Labels{"hypershift.openshift.io/control-plane-component": name})))
+	d := build.Deployment(name, in.Hosted.Namespace, "Approves the certificates of the guest's network daemons, and checks what they write", build.App(name),
+		template("restricted-v2", build.PrivateSecret(certVolume, hostedCert), pod).WithLabels(build.Labels{"hypershift.openshift.io/control-plane-component": name}))
+	d.Spec.WithReplicas(build.HostedReplicas(in.Hosted, 3)).WithMinReadySeconds(15)
 	build.Host(in, d, build.APICriticalPriority)
 	return d
 }

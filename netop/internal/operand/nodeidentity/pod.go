@@ -50,14 +50,12 @@ func config(home string) *core.ConfigMapApplyConfiguration {
 
 // template has what both kinds of pod share, but for their containers.
 func template(scc string, cert build.Volume, pod *core.PodSpecApplyConfiguration) *core.PodTemplateSpecApplyConfiguration {
-	optional := build.ConfigMapVolume(overrides, overrides)
-	optional.ConfigMap.WithOptional(true)
 	return build.PodTemplate(build.App(name)).
 		WithLabels(build.InfraLabels()).
 		WithLabels(build.Linux()).
 		WithAnnotations(build.PinSCC(scc)).
 		WithAnnotations(build.ConfigHash(config(namespace))).
-		WithSpec(pod.WithVolumes(cert, optional, build.ConfigMapVolume(configName, configName)))
+		WithSpec(pod.WithVolumes(cert, build.OptionalConfigMap(overrides, overrides), build.ConfigMapVolume(configName, configName)))
 }
 
 // launcher says how the containers of one kind of pod start.

@@ -3,7 +3,6 @@ package nodeidentity
 import (
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
@@ -47,25 +46,21 @@ func daemonSet(in *render.Input, loopback string) *apps.DaemonSetApplyConfigurat
 		command: build.Script(name, script),
 		apiFlag: "--k8s-apiserver=" + in.Cluster.APIServer.URL(),
 	}
-	return apps.DaemonSet(name, namespace).
-		WithAnnotations(build.Description("Approves the network daemons' certificates, and checks what they write")).
-		WithSpec(apps.DaemonSetSpec().
-			WithSelector(build.Selector(build.App(name))).
-			// The old and the new pod share the port, so that an API server is never without a webhook.
-			WithUpdateStrategy(apps.DaemonSetUpdateStrategy().
-				WithType(appsv1.RollingUpdateDaemonSetStrategyType).
-				WithRollingUpdate(apps.RollingUpdateDaemonSet().WithMaxSurge(intstr.FromString("100%")).WithMaxUnavailable(intstr.FromInt32(0)))).
-			WithTemplate(template(hostNetworkSCC, build.SecretVolume(certVolume, name+"-cert"), core.PodSpec().
-				WithServiceAccountName(name).
-				WithHostNetwork(true).
-				WithDNSPolicy(corev1.DNSDefault).
-				WithPriorityClassName("system-node-critical").
-				WithNodeSelector(build.Labels{"node-role.kubernetes.io/master": "", "beta.kubernetes.io/os": "linux"}).
-				WithTolerations(build.Tolerate("")).
-				WithTerminationGracePeriodSeconds(graceSeconds).
-				WithContainers(
-					launch.webhook(loopback).
-						WithArgs(fmt.Sprintf("--wait-for-kubernetes-api=%ds", graceSeconds)).
-						WithEnv(build.FieldEnv("KUBERNETES_NODE_NAME", "spec.nodeName")),
-					launch.approver("4")))))
+	ds := build.DaemonSet(name, namespace, "Approves the network daemons' certificates, and checks what they write", build.App(name),
+		template(hostNetworkSCC, build.SecretVolume(certVolume, name+"-cert"), core.PodSpec().
+			WithServiceAccountName(name).
+			WithHostNetwork(true).
+			WithDNSPolicy(corev1.DNSDefault).
+			WithPriorityClassName("system-node-critical").
+			WithNodeSelector(build.Labels{build.MasterRole: "", "beta.kubernetes.io/os": "linux"}).
+			WithTolerations(build.Tolerate("")).
+			WithTerminationGracePeriodSeconds(graceSeconds).
+			WithContainers(
+				launch.webhook(loopback).
+					WithArgs(fmt.Sprintf("--wait-for-kubernetes-api=%ds", graceSeconds)).
+					WithEnv(build.FieldEnv("KUBERNETES_NODE_NAME", "spec.nodeName")),
+				launch.approver("4"))))
+	// The old and the new pod share the port, so that an API server is never without a webhook.
+	ds.Spec.UpdateStrategy.RollingUpdate.WithMaxSurge(intstr.FromString("100%")).WithMaxUnavailable(intstr.FromInt32(0))
+	return ds
 }

@@ -3,7 +3,6 @@ package openshiftsdn
 import (
 	_ "embed"
 
-	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
@@ -17,22 +16,18 @@ var controllerScript string
 
 const (
 	// overrides is an administrator's ConfigMap of environment files: one for each node, and _master.
-	overrides  = "env-overrides"
-	masterRole = "node-role.kubernetes.io/master"
+	overrides = "env-overrides"
 
 	controllerMetricsPort, controllerLoopbackPort = 9106, 29100
 )
 
 func controller(in *render.Input) *apps.DaemonSetApplyConfiguration {
-	pod := core.PodSpec().
+	pod := build.OnControlPlane(&in.Cluster, core.PodSpec()).
 		WithHostNetwork(true).
 		WithNodeSelector(build.Linux()).
-		WithPriorityClassName("system-cluster-critical").
 		WithServiceAccountName(controllerName).
 		WithSecurityContext(build.Nobody()).
-		WithTolerations(
-			build.Tolerate(masterRole).WithEffect(corev1.TaintEffectNoSchedule),
-			build.Tolerate(corev1.TaintNodeNotReady).WithEffect(corev1.TaintEffectNoSchedule)).
+		WithTolerations(build.Tolerate(corev1.TaintNodeNotReady).WithEffect(corev1.TaintEffectNoSchedule)).
 		WithContainers(
 			build.NewContainer(controllerName, in.Release.Images.SDN).
 				WithCommand(build.Script(controllerName, controllerScript)...).
@@ -41,10 +36,7 @@ func controller(in *render.Input) *apps.DaemonSetApplyConfiguration {
 				WithResources(build.Requests("10m", "50Mi")).
 				WithVolumeMounts(build.Mount(overrides, "/env")),
 			metricsProxy(in, controllerName, controllerMetricsPort, controllerLoopbackPort)).
-		WithVolumes(optionalConfigMap(overrides, overrides), metricsCert(controllerName))
-	if in.Cluster.ControlPlaneTopology != configv1.ExternalTopologyMode {
-		pod.WithNodeSelector(build.Labels{masterRole: ""})
-	}
+		WithVolumes(build.OptionalConfigMap(overrides, overrides), build.PendingCertificate(certSecret(controllerName)))
 	app := build.App(controllerName)
 	return apps.DaemonSet(controllerName, namespace).
 		WithLabels(app).
@@ -54,10 +46,4 @@ func controller(in *render.Input) *apps.DaemonSetApplyConfiguration {
 
 func commonEnv(in *render.Input) []build.EnvVar {
 	return append(append(build.APIServerEnv(in.Cluster.APIServer), build.NodeProxyEnv(&in.Cluster)...), build.FieldEnv("K8S_NODE_NAME", "spec.nodeName"))
-}
-
-func optionalConfigMap(name, configMap string) build.Volume {
-	volume := build.ConfigMapVolume(name, configMap)
-	volume.ConfigMap.WithOptional(true)
-	return volume
 }

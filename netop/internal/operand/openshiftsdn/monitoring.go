@@ -7,13 +7,6 @@ import (
 
 func certSecret(workload string) string { return workload + "-metrics-certs" }
 
-// metricsCert is optional, since service-ca cannot issue it before there is a network.
-func metricsCert(workload string) build.Volume {
-	volume := build.SecretVolume(certSecret(workload), certSecret(workload))
-	volume.Secret.WithOptional(true)
-	return volume
-}
-
 func metricsProxy(in *render.Input, workload string, port, loopback int32) build.Container {
 	return build.RBACProxy{
 		Image: in.Release.Images.KubeRBACProxy, Port: port, Upstream: loopback,

@@ -75,9 +75,9 @@ func node(in *render.Input) *apps.DaemonSetApplyConfiguration {
 			build.Mount(overrides, "/env"))
 	pod := build.NodePod().WithHostPID(true).WithServiceAccountName(nodeName).WithVolumes(
 		build.ConfigMapVolume("config", proxyConfigMap),
-		optionalConfigMap("config-mtu-migration", mtuConfigMap),
-		optionalConfigMap(overrides, overrides),
-		metricsCert(nodeName))
+		build.OptionalConfigMap("config-mtu-migration", mtuConfigMap),
+		build.OptionalConfigMap(overrides, overrides),
+		build.PendingCertificate(certSecret(nodeName)))
 
 	host := func(volume, onNode, inContainer string) build.VolumeMount {
 		pod.WithVolumes(build.HostPath(volume, onNode))
@@ -105,6 +105,5 @@ func node(in *render.Input) *apps.DaemonSetApplyConfiguration {
 			WithSecurityContext(build.Privileged()).
 			WithVolumeMounts(build.Mount("host-slash", "/host")))
 	}
-	return build.NodeDaemon(nodeName, namespace, build.App(nodeName), "10%", pod).
-		WithAnnotations(build.Description("Connects each node's pods, and implements Services"))
+	return build.NodeDaemon(nodeName, namespace, "Connects each node's pods, and implements Services", build.App(nodeName), "10%", pod)
 }

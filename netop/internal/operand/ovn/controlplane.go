@@ -3,9 +3,7 @@ package ovn
 import (
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -40,24 +38,18 @@ func (n *network) controlPlaneObjects() []any {
 	}
 	deployment := n.controlPlaneDeployment(n.controlPlanePod(), "ovnkube-cluster-manager")
 	// A surge pod would find its host ports taken.
-	deployment.Spec.WithStrategy(apps.DeploymentStrategy().
-		WithType(appsv1.RollingUpdateDeploymentStrategyType).
-		WithRollingUpdate(apps.RollingUpdateDeployment().WithMaxSurge(intstr.FromInt32(0)).WithMaxUnavailable(intstr.FromInt32(1))))
+	deployment.Spec.WithStrategy(build.NoSurge())
 	return []any{build.FlowSchema(names.OVNNamespace, controlPlaneAccount, nodeAccount), deployment}
 }
 
 func (n *network) controlPlaneDeployment(pod podSpec, mainContainer string) *apps.DeploymentApplyConfiguration {
-	return apps.Deployment(names.OVNControlPlane, names.OVNNamespace).
-		WithAnnotations(build.Description("Runs the OVN-Kubernetes cluster manager, which gives each node its subnets")).
-		WithAnnotations(n.addressing()).
-		WithAnnotations(mark(marks.CreateOnlyAnnotation, n.order.HoldControlPlane)).
-		WithSpec(apps.DeploymentSpec().
-			WithReplicas(n.controlPlaneReplicas()).
-			WithSelector(build.Selector(build.App(names.OVNControlPlane))).
-			WithTemplate(podTemplate(names.OVNControlPlane, pod.WithVolumes(ovnkubeVolumes()...)).
-				WithAnnotations(n.addressing()).
-				WithAnnotations(n.controlPlaneConfig.hash(controlPlane)).
-				WithAnnotations(defaultContainer(mainContainer))))
+	d := build.Deployment(names.OVNControlPlane, names.OVNNamespace, "Runs the OVN-Kubernetes cluster manager, which gives each node its subnets",
+		build.App(names.OVNControlPlane), podTemplate(names.OVNControlPlane, pod.WithVolumes(ovnkubeVolumes()...)).
+			WithAnnotations(n.addressing()).
+			WithAnnotations(n.controlPlaneConfig.hash(controlPlane)).
+			WithAnnotations(defaultContainer(mainContainer)))
+	d.Spec.WithReplicas(n.controlPlaneReplicas())
+	return d.WithAnnotations(n.addressing()).WithAnnotations(mark(marks.CreateOnlyAnnotation, n.order.HoldControlPlane))
 }
 
 func (n *network) managerFlags(metricsAddress string) flags {
@@ -67,15 +59,14 @@ func (n *network) managerFlags(metricsAddress string) flags {
 func managerCommand() []string { return script("cluster-manager", "common", "ovnkube") }
 
 func (n *network) controlPlanePod() podSpec {
-	const master = "node-role.kubernetes.io/master"
 	args := n.managerFlags(loopback(managerMetricsPort))
 	args.set("gateway-mode", n.gatewayMode())
 	return hostPod().
 		WithServiceAccountName(controlPlaneAccount).
 		WithPriorityClassName("system-cluster-critical").
-		WithNodeSelector(build.Labels{master: ""}).
+		WithNodeSelector(build.Labels{build.MasterRole: ""}).
 		WithTolerations(
-			build.Tolerate(master),
+			build.Tolerate(build.MasterRole),
 			build.Tolerate(corev1.TaintNodeNotReady),
 			build.Tolerate(corev1.TaintNodeUnreachable),
 			build.Tolerate(corev1.TaintNodeNetworkUnavailable)).
@@ -85,12 +76,11 @@ func (n *network) controlPlanePod() podSpec {
 				WithCommand(managerCommand()...).
 				WithPorts(build.Port("metrics-port", managerMetricsPort)).
 				WithResources(build.Requests("10m", "300Mi"))).
-		WithVolumes(pendingCertificate(controlPlaneCertificate))
+		WithVolumes(build.PendingCertificate(controlPlaneCertificate))
 }
 
 // hostedControlPlanePod reaches the guest's API with a minted token, and its nodes through konnectivity.
 func (n *network) hostedControlPlanePod() podSpec {
-	const secretMode = 0o640
 	images := n.Release.Images
 	args := append(n.managerFlags(fmt.Sprint("0.0.0.0:", publicManagerMetricsPort)),
 		"--k8s-token-file="+build.GuestTokenFile,
@@ -116,15 +106,11 @@ func (n *network) hostedControlPlanePod() podSpec {
 	pod := core.PodSpec().
 		// The kubelet publishes a pod's address as soon as any init container has ended.
 		WithInitContainers(build.NewContainer("init-ip", images.OVNControlPlane).WithCommand("/bin/bash", "-c", "true")).
-		WithVolumes(build.GuestVolumes(secretMode)...).
-		WithVolumes(build.ConfigMapVolume("konnectivity-proxy-ca", "konnectivity-ca-bundle"))
-	for _, volume := range []build.Volume{
-		build.SecretVolume("konnectivity-proxy-cert", "konnectivity-client"),
-		build.SecretVolume(controlPlaneCertificate, controlPlaneCertificate),
-	} {
-		volume.Secret.WithDefaultMode(secretMode)
-		pod.WithVolumes(volume)
-	}
+		WithVolumes(build.GuestVolumes(0o640)...).
+		WithVolumes(
+			build.ConfigMapVolume("konnectivity-proxy-ca", "konnectivity-ca-bundle"),
+			build.PrivateSecret("konnectivity-proxy-cert", "konnectivity-client"),
+			build.PrivateSecret(controlPlaneCertificate, controlPlaneCertificate))
 	for _, c := range []build.Container{build.TokenMinter(n.Input, "token-minter", controlPlaneAccount, names.OVNNamespace), manager, tunnel} {
 		pod.WithContainers(build.KeepRequests(c, n.Live.Deployments[names.OVNControlPlane]))
 	}

@@ -43,11 +43,11 @@ func (n *network) ipsecOnHost() *apps.DaemonSetApplyConfiguration {
 				WithResources(build.Requests("10m", "50Mi")).
 				WithVolumeMounts(run, etc), "etc-ovn")).
 		WithVolumes(
-			hostDir("host-var-run", "/var/run", corev1.HostPathDirectoryOrCreate),
-			hostDir("host-var-lib", "/var/lib", corev1.HostPathDirectoryOrCreate),
-			hostDir("host-etc", "/etc", corev1.HostPathDirectory),
-			hostDir("usr-sbin", "/usr/sbin", corev1.HostPathDirectory),
-			hostDir("usr-libexec", "/usr/libexec", corev1.HostPathDirectory)))
+			build.HostDir("host-var-run", "/var/run", corev1.HostPathDirectoryOrCreate),
+			build.HostDir("host-var-lib", "/var/lib", corev1.HostPathDirectoryOrCreate),
+			build.HostDir("host-etc", "/etc", corev1.HostPathDirectory),
+			build.HostDir("usr-sbin", "/usr/sbin", corev1.HostPathDirectory),
+			build.HostDir("usr-libexec", "/usr/libexec", corev1.HostPathDirectory)))
 }
 
 func (n *network) ipsecInContainer() *apps.DaemonSetApplyConfiguration {
@@ -56,7 +56,7 @@ func (n *network) ipsecInContainer() *apps.DaemonSetApplyConfiguration {
 	pod := daemonPod().
 		WithInitContainers(n.ipsecKeys(flavor).WithVolumeMounts(run)).
 		WithContainers(n.ipsecMonitor(flavor).WithVolumeMounts(run)).
-		WithVolumes(hostDir("host-var-run-ovs", "/var/run/openvswitch", corev1.HostPathDirectoryOrCreate))
+		WithVolumes(build.HostDir("host-var-run-ovs", "/var/run/openvswitch", corev1.HostPathDirectoryOrCreate))
 	if n.handingOver() {
 		pod.WithHostPID(true) // to ask the host's systemd
 	}
@@ -65,13 +65,13 @@ func (n *network) ipsecInContainer() *apps.DaemonSetApplyConfiguration {
 
 func (n *network) ipsecDaemonSet(flavor string, pod podSpec) *apps.DaemonSetApplyConfiguration {
 	pod.WithServiceAccountName(nodeAccount).
-		WithAffinity(onNodes(label(n.Cluster.Offload.DPUHost.Key, corev1.NodeSelectorOpDoesNotExist))).
+		WithAffinity(build.OnNodes(build.NodeLabel(n.Cluster.Offload.DPUHost.Key, corev1.NodeSelectorOpDoesNotExist))).
 		WithTerminationGracePeriodSeconds(10).
 		WithVolumes(
 			build.ConfigMapVolume("signer-ca", "signer-ca"),
 			build.HostPath("host-cni-netd", build.PluginCNIConfDir(&n.Spec)),
-			hostDir("host-var-log-ovs", "/var/log/openvswitch", corev1.HostPathDirectoryOrCreate),
-			hostDir("etc-openvswitch", "/var/lib/openvswitch/etc", corev1.HostPathDirectoryOrCreate))
+			build.HostDir("host-var-log-ovs", "/var/log/openvswitch", corev1.HostPathDirectoryOrCreate),
+			build.HostDir("etc-openvswitch", "/var/lib/openvswitch/etc", corev1.HostPathDirectoryOrCreate))
 	if n.nodeIdentity() {
 		pod.WithVolumes(build.HostPath("etc-ovn", stateDir))
 	}
@@ -107,10 +107,4 @@ func (n *network) ipsecMonitor(flavor string) build.Container {
 			WithExec(core.ExecAction().WithCommand(script("ipsec-alive", "common", "ipsec")...)).
 			WithInitialDelaySeconds(15).
 			WithPeriodSeconds(60))
-}
-
-func hostDir(name, path string, kind corev1.HostPathType) build.Volume {
-	volume := build.HostPath(name, path)
-	volume.HostPath.WithType(kind)
-	return volume
 }

@@ -83,14 +83,14 @@ func (n *network) nodeAffinity(mode nodeMode) *core.AffinityApplyConfiguration {
 	requirement := func(offload render.NodeMode, wanted bool) *core.NodeSelectorRequirementApplyConfiguration {
 		switch {
 		case !wanted:
-			return label(offload.Key, corev1.NodeSelectorOpDoesNotExist)
+			return build.NodeLabel(offload.Key, corev1.NodeSelectorOpDoesNotExist)
 		case offload.Value == "":
-			return label(offload.Key, corev1.NodeSelectorOpExists)
+			return build.NodeLabel(offload.Key, corev1.NodeSelectorOpExists)
 		}
-		return label(offload.Key, corev1.NodeSelectorOpIn, offload.Value)
+		return build.NodeLabel(offload.Key, corev1.NodeSelectorOpIn, offload.Value)
 	}
 	offload := n.Cluster.Offload
-	return onNodes(requirement(offload.DPUHost, mode == dpuHostMode), requirement(offload.SmartNIC, mode == smartNICMode), requirement(offload.DPU, false))
+	return build.OnNodes(requirement(offload.DPUHost, mode == dpuHostMode), requirement(offload.SmartNIC, mode == smartNICMode), requirement(offload.DPU, false))
 }
 
 // nodeContainers are in starting order: each database's hook holds back those after it.
@@ -117,7 +117,7 @@ func (n *network) nodeContainers(mode nodeMode) []build.Container {
 
 func (n *network) nodeVolumes(mode nodeMode) []build.Volume {
 	volumes := append(ovnkubeVolumes(),
-		pendingCertificate(nodeCertificate),
+		build.PendingCertificate(nodeCertificate),
 		build.HostPath("systemd-units", "/etc/systemd/system"),
 		build.HostPath("host-slash", "/"),
 		build.HostPath("host-run-netns", "/run/netns"),
@@ -165,7 +165,7 @@ func (n *network) errorCNI() []any {
 	dpu := n.Cluster.Offload.DPU
 	ds := daemonSet(name, name, "Installs a CNI plugin that keeps pods off a DPU's network", daemonPod().
 		WithNodeSelector(build.Labels{dpu.Key: dpu.Value}).
-		WithAffinity(onNodes(label(dpu.Key, corev1.NodeSelectorOpExists))).
+		WithAffinity(build.OnNodes(build.NodeLabel(dpu.Key, corev1.NodeSelectorOpExists))).
 		WithContainers(build.NewContainer("error-cni-init", n.Release.Images.OVN).
 			WithCommand(script("error-cni-install")...).
 			WithVolumeMounts(

@@ -40,21 +40,7 @@ func daemonPod() podSpec {
 }
 
 func daemonSet(name, app, description string, pod podSpec) *apps.DaemonSetApplyConfiguration {
-	return apps.DaemonSet(name, names.OVNNamespace).
-		WithAnnotations(build.Description(description)).
-		WithSpec(apps.DaemonSetSpec().
-			WithSelector(build.Selector(build.App(app))).
-			WithUpdateStrategy(build.RollingTenPercent()).
-			WithTemplate(podTemplate(app, pod)))
-}
-
-func onNodes(requirements ...*core.NodeSelectorRequirementApplyConfiguration) *core.AffinityApplyConfiguration {
-	return core.Affinity().WithNodeAffinity(core.NodeAffinity().WithRequiredDuringSchedulingIgnoredDuringExecution(
-		core.NodeSelector().WithNodeSelectorTerms(core.NodeSelectorTerm().WithMatchExpressions(requirements...))))
-}
-
-func label(key string, operator corev1.NodeSelectorOperator, values ...string) *core.NodeSelectorRequirementApplyConfiguration {
-	return core.NodeSelectorRequirement().WithKey(key).WithOperator(operator).WithValues(values...)
+	return build.DaemonSet(name, names.OVNNamespace, description, build.App(app), podTemplate(app, pod))
 }
 
 func defaultContainer(name string) build.Labels {
@@ -73,19 +59,10 @@ func ovnkubeContainer(name, image string, args flags) build.Container {
 
 // ovnkubeVolumes are those of [ovnkubeContainer].
 func ovnkubeVolumes() []build.Volume {
-	overrides := build.ConfigMapVolume(overridesVolume, "env-overrides")
-	overrides.ConfigMap.WithOptional(true)
-	return []build.Volume{build.ConfigMapVolume(configName, configName), overrides}
+	return []build.Volume{build.ConfigMapVolume(configName, configName), build.OptionalConfigMap(overridesVolume, "env-overrides")}
 }
 
 func overridesMount() build.VolumeMount { return build.Mount(overridesVolume, "/env") }
-
-// pendingCertificate is optional, since service-ca cannot issue it before the network is up.
-func pendingCertificate(secret string) build.Volume {
-	volume := build.SecretVolume(secret, secret)
-	volume.Secret.WithOptional(true)
-	return volume
-}
 
 func (n *network) metricsProxy(name, certificate string, port, upstream int32) build.Container {
 	return build.RBACProxy{

@@ -30,7 +30,7 @@ func (n *network) sharedRules() rules {
 	r := rules{
 		build.Allow(build.Read, "", "namespaces nodes pods services"),
 		build.Allow(change, "", "nodes/status pods/status"),
-		build.Allow("create "+change, "", "events").WithAPIGroups("events.k8s.io"),
+		build.RecordEvents(),
 		build.Allow(build.Read, "apiextensions.k8s.io", "customresourcedefinitions"),
 		build.Allow("use", "security.openshift.io", "securitycontextconstraints").WithResourceNames("privileged"),
 		build.Allow(build.Read, ovnGroup, "adminpolicybasedexternalroutes egressfirewalls egressips egressqoses egressservices "+userNetworks),
@@ -61,14 +61,6 @@ func leaseRule() *rbac.PolicyRuleApplyConfiguration {
 	return build.Allow("create get list update", "coordination.k8s.io", "leases")
 }
 
-// reviewRules let kube-rbac-proxy check who scrapes it.
-func reviewRules() rules {
-	return rules{
-		build.Allow("create", "authentication.k8s.io", "tokenreviews"),
-		build.Allow("create", "authorization.k8s.io", "subjectaccessreviews"),
-	}
-}
-
 func (n *network) nodeRBAC() []any {
 	const role, proxyRole = "openshift-ovn-kubernetes-node-limited", "openshift-ovn-kubernetes-kube-rbac-proxy"
 	account := build.Account(nodeAccount, names.OVNNamespace)
@@ -91,14 +83,14 @@ func (n *network) nodeRBAC() []any {
 			build.Allow(build.Read, "operator.openshift.io", "networks"),
 		),
 		build.ClusterRoleBinding(clusterBinding, role, subject),
-		rbac.ClusterRole(proxyRole).WithRules(reviewRules()...),
+		rbac.ClusterRole(proxyRole).WithRules(build.ReviewClients()...),
 		build.ClusterRoleBinding("openshift-ovn-kubernetes-node-kube-rbac-proxy", proxyRole, account),
 	}
 }
 
 func (n *network) controlPlaneRBAC() []any {
 	const role = "openshift-ovn-kubernetes-control-plane-limited"
-	clusterRole := rbac.ClusterRole(role).WithRules(n.sharedRules()...).WithRules(reviewRules()...).WithRules(n.dnsNameRules(manage)...).WithRules(
+	clusterRole := rbac.ClusterRole(role).WithRules(n.sharedRules()...).WithRules(build.ReviewClients()...).WithRules(n.dnsNameRules(manage)...).WithRules(
 		build.Allow(change, "", "services"),
 		build.Allow("update", "", "services/finalizers"),
 		build.Allow(build.Read+" create delete update", "discovery.k8s.io", "endpointslices"),
