@@ -19,6 +19,7 @@ import (
 	utilnet "k8s.io/utils/net"
 
 	"example.com/internal/invalid"
+	"example.com/netop/config"
 	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
@@ -185,4 +186,11 @@ func (o *Options) setDefaults() error {
 		}
 	}
 	return o.Lease.complete()
+}
+
+func rulesOf(own *plugin.Plugin) *config.PluginRules {
+	if own == nil {
+		return nil
+	}
+	return &own.Rules
 }

@@ -122,11 +122,16 @@ func linesOnlyIn(text, other string) (found []string) {
 	return found
 }
 
-func annotateReader(workload *unstructured.Unstructured, edits []fileEdit) error {
+func podOf[Pod any](workload *unstructured.Unstructured) (pod Pod, err error) {
 	spec, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template", "spec")
 	fields, _ := spec.(map[string]any)
-	var pod corev1.PodSpec
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &pod); err != nil {
+	err = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &pod)
+	return pod, err
+}
+
+func annotateReader(workload *unstructured.Unstructured, edits []fileEdit) error {
+	pod, err := podOf[corev1.PodSpec](workload)
+	if err != nil {
 		return err
 	}
 	read := slices.DeleteFunc(slices.Clone(edits), func(edit fileEdit) bool {

@@ -6,8 +6,6 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"example.com/internal/marks"
@@ -77,7 +75,7 @@ func summary(in *render.Input, out render.Output) status.Pass {
 				workload := status.Workload{Cluster: ClusterOf(object), Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName(), Critical: !Has(object, marks.NonCriticalAnnotation)}
 				summary.Workloads = append(summary.Workloads, workload)
 				if kind.Kind == "DaemonSet" {
-					summary.Placements[workload] = placementOf(object)
+					summary.Placements[workload], _ = podOf[status.Placement](object) // the apply reports a malformed one
 				}
 				if slices.Contains(out.Awaited, object) {
 					summary.Awaited = append(summary.Awaited, workload)
@@ -88,11 +86,4 @@ func summary(in *render.Input, out render.Output) status.Pass {
 		}
 	}
 	return summary
-}
-
-func placementOf(daemonSet *unstructured.Unstructured) (placement status.Placement) {
-	pod, _, _ := unstructured.NestedFieldNoCopy(daemonSet.Object, "spec", "template", "spec")
-	fields, _ := pod.(map[string]any)
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &placement) // the apply reports a malformed one
-	return placement
 }

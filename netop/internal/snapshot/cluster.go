@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -20,6 +19,7 @@ import (
 	"example.com/internal/marks"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
 )
 
@@ -98,7 +98,7 @@ func (r *Reader) apiServer(infrastructure *configv1.Infrastructure) (render.Endp
 	}
 	internal, err := url.Parse(infrastructure.Status.APIServerInternalURL)
 	if err != nil || internal.Scheme != "https" || internal.Hostname() == "" {
-		return render.Endpoint{}, &control.Waiting{For: fmt.Sprintf("Infrastructure/cluster to have an https URL in status.apiServerInternalURI, "+
+		return render.Endpoint{}, &control.Waiting{For: fmt.Sprintf("Infrastructure/cluster to have its status, with an https URL in status.apiServerInternalURI, "+
 			"as Options.APIServer is unset; it is %.80q", infrastructure.Status.APIServerInternalURL)}
 	}
 	return render.Endpoint{Host: internal.Hostname(), Port: cmp.Or(internal.Port(), "443")}, nil
@@ -112,7 +112,7 @@ func (r *Reader) console(ctx context.Context, in *render.Input) error {
 }
 
 func (r *Reader) systemNamespaces(ctx context.Context, in *render.Input) error {
-	if !hasMultus(in) {
+	if !build.MultusEnabled(&in.Spec) {
 		return nil
 	}
 	list := kube.MetadataList(corev1.SchemeGroupVersion.WithKind("Namespace"))
@@ -126,8 +126,6 @@ func (r *Reader) systemNamespaces(ctx context.Context, in *render.Input) error {
 	}
 	return nil
 }
-
-func hasMultus(in *render.Input) bool { return !ptr.Deref(in.Spec.DisableMultiNetwork, false) }
 
 func (r *Reader) controlPlaneNodes(ctx context.Context, in *render.Input) error {
 	if r.Hosted {

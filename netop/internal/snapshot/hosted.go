@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	netopv1 "github.com/openshift/api/networkoperator/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -115,9 +114,6 @@ type hostedControlPlane struct {
 		Labels       map[string]string   `json:"labels"`
 		Tolerations  []corev1.Toleration `json:"tolerations"`
 		Networking   struct {
-			ServiceNetwork []struct {
-				CIDR string `json:"cidr"`
-			} `json:"serviceNetwork"`
 			APIServer struct {
 				AdvertiseAddress string `json:"advertiseAddress"`
 				Port             int    `json:"port"`
@@ -137,15 +133,10 @@ func controlPlaneValues(object *unstructured.Unstructured) (render.ControlPlane,
 		NodeSelector: spec.NodeSelector, Labels: spec.Labels, Tolerations: spec.Tolerations,
 		PriorityClass: annotations["hypershift.openshift.io/control-plane-priority-class"],
 		RestartDate:   annotations["hypershift.openshift.io/restart-date"],
-		Advertised:    render.Endpoint{Host: spec.Networking.APIServer.AdvertiseAddress, Port: "6443"},
+		Advertised:    render.Endpoint{Host: spec.Networking.APIServer.AdvertiseAddress},
 	}
 	if port := spec.Networking.APIServer.Port; port != 0 {
 		values.Advertised.Port = strconv.Itoa(port)
-	}
-	if services := spec.Networking.ServiceNetwork; values.Advertised.Host == "" {
-		if values.Advertised.Host = "172.20.0.1"; len(services) > 0 && strings.Contains(services[0].CIDR, ":") {
-			values.Advertised.Host = "fd00::1"
-		}
 	}
 	return values, nil
 }

@@ -34,7 +34,7 @@ func readRunning(ctx context.Context, live client.Reader) (*decide.Running, erro
 	}
 	running := &decide.Running{Inventoried: slices.Contains(refs, apply.Ref{Resource: "configmaps", Namespace: names.OperatorNamespace, Name: names.Record})}
 	if multus != nil || running.Inventoried {
-		running.Multus = new(multus != nil || slices.Contains(refs, daemonSetRef(names.MultusNamespace, "multus")))
+		running.Multus = new(multus != nil || slices.Contains(refs, apply.Ref{Group: appsv1.GroupName, Resource: "daemonsets", Namespace: names.MultusNamespace, Name: "multus"}))
 	}
 	if node != nil || files != nil {
 		running.OVN = parseOVNConfig(files["ovnkube.conf"])
@@ -43,10 +43,6 @@ func readRunning(ctx context.Context, live client.Reader) (*decide.Running, erro
 		return nil, nil
 	}
 	return running, nil
-}
-
-func daemonSetRef(namespace, name string) apply.Ref {
-	return apply.Ref{Group: appsv1.GroupName, Resource: "daemonsets", Namespace: namespace, Name: name}
 }
 
 // WasInstalled tells whether an operator has applied a spec to this cluster. live must not cache.

@@ -10,6 +10,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
 
+	"example.com/netop/config"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/internal/operand/crd"
@@ -40,7 +41,7 @@ type network struct {
 // Render adds OVN-Kubernetes, if it is the default network, and only its APIs on the other side of a migration.
 func Render(in *render.Input, out *render.Builder) error {
 	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
-		if migration := in.Spec.Migration; migration != nil && migration.NetworkType != "" {
+		if config.MigrationTarget(&in.Spec) != "" {
 			return crd.OVN(in, out)
 		}
 		return nil
