@@ -20,15 +20,6 @@ import (
 
 const networkName = "egress-router-cni-nad"
 
-type attachmentDefinition struct {
-	meta.TypeMetaApplyConfiguration `json:",inline"`
-
-	Metadata *meta.ObjectMetaApplyConfiguration `json:"metadata"`
-	Spec     struct {
-		Config string `json:"config"`
-	} `json:"spec"`
-}
-
 // pluginConfig is what the egress-router CNI plugin reads.
 type pluginConfig struct {
 	CNIVersion string  `json:"cniVersion"`
@@ -71,11 +62,8 @@ func addObjects(out *render.Builder, router *netopv1.EgressRouter, release rende
 		WithName(router.Name).WithUID(router.UID).WithController(true)
 	version := build.Labels{marks.VersionAnnotation: release.Version}
 
-	network := &attachmentDefinition{
-		Metadata: meta.ObjectMeta().WithNamespace(router.Namespace).WithName(networkName).WithAnnotations(version).WithOwnerReferences(owner),
-	}
-	network.WithAPIVersion("k8s.cni.cncf.io/v1").WithKind("NetworkAttachmentDefinition")
-	network.Spec.Config = string(config)
+	network := build.Attachment(networkName, router.Namespace, string(config)).WithAnnotations(version)
+	network.Metadata.WithOwnerReferences(owner)
 
 	// The plugin sets up the pod's network namespace to do the routing. The container only holds it open.
 	app := build.App("egress-router-cni")

@@ -99,6 +99,12 @@ func ConfigMapVolume(name, configMap string) Volume {
 	return core.Volume().WithName(name).WithConfigMap(core.ConfigMapVolumeSource().WithName(configMap))
 }
 
+// Executable lets the owner run the files of a ConfigMap volume.
+func Executable(volume Volume) Volume {
+	volume.ConfigMap.WithDefaultMode(0o744)
+	return volume
+}
+
 // SecretVolume is a volume of a Secret.
 func SecretVolume(name, secret string) Volume {
 	return core.Volume().WithName(name).WithSecret(core.SecretVolumeSource().WithSecretName(secret))

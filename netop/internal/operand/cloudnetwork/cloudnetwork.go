@@ -34,7 +34,7 @@ func Render(in *render.Input, out *render.Builder) error {
 	if !in.Plugin.CloudEgressIPs || !slices.Contains(clouds, in.Cluster.Platform.Type) {
 		return nil
 	}
-	if err := crd.CloudNetwork(in, out); err != nil {
+	if err := crd.Add(out, "cloudprivateipconfigs"); err != nil {
 		return err
 	}
 	out.Add(access()...)

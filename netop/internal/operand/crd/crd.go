@@ -40,32 +40,12 @@ func OVN(in *render.Input, out *render.Builder) error {
 	if in.Cluster.Gate("NetworkConnect") {
 		wanted = append(wanted, "clusternetworkconnects")
 	}
-	return add(out, wanted...)
-}
-
-// SDN adds the APIs of OpenShiftSDN.
-func SDN(_ *render.Input, out *render.Builder) error {
-	return add(out, "clusternetworks", "hostsubnets", "netnamespaces", "egressnetworkpolicies")
+	return Add(out, wanted...)
 }
 
 // Multus adds NetworkAttachmentDefinition and the APIs of whereabouts.
 func Multus(_ *render.Input, out *render.Builder) error {
-	return add(out, "network-attachment-definitions", "ippools", "overlappingrangeipreservations", "nodeslicepools")
-}
-
-// MultiNetworkPolicy adds the API of that name.
-func MultiNetworkPolicy(_ *render.Input, out *render.Builder) error {
-	return add(out, "multi-networkpolicies")
-}
-
-// CloudNetwork adds CloudPrivateIPConfig.
-func CloudNetwork(_ *render.Input, out *render.Builder) error {
-	return add(out, "cloudprivateipconfigs")
-}
-
-// FRR adds the APIs of FRR-K8s.
-func FRR(_ *render.Input, out *render.Builder) error {
-	return add(out, "frrconfigurations", "frrnodestates", "bgpsessionstates")
+	return Add(out, "network-attachment-definitions", "ippools", "overlappingrangeipreservations", "nodeslicepools")
 }
 
 // ConnectivityCheck returns the definition of PodNetworkConnectivityCheck.
@@ -73,7 +53,8 @@ func ConnectivityCheck() (*unstructured.Unstructured, error) {
 	return load("podnetworkconnectivitychecks")
 }
 
-func add(out *render.Builder, names ...string) error {
+// Add adds the definitions of resources, by their plural names.
+func Add(out *render.Builder, names ...string) error {
 	for _, name := range names {
 		definition, err := load(name)
 		if err != nil {

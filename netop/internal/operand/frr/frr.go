@@ -38,7 +38,7 @@ func Render(in *render.Input, out *render.Builder) error {
 		return nil
 	}
 	out.Add(build.Namespace(namespace, "The FRR routing daemons").WithLabels(build.PodSecurity("privileged")), build.DefaultDeny(namespace))
-	if err := crd.FRR(in, out); err != nil {
+	if err := crd.Add(out, "frrconfigurations", "frrnodestates", "bgpsessionstates"); err != nil {
 		return err
 	}
 	config := core.ConfigMap(startup, namespace).WithData(build.Labels{
@@ -69,9 +69,7 @@ func access() []any {
 			build.Allow("update", "admissionregistration.k8s.io", webhooks).WithResourceNames("frr-k8s-validating-webhook-configuration"),
 			build.Allow(build.Read+" create delete patch update", group, "bgpsessionstates frrconfigurations frrnodestates"),
 			build.Allow("get patch update", group, "bgpsessionstates/status frrconfigurations/status frrnodestates/status"),
-			build.Allow("update", group, "frrconfigurations/finalizers"),
-			build.Allow("create", "authentication.k8s.io", "tokenreviews"),
-			build.Allow("create", "authorization.k8s.io", "subjectaccessreviews")),
+			build.Allow("update", group, "frrconfigurations/finalizers")).WithRules(build.ReviewClients()...),
 		build.RoleBinding(role, namespace, role, subject),
 		build.ClusterRoleBinding(role, role, subject),
 		rbac.RoleBinding(privileged, namespace).WithRoleRef(build.RoleRef("ClusterRole", privileged)).WithSubjects(subject),

@@ -50,15 +50,12 @@ func Render(in *render.Input, out *render.Builder) error {
 }
 
 func daemonSet(in *render.Input, configMap *core.ConfigMapApplyConfiguration) *apps.DaemonSetApplyConfiguration {
-	scriptVolume := build.ConfigMapVolume(scripts, scripts)
-	scriptVolume.ConfigMap.WithDefaultMode(0o744)
-
 	ds := build.NodeDaemon(name, namespace, "Posts an event for each pod that uses iptables", build.App(name), "10%", build.NodePod().
 		WithHostPID(true).
 		WithServiceAccountName(name).
 		WithPriorityClassName("openshift-user-critical").
 		WithTerminationGracePeriodSeconds(10).
-		WithVolumes(scriptVolume, build.HostPath("host-slash", "/")).
+		WithVolumes(build.Executable(build.ConfigMapVolume(scripts, scripts)), build.HostPath("host-slash", "/")).
 		WithContainers(container(in)))
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(configMap))
 	return ds.WithAnnotations(build.NonCritical())

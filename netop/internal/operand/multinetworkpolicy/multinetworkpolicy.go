@@ -25,7 +25,7 @@ func Render(in *render.Input, out *render.Builder) error {
 	if !build.MultusEnabled(&in.Spec) || !ptr.Deref(in.Spec.UseMultiNetworkPolicy, false) {
 		return nil
 	}
-	if err := crd.MultiNetworkPolicy(in, out); err != nil {
+	if err := crd.Add(out, "multi-networkpolicies"); err != nil {
 		return err
 	}
 	const role = "openshift-" + name

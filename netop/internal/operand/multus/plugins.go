@@ -35,12 +35,7 @@ func installer() *core.ConfigMapApplyConfiguration {
 }
 
 func installerVolume() build.Volume {
-	return executable(build.ConfigMapVolume(installerVolumeName, *installer().Name))
-}
-
-func executable(volume build.Volume) build.Volume {
-	volume.ConfigMap.WithDefaultMode(0o744)
-	return volume
+	return build.Executable(build.ConfigMapVolume(installerVolumeName, *installer().Name))
 }
 
 // installing is a container that can run the installer on a folder of its image.
@@ -99,7 +94,7 @@ func plugins(in *render.Input) *apps.DaemonSetApplyConfiguration {
 			build.HostPath(binVolume, build.CNIBinDir),
 			installerVolume(),
 			build.HostDir("tuning-conf-dir", "/etc/cni/tuning/", corev1.HostPathDirectoryOrCreate),
-			executable(build.ConfigMapVolume("cni-sysctl-allowlist", *sysctls.Name)),
+			build.Executable(build.ConfigMapVolume("cni-sysctl-allowlist", *sysctls.Name)),
 			whereaboutsVolume()))
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(installer(), sysctls, whereaboutsConfig()))
 	return ds

@@ -67,7 +67,7 @@ func whereaboutsContainer(in *render.Input) build.Container {
 func whereaboutsReconciler(in *render.Input) *apps.DaemonSetApplyConfiguration {
 	const name = "whereabouts-reconciler"
 	// An administrator may create this ConfigMap, which the reconciler watches.
-	schedule := executable(build.ConfigMapVolume("cron-scheduler-configmap", "whereabouts-config"))
+	schedule := build.Executable(build.ConfigMapVolume("cron-scheduler-configmap", "whereabouts-config"))
 	schedule.ConfigMap.WithOptional(true).WithItems(core.KeyToPath().WithKey("reconciler_cron_expression").WithPath("config"))
 
 	pod := build.NodePod().

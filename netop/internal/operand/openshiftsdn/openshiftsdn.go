@@ -29,7 +29,7 @@ const (
 
 // Render adds only the CRDs unless OpenShiftSDN is the default network, whose spec must have its defaults.
 func Render(in *render.Input, out *render.Builder) error {
-	if err := crd.SDN(in, out); err != nil || in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOpenShiftSDN {
+	if err := crd.Add(out, "clusternetworks", "hostsubnets", "netnamespaces", "egressnetworkpolicies"); err != nil || in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOpenShiftSDN {
 		return err
 	}
 	network, err := clusterNetwork(&in.Spec)

@@ -11,32 +11,17 @@ import (
 	"example.com/netop/render"
 )
 
-const policy = "servicecidrs.openshift.io"
-
 // Render adds the rule and the policy.
 func Render(_ *render.Input, out *render.Builder) error {
-	out.Add(
-		build.PrometheusRule("openshift-network-operator-ipsec-rules", names.OperatorNamespace, "openshift-network.rules", build.Rule{
-			Record: "openshift:openshift_network_operator_ipsec_state:info",
-			Expr:   `group by (mode, is_legacy_api) (openshift_network_operator_ipsec_state{namespace="` + names.OperatorNamespace + `"})`,
-		}),
-		serviceCIDRPolicy(),
-		admission.ValidatingAdmissionPolicyBinding("servicecidrs-binding").
-			WithSpec(admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(policy).WithValidationActions(admissionv1.Deny)),
-	)
-	return nil
-}
-
-// serviceCIDRPolicy exempts the API server, which rewrites its own ServiceCIDR when an IP family is added or removed.
-func serviceCIDRPolicy() *admission.ValidatingAdmissionPolicyApplyConfiguration {
-	return admission.ValidatingAdmissionPolicy(policy).WithSpec(admission.ValidatingAdmissionPolicySpec().
-		WithFailurePolicy(admissionv1.Fail).
-		WithMatchConstraints(admission.MatchResources().WithResourceRules(admission.NamedRuleWithOperations().
-			WithOperations(admissionv1.Create, admissionv1.Update).
-			WithAPIGroups("networking.k8s.io").
-			WithAPIVersions("v1").
-			WithResources("servicecidrs"))).
-		WithValidations(admission.Validation().
+	out.Add(build.PrometheusRule("openshift-network-operator-ipsec-rules", names.OperatorNamespace, "openshift-network.rules", build.Rule{
+		Record: "openshift:openshift_network_operator_ipsec_state:info",
+		Expr:   `group by (mode, is_legacy_api) (openshift_network_operator_ipsec_state{namespace="` + names.OperatorNamespace + `"})`,
+	}))
+	// The API server is exempt, since it rewrites its own ServiceCIDR when an IP family is added or removed.
+	out.Add(build.AdmissionPolicy("servicecidrs.openshift.io", "servicecidrs-binding",
+		build.Matching("networking.k8s.io", "servicecidrs", admissionv1.Create, admissionv1.Update),
+		admission.Validation().
 			WithExpression("request.userInfo.username == 'system:apiserver' && 'system:masters' in request.userInfo.groups").
-			WithMessage("the service networks of an installed cluster cannot be changed through ServiceCIDR objects")))
+			WithMessage("the service networks of an installed cluster cannot be changed through ServiceCIDR objects"))...)
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	admission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
 
 	"example.com/netop/internal/names"
+	"example.com/netop/internal/operand/build"
 )
 
 // admissionPolicies guard the metadata that OVN-Kubernetes reads once and then relies on.
@@ -18,42 +19,28 @@ func admissionPolicies() []any {
 		mark           = "k8s.ovn.org/egressip-mark"
 		manager        = "system:serviceaccount:" + names.OVNNamespace + ":" + controlPlaneAccount
 	)
+	policy := func(name string, match *admission.MatchResourcesApplyConfiguration, validations ...*admission.ValidationApplyConfiguration) []any {
+		return build.AdmissionPolicy(name, name+"-binding", match, validations...)
+	}
 	// Each of these is an optional value.
 	now := func(field, key string) string { return fmt.Sprintf("object.metadata.?%s[?'%s']", field, key) }
 	before := func(field, key string) string { return fmt.Sprintf("oldObject.metadata.?%s[?'%s']", field, key) }
 	newMark, oldMark := now("annotations", mark), before("annotations", mark)
 
-	objects := policy("user-defined-networks-namespace-label", watch("", "namespaces", admissionv1.Update),
+	objects := policy("user-defined-networks-namespace-label", build.Matching("", "namespaces", admissionv1.Update),
 		require(now("labels", primaryNetwork)+".hasValue() == "+before("labels", primaryNetwork)+".hasValue()",
 			"A namespace has the label "+primaryNetwork+" from its creation on, or never"))
-	objects = append(objects, policy("default-network-annotation", watch("", "pods", admissionv1.Update),
+	objects = append(objects, policy("default-network-annotation", build.Matching("", "pods", admissionv1.Update),
 		require("!has(object.metadata.annotations) || !has(oldObject.metadata.annotations) || "+
 			now("annotations", defaultNetwork)+" == "+before("annotations", defaultNetwork),
 			"A pod keeps the annotation "+defaultNetwork+" as it was at its creation"))...)
-	return append(objects, policy("egressip-mark-annotation-validation", watch(ovnGroup, "egressips", admissionv1.Create, admissionv1.Update),
+	return append(objects, policy("egressip-mark-annotation-validation", build.Matching(ovnGroup, "egressips", admissionv1.Create, admissionv1.Update),
 		require("request.operation != 'CREATE' || !"+newMark+".hasValue()",
 			"Leave the annotation "+mark+" out of a new EgressIP: OVN-Kubernetes assigns it"),
 		require("request.operation != 'UPDATE' || !"+oldMark+".hasValue() || "+newMark+" == "+oldMark,
 			"An EgressIP keeps the annotation "+mark+" as OVN-Kubernetes assigned it"),
 		require("request.operation != 'UPDATE' || "+oldMark+".hasValue() || !"+newMark+".hasValue() || request.userInfo.username == '"+manager+"'",
 			"Only OVN-Kubernetes may add the annotation "+mark))...)
-}
-
-func policy(name string, match *admission.MatchResourcesApplyConfiguration, validations ...*admission.ValidationApplyConfiguration) []any {
-	return []any{
-		admission.ValidatingAdmissionPolicy(name).WithSpec(admission.ValidatingAdmissionPolicySpec().
-			WithFailurePolicy(admissionv1.Fail).
-			WithMatchConstraints(match).
-			WithValidations(validations...)),
-		admission.ValidatingAdmissionPolicyBinding(name + "-binding").WithSpec(admission.ValidatingAdmissionPolicyBindingSpec().
-			WithPolicyName(name).
-			WithValidationActions(admissionv1.Deny)),
-	}
-}
-
-func watch(group, resource string, operations ...admissionv1.OperationType) *admission.MatchResourcesApplyConfiguration {
-	return admission.MatchResources().WithResourceRules(admission.NamedRuleWithOperations().
-		WithAPIGroups(group).WithAPIVersions("v1").WithResources(resource).WithOperations(operations...))
 }
 
 func require(expression, message string) *admission.ValidationApplyConfiguration {
