@@ -94,7 +94,7 @@ func ignored(in config.Input, live *operv1.NetworkSpec) (warnings []config.Probl
 	}
 	replaced := func(field string, set bool, same func(*operv1.NetworkSpec) bool) {
 		if set && !same(merged) && !same(live) {
-			warnings = append(warnings, config.Problem{Field: field, Message: "the operator's Network differs from Network.config.openshift.io, which wins: make the change there"})
+			warnings = append(warnings, config.Problem{Field: field, Message: "the operator's Network differs from Network.config.openshift.io, and would be put back: make the change there"})
 		}
 	}
 	replaced("spec.clusterNetwork", len(asked.ClusterNetwork) > 0, func(other *operv1.NetworkSpec) bool { return slices.Equal(asked.ClusterNetwork, other.ClusterNetwork) })

@@ -13,7 +13,6 @@ import (
 
 	"example.com/envtest"
 	"example.com/internal/testing/suite"
-	"example.com/netop/config"
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/testing/rendertest"
 	"example.com/netop/internal/testing/standin"
