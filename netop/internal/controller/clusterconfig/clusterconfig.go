@@ -5,7 +5,6 @@ package clusterconfig
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -18,8 +17,8 @@ import (
 	"example.com/internal/watchcache"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
-	"example.com/netop/internal/facts"
 	"example.com/netop/internal/names"
+	"example.com/netop/internal/snapshot"
 	"example.com/netop/status"
 )
 
@@ -59,7 +58,7 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 	if cluster == nil {
 		return err
 	}
-	environment, err := facts.Environment(ctx, env)
+	environment, err := snapshot.Environment(ctx, env)
 	if err != nil {
 		return control.Transient("InfraStatusError", err)
 	}
@@ -73,18 +72,14 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 	}
 	if operator == nil {
 		// A running network's spec is the main pass's to restore. These few fields would turn off all else.
-		if installed, err := facts.WasInstalled(ctx, env.Guest.Live); installed || err != nil {
+		if installed, err := snapshot.WasInstalled(ctx, env.Guest.Live); installed || err != nil {
 			return err
 		}
 		operator = &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton}}
 	}
 	merged := config.Merge(&operator.Spec, &cluster.Spec)
 	// The main pass writes the plugin's name back in its proper case; do not undo that.
-	if strings.EqualFold(string(merged.DefaultNetwork.Type), string(operv1.NetworkTypeOVNKubernetes)) {
-		merged.DefaultNetwork.Type = operv1.NetworkTypeOVNKubernetes
-	} else if own := env.PluginRules; own != nil && strings.EqualFold(string(merged.DefaultNetwork.Type), string(own.Type)) {
-		merged.DefaultNetwork.Type = own.Type
-	}
+	merged.DefaultNetwork.Type = config.Applied(merged, environment).DefaultNetwork.Type
 	if equality.Semantic.DeepEqual(owned(merged), owned(&operator.Spec)) {
 		return nil
 	}

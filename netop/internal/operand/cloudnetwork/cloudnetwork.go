@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
-	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
@@ -32,10 +31,10 @@ const (
 // Render adds the controller to a cluster whose plugin has egress IPs, on a cloud that it supports.
 func Render(in *render.Input, out *render.Builder) error {
 	clouds := []configv1.PlatformType{configv1.AWSPlatformType, configv1.AzurePlatformType, configv1.GCPPlatformType, configv1.OpenStackPlatformType}
-	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes && !in.Plugin.CloudEgressIPs || !slices.Contains(clouds, in.Cluster.Platform.Type) {
+	if !in.Plugin.CloudEgressIPs || !slices.Contains(clouds, in.Cluster.Platform.Type) {
 		return nil
 	}
-	if err := crd.CloudNetwork(in, out); err != nil {
+	if err := crd.Add(out, "cloudprivateipconfigs"); err != nil {
 		return err
 	}
 	out.Add(access()...)
@@ -65,20 +64,16 @@ func access() []any {
 
 // deployment has what both modes share. The controller comes after any sidecars.
 func deployment(config *core.ConfigMapApplyConfiguration, secret string, containers ...build.Container) *apps.DeploymentApplyConfiguration {
-	return apps.Deployment(name, namespace).
-		WithAnnotations(build.NonCritical()).
-		WithAnnotations(build.Description("Assigns egress IPs to the nodes' interfaces in the cloud")).
-		WithSpec(apps.DeploymentSpec().
-			WithSelector(build.Selector(build.App(name))).
-			WithStrategy(apps.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType)).
-			WithTemplate(build.PodTemplate(build.App(name)).
-				WithLabels(build.InfraLabels()).
-				WithAnnotations(build.PinSCC("restricted-v2")).
-				WithAnnotations(build.ConfigHash(config)).
-				WithSpec(core.PodSpec().
-					WithSecurityContext(build.NonRoot()).
-					WithVolumes(build.SecretVolume("cloud-provider-secret", secret), build.ConfigMapVolume(cloudConfig, *config.Name)).
-					WithContainers(containers...))))
+	d := build.Deployment(name, namespace, "Assigns egress IPs to the nodes' interfaces in the cloud", build.App(name), build.PodTemplate(build.App(name)).
+		WithLabels(build.InfraLabels()).
+		WithAnnotations(build.PinSCC("restricted-v2")).
+		WithAnnotations(build.ConfigHash(config)).
+		WithSpec(core.PodSpec().
+			WithSecurityContext(build.NonRoot()).
+			WithVolumes(build.SecretVolume("cloud-provider-secret", secret), build.ConfigMapVolume(cloudConfig, *config.Name)).
+			WithContainers(containers...)))
+	d.Spec.WithStrategy(apps.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType))
+	return d.WithAnnotations(build.NonCritical())
 }
 
 // controller lacks its command, its namespace and its proxy.

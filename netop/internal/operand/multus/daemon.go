@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed"
 
-	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
@@ -79,13 +78,10 @@ func daemonConfig(in *render.Input) *core.ConfigMapApplyConfiguration {
 
 // readinessIndicator is the file that the default network writes once it can take pods, if that is known.
 func readinessIndicator(in *render.Input) string {
-	switch {
-	case in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes:
-		return defaultNetMount + "/10-ovn-kubernetes.conf"
-	case in.Plugin.CNIConfigFile != "":
-		return defaultNetMount + "/" + in.Plugin.CNIConfigFile
+	if in.Plugin.CNIConfigFile == "" {
+		return ""
 	}
-	return ""
+	return defaultNetMount + "/" + in.Plugin.CNIConfigFile
 }
 
 func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.DaemonSetApplyConfiguration {
@@ -114,17 +110,17 @@ func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.Da
 			build.Mount("host-run-multus-certs", certDir),
 			build.Mount("etc-kubernetes", "/etc/kubernetes"))
 
-	ds := build.NodeDaemon("multus", namespace, build.App("multus"), "10%", build.NodePod().
+	ds := build.NodeDaemon("multus", namespace, "Attaches each node's pods to their networks", build.App("multus"), "10%", build.NodePod().
 		WithHostPID(true).
 		WithServiceAccountName(daemonAccount(in)).
 		WithTerminationGracePeriodSeconds(30).
 		WithContainers(container).
 		WithVolumes(
-			hostDir("system-cni-dir", build.SystemCNIConfDir, corev1.HostPathDirectory),
-			hostDir("multus-cni-dir", build.MultusCNIConfDir, corev1.HostPathDirectory),
-			hostDir(binVolume, build.CNIBinDir, corev1.HostPathDirectory),
+			build.HostDir("system-cni-dir", build.SystemCNIConfDir, corev1.HostPathDirectory),
+			build.HostDir("multus-cni-dir", build.MultusCNIConfDir, corev1.HostPathDirectory),
+			build.HostDir(binVolume, build.CNIBinDir, corev1.HostPathDirectory),
 			installerVolume(),
-			hostDir("multus-socket-dir-parent", runDir, corev1.HostPathDirectoryOrCreate),
+			build.HostDir("multus-socket-dir-parent", runDir, corev1.HostPathDirectoryOrCreate),
 			build.HostPath("host-run-k8s-cni-cncf-io", "/run/k8s.cni.cncf.io"),
 			build.HostPath("host-run-netns", "/run/netns/"),
 			build.HostPath("host-var-lib-cni-bin", build.CNIBinDir),
@@ -136,5 +132,5 @@ func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.Da
 			build.HostPath("host-run-multus-certs", certDir),
 			build.HostPath("etc-kubernetes", "/etc/kubernetes")))
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(installer(), config))
-	return ds.WithAnnotations(build.Description("Attaches each node's pods to their networks"))
+	return ds
 }
