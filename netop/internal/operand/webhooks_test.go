@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"example.com/internal/marks"
 	"example.com/netop/internal/names"
@@ -54,13 +55,24 @@ func TestTheAdmissionControllersCommandLine(t *testing.T) {
 	}
 }
 
-func TestANewSystemNamespaceDoesNotRestartTheAdmissionController(t *testing.T) {
-	for _, variant := range []string{"frr", "third-party", "hosted"} {
-		before := rendered(t, variant)
-		after := rendered(t, variant, func(in *render.Input) {
-			in.Cluster.SystemNamespaces = slices.Insert(in.Cluster.SystemNamespaces, 0, "openshift-dns")
-		})
-		NewWithT(t).Expect(rendertest.Pod(t, after, names.AdmissionController)).To(Equal(rendertest.Pod(t, before, names.AdmissionController)), variant)
+func TestANewSystemNamespaceRestartsTheAdmissionControllerOnlyWithAnUpgrade(t *testing.T) {
+	for _, variant := range []string{"default", "hosted"} {
+		g, before := NewWithT(t), rendertest.Pod(t, rendered(t, variant), names.AdmissionController)
+		after := func(upgrade string) *corev1.PodTemplateSpec {
+			return rendertest.Pod(t, rendered(t, variant, func(in *render.Input) {
+				live := &appsv1.Deployment{}
+				for _, object := range rendered(t, variant).Objects {
+					if object.GetKind() == "Deployment" && object.GetName() == names.AdmissionController {
+						live.Annotations = object.GetAnnotations()
+					}
+				}
+				live.Annotations["release.openshift.io/version"] += upgrade
+				in.Live.Deployments = map[string]*appsv1.Deployment{names.AdmissionController: live}
+				in.Cluster.SystemNamespaces = slices.Insert(in.Cluster.SystemNamespaces, 0, "openshift-dns")
+			}), names.AdmissionController)
+		}
+		g.Expect(after("")).To(Equal(before), variant)
+		g.Expect(after("-older").String()).To(ContainSubstring("openshift-dns"), variant)
 	}
 }
 

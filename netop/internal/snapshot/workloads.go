@@ -45,11 +45,11 @@ func rolloutChanges() watchcache.WakeWhen {
 // workloads reads those that the plugin asks for, and those of the built-in operands.
 func (r *Reader) workloads(ctx context.Context, in *render.Input) error {
 	wanted := slices.Clone(r.Running(&in.Spec).Workloads)
-	if r.Hosted && build.MultusEnabled(&in.Spec) {
+	if build.MultusEnabled(&in.Spec) {
 		if missing := decide.MissingCA(in); missing != "" {
 			return control.Transient("RenderError", &control.Waiting{For: missing})
 		}
-		wanted = append(wanted, plugin.Workload{Kind: "Deployment", Name: names.AdmissionController, ControlPlane: true})
+		wanted = append(wanted, plugin.Workload{Kind: "Deployment", Namespace: names.MultusNamespace, Name: names.AdmissionController, ControlPlane: true})
 	}
 	if r.Hosted && !in.Overrides.DisableNodeIdentity {
 		wanted = append(wanted, plugin.Workload{Kind: "Deployment", Name: names.NodeIdentity, ControlPlane: true})

@@ -74,7 +74,6 @@ objects:
 - ClusterRoleBinding.rbac.authorization.k8s.io multus-admission-controller-webhook
 - ValidatingWebhookConfiguration.admissionregistration.k8s.io multus.openshift.io
 - NetworkPolicy.networking.k8s.io openshift-multus/multus-admission-controller
-- ConfigMap openshift-multus/multus-admission-controller
 - Deployment.apps openshift-multus/multus-admission-controller
 - ServiceMonitor.monitoring.coreos.com openshift-multus/monitor-multus-admission-controller
 - PrometheusRule.monitoring.coreos.com openshift-multus/prometheus-k8s-rules
@@ -1479,20 +1478,13 @@ spec:
   policyTypes:
   - Ingress
   - Egress
---- # ConfigMap openshift-multus/multus-admission-controller
-apiVersion: v1
-data:
-  ignored-namespaces: openshift-console,openshift-etcd,openshift-frr-k8s,openshift-ingress-canary,openshift-kube-proxy,openshift-multus,openshift-network-console,openshift-network-diagnostics,openshift-network-node-identity,openshift-network-operator,openshift-ovn-kubernetes
-kind: ConfigMap
-metadata:
-  name: multus-admission-controller
-  namespace: openshift-multus
 --- # Deployment.apps openshift-multus/multus-admission-controller
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   annotations:
     kubernetes.io/description: Checks NetworkAttachmentDefinitions as they are written
+    networkoperator.openshift.io/ignored-namespaces: openshift-console,openshift-etcd,openshift-frr-k8s,openshift-ingress-canary,openshift-kube-proxy,openshift-multus,openshift-network-console,openshift-network-diagnostics,openshift-network-node-identity,openshift-network-operator,openshift-ovn-kubernetes
     networkoperator.openshift.io/non-critical: ""
     release.openshift.io/version: 4.22.0
   labels:
@@ -1526,15 +1518,9 @@ spec:
         - -tls-cert-file=/etc/webhook/tls.crt
         - -metrics-listen-address=127.0.0.1:9091
         - -alsologtostderr=true
-        - -ignore-namespaces=$(IGNORED_NAMESPACES)
+        - -ignore-namespaces=openshift-console,openshift-etcd,openshift-frr-k8s,openshift-ingress-canary,openshift-kube-proxy,openshift-multus,openshift-network-console,openshift-network-diagnostics,openshift-network-node-identity,openshift-network-operator,openshift-ovn-kubernetes
         command:
         - /usr/bin/webhook
-        env:
-        - name: IGNORED_NAMESPACES
-          valueFrom:
-            configMapKeyRef:
-              key: ignored-namespaces
-              name: multus-admission-controller
         image: example.test/multusadmissioncontroller:4.22.0
         imagePullPolicy: IfNotPresent
         name: multus-admission-controller

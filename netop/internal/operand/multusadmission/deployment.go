@@ -10,6 +10,7 @@ import (
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
@@ -18,8 +19,9 @@ import (
 const (
 	certVolume = "webhook-certs"
 	certDir    = "/etc/webhook"
-	ignoredKey = "ignored-namespaces"
 	serverPath = "/usr/bin/webhook"
+
+	ignoredAnnotation = "networkoperator.openshift.io/ignored-namespaces"
 )
 
 func deployment(in *render.Input) *apps.DeploymentApplyConfiguration {
@@ -33,6 +35,7 @@ func deployment(in *render.Input) *apps.DeploymentApplyConfiguration {
 		WithAnnotations(build.Labels{"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": build.GuestAccessVolume}).
 		WithSpec(pod(in)))
 	d.WithLabels(build.App(name)).WithAnnotations(build.NonCritical()).Spec.WithReplicas(replicas(in))
+	d.WithAnnotations(build.Labels{ignoredAnnotation: ignoredNamespaces(in)})
 	if in.Hosted != nil {
 		build.Host(in, d, build.ControlPlanePriority)
 	}
@@ -93,26 +96,24 @@ func server(in *render.Input, metricsHost string) build.Container {
 			"-tls-cert-file="+certDir+"/tls.crt",
 			fmt.Sprintf("-metrics-listen-address=%s:%d", metricsHost, ownMetricsPort),
 			"-alsologtostderr=true",
-			"-ignore-namespaces=$(IGNORED_NAMESPACES)").
-		WithEnv(core.EnvVar().WithName("IGNORED_NAMESPACES").WithValueFrom(core.EnvVarSource().
-			WithConfigMapKeyRef(core.ConfigMapKeySelector().WithName(name).WithKey(ignoredKey)))).
+			build.Literal("-ignore-namespaces="+ignoredNamespaces(in))).
 		WithPorts(build.Port("metrics-port", ownMetricsPort)).
 		WithResources(build.Requests("10m", "50Mi")).
 		WithVolumeMounts(build.Mount(certVolume, certDir).WithReadOnly(true))
 }
 
-// ignoredNamespaces lists those whose pods the server does not count. That only saves it
-// memory, which is not worth a restart: it takes up a new list whenever it next starts.
-func ignoredNamespaces(in *render.Input) *core.ConfigMapApplyConfiguration {
+// ignoredNamespaces are those whose pods the server does not count. That only saves
+// it memory, which is not worth a restart, so a running server keeps its list until an upgrade.
+func ignoredNamespaces(in *render.Input) string {
+	if live := in.Live.Deployments[name]; live != nil && live.Annotations[marks.VersionAnnotation] == in.Release.Version && live.Annotations[ignoredAnnotation] != "" {
+		return live.Annotations[ignoredAnnotation]
+	}
 	all := append([]string{
 		"openshift-etcd", "openshift-console", "openshift-ingress-canary",
+		// The operands' own may not exist yet.
 		names.MultusNamespace, names.OVNNamespace, names.NodeIdentityNamespace, names.DiagnosticsNamespace,
 		"openshift-kube-proxy", "openshift-frr-k8s", "openshift-network-console",
 	}, in.Cluster.SystemNamespaces...)
 	slices.Sort(all)
-	list := core.ConfigMap(name, home(in)).WithData(build.Labels{ignoredKey: strings.Join(slices.Compact(all), ",")})
-	if in.Hosted != nil {
-		list.WithAnnotations(build.Management())
-	}
-	return list
+	return strings.Join(slices.Compact(all), ",")
 }

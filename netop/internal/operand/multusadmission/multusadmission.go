@@ -48,7 +48,6 @@ func Render(in *render.Input, out *render.Builder) error {
 		build.ClusterRoleBinding(role, role, build.Account(account, names.MultusNamespace)),
 		webhook(in),
 		build.OpenPorts(name, names.MultusNamespace, build.App(name), webhookPort, metricsPort),
-		ignoredNamespaces(in),
 		deployment(in),
 		monitor(in),
 		rules(in))
