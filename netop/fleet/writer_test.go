@@ -87,6 +87,7 @@ var _ = DescribeTable("A hosted cluster's operator that cannot get at the Lease 
 	Eventually(ctx, calico.mirrored).Should(Show("NetworkOperatorAvailable=Unknown", "network-operator-lock"))
 	calico.Clock.Step(gracePeriod)
 	Eventually(ctx, func() int { return operator.Count("condition", "Degraded") }).Should(Equal(1))
+	Eventually(ctx, operator.Requests).ShouldNot(BeEmpty(), "the next attempt at the Lease")
 	Expect(operator.Requests()).To(HaveEach(HaveField("Resource", "leases")))
 
 	heal()
