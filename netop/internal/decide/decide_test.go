@@ -123,7 +123,8 @@ func TestVerdicts(t *testing.T) {
 			g := NewWithT(t)
 			g.Expect(verdictOf(err)).To(Equal(row.verdict))
 			g.Expect(d.Published.ClusterNetworkMTU).To(Equal(row.mtu))
-			g.Expect(len(d.Objects) > 0).To(Equal(err == nil))
+			rendered := len(d.Objects) > 0
+			g.Expect(rendered).To(Equal(err == nil))
 		})
 	}
 }
@@ -160,7 +161,8 @@ func TestHolds(t *testing.T) {
 			}
 		}
 		NewWithT(t).Expect(held).To(ConsistOf(row.held), name)
-		NewWithT(t).Expect(len(d.Summary.Steps) > 0).To(Equal(len(held) > 0), name)
+		underWay := len(d.Summary.Steps) > 0
+		NewWithT(t).Expect(underWay).To(Equal(len(held) > 0), name)
 	}
 }
 
