@@ -14,9 +14,11 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -120,6 +122,9 @@ var _ = Describe("A fleet", func() {
 				}})).To(Succeed())
 			}
 			for g := range own {
+				quiet(ctx, g) // the admission controller keeps its list of namespaces unless that is lost
+				Expect(management.Client.Patch(ctx, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: "multus-admission-controller"}},
+					client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"annotations": {"networkoperator.openshift.io/ignored-namespaces": null}}}`)))).To(Succeed())
 				Eventually(ctx, func() bool { return strings.Contains(g.text(ctx), "openshift-only-in-"+g.Name) }).Should(BeTrue())
 			}
 			for g := range own {

@@ -46,7 +46,7 @@ func (i *injector) sync(ctx context.Context) (time.Duration, error) {
 	}
 	var targets corev1.ConfigMapList
 	if err := i.cluster.List(ctx, &targets, client.MatchingLabels{injectLabel: "true"}, output.DigestOnly(output.BundleKey)); err != nil {
-		return 0, control.Fault("ListConfigMapError", err)
+		return 0, control.Transient("ListConfigMapError", err)
 	}
 	if i.isDone(source, targets.Items) {
 		return 0, nil
@@ -95,7 +95,7 @@ func (i *injector) inject(ctx context.Context, source, target *corev1.ConfigMap)
 
 func readSource(ctx context.Context, reader client.Reader) (*corev1.ConfigMap, error) {
 	source, err := kube.Find[corev1.ConfigMap](ctx, reader, marks.ManagedConfigNamespace, output.TrustedBundle, output.DigestOnly(output.BundleKey))
-	return source, control.Fault("ClusterConfigError", err)
+	return source, control.Transient("ClusterConfigError", err)
 }
 
 func (i *injector) isDone(source *corev1.ConfigMap, targets []corev1.ConfigMap) bool {
