@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"example.com/envtest/internal/poll"
+	"example.com/internal/manifests"
 )
 
 const installer = client.FieldOwner("installer")
@@ -108,7 +109,7 @@ func toUnstructured(scheme *runtime.Scheme, objects []client.Object) ([]*unstruc
 		dropNulls(fields)
 		converted[i] = &unstructured.Unstructured{Object: fields}
 		converted[i].SetGroupVersionKind(kind)
-		forgetOrigin(converted[i])
+		manifests.ForgetOrigin(converted[i])
 	}
 	return converted, nil
 }

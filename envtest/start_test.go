@@ -135,7 +135,7 @@ var _ = Describe("a start that goes wrong", func() {
 		Expect(envtest.Start(ctx, envtest.Options{Files: []string{file}})).Error().To(MatchError(And(
 			ContainSubstring("bad.yaml: document 2"), ContainSubstring(message), Not(ContainSubstring("hunter2")))))
 	},
-		Entry(nil, "stringData: {password: hunter2}", "has no kind"),
+		Entry(nil, "stringData: {password: hunter2}", "needs apiVersion, kind"),
 		Entry(nil, "apiVersion: v1\nkind: Secret", "metadata.name"),
 		Entry(nil, "kind: [", "yaml"),
 	)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"example.com/internal/invalid"
 	"example.com/internal/kube"
@@ -162,21 +163,12 @@ func (o *Operator) reportWithoutLease(ctx context.Context, cause error) {
 	logr.FromContextOrDiscard(ctx).V(4).Info("published the status without the Lease", "outcome", err)
 }
 
-// blindClient answers each read with an error, and changes nothing.
-type blindClient struct {
-	client.Client
-
-	err error
-}
-
-func blind(c client.Client, err error) client.Client {
-	return blindClient{client.NewDryRunClient(c), err}
-}
-
-func (c blindClient) Get(context.Context, client.ObjectKey, client.Object, ...client.GetOption) error {
-	return c.err
-}
-
-func (c blindClient) List(context.Context, client.ObjectList, ...client.ListOption) error {
-	return c.err
+// blind answers each read with an error, and changes nothing.
+func blind(c client.WithWatch, err error) client.Client {
+	return client.NewDryRunClient(interceptor.NewClient(c, interceptor.Funcs{
+		Get: func(context.Context, client.WithWatch, client.ObjectKey, client.Object, ...client.GetOption) error {
+			return err
+		},
+		List: func(context.Context, client.WithWatch, client.ObjectList, ...client.ListOption) error { return err },
+	}))
 }

@@ -12,7 +12,6 @@ import (
 	"example.com/internal/marks"
 	"example.com/internal/watchcache"
 	"example.com/netop/apply"
-	"example.com/netop/internal/snapshot"
 )
 
 // Management is one connection to a management cluster, and one cache of it,
@@ -77,7 +76,7 @@ func widenManagement(scope watchcache.Scope) watchcache.Scope {
 	switch {
 	case scope.Kind.Kind == "Secret": // or the process would need the right to read every Secret of the cluster
 		return scope
-	case scope.Kind == snapshot.ControlPlaneKind():
+	case scope.Kind == kube.ControlPlaneKind():
 	case strings.HasPrefix(scope.Labels, apply.SetLabel+"="):
 		wide.Labels = scope.Labels // every hosted cluster has the same set
 	case strings.HasPrefix(scope.Labels, marks.StatusLabel+"="):

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/cmd/netop/internal/serve"
+	"example.com/internal/invalid"
 	"example.com/internal/lease"
 	"example.com/netop"
 )
@@ -100,13 +101,10 @@ func (c processConfig) lease(namespace string) (netop.Lease, error) {
 		Disable: election.Disable, Namespace: namespace, Name: cmp.Or(election.Name, "network-operator-lock"),
 		RetryPeriod: election.RetryPeriod.Duration, RenewDeadline: election.RenewDeadline.Duration, LeaseDuration: election.LeaseDuration.Duration,
 	}
-	if problems := validation.IsDNS1123Label(options.Namespace); len(problems) > 0 {
-		return options, fmt.Errorf("--namespace or leaderElection.namespace is %q: %s", options.Namespace, problems[0])
-	}
-	if problems := validation.IsDNS1123Subdomain(options.Name); len(problems) > 0 {
-		return options, fmt.Errorf("leaderElection.name is %q: %s", options.Name, problems[0])
-	}
-	return options, nil
+	var problems invalid.Problems
+	problems.Valid("--namespace or leaderElection.namespace is", options.Namespace, validation.IsDNS1123Label)
+	problems.Valid("leaderElection.name is", options.Name, validation.IsDNS1123Subdomain)
+	return options, errors.Join(problems...)
 }
 
 // onFileChange calls changed once one of the files differs from what it is now. A missing file counts as empty.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -35,25 +34,15 @@ func readBuildInfo() buildInfo {
 }
 
 func newVersionCommand() *cobra.Command {
-	var output string
-	cmd := &cobra.Command{
-		Use:   "version",
-		Short: "Print the version of this program",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			info := readBuildInfo()
-			switch output {
-			case "json":
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(info)
-			case "text":
-				_, err := fmt.Fprintf(cmd.OutOrStdout(), "netop %s (commit %s, %s, %s)\n",
-					info.Version, cmp.Or(info.Commit, "unknown"), info.GoVersion, info.Platform)
-				return err
-			default:
-				return fmt.Errorf("--output is %q, but must be text or json", output)
-			}
-		},
+	cmd := &cobra.Command{Use: "version", Short: "Print the version of this program", Args: cobra.NoArgs}
+	output := addOutputFlag(cmd, formatText, formatJSON, formatYAML)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		info := readBuildInfo()
+		if output.format != formatText {
+			return output.encode(cmd.OutOrStdout(), info)
+		}
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "netop %s (commit %s, %s, %s)\n", info.Version, cmp.Or(info.Commit, "unknown"), info.GoVersion, info.Platform)
+		return err
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "text", "text or json")
 	return cmd
 }

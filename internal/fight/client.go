@@ -13,7 +13,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
@@ -91,19 +90,6 @@ func (c *Client) Patch(ctx context.Context, object client.Object, patch client.P
 		return err
 	}
 	return c.write(ctx, object, false, body, func() error { return c.Client.Patch(ctx, object, patch, opts...) })
-}
-
-// Apply implements [client.Writer].
-func (c *Client) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
-	object := &metav1.PartialObjectMetadata{}
-	body, err := json.Marshal(config)
-	if err == nil {
-		err = json.Unmarshal(body, object)
-	}
-	if err != nil {
-		return err
-	}
-	return c.write(ctx, object, false, body, func() error { return c.Client.Apply(ctx, config, opts...) })
 }
 
 // Status implements [client.StatusClient].

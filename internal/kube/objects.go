@@ -1,10 +1,13 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -86,6 +89,15 @@ func ControlPlaneKind() schema.GroupVersionKind {
 // CRDKind is the kind of a CustomResourceDefinition.
 func CRDKind() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
+}
+
+// Event is one that happened once. The API server takes that of an object without a namespace in the default one only.
+func Event(component string, about corev1.ObjectReference, eventType, reason, message string, at time.Time) *corev1.Event {
+	return &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), GenerateName: about.Name + "-"},
+		InvolvedObject: about, Type: eventType, Reason: reason, Message: message,
+		Source: corev1.EventSource{Component: component}, FirstTimestamp: metav1.NewTime(at), LastTimestamp: metav1.NewTime(at), Count: 1,
+	}
 }
 
 // Fields is the body of a server-side apply for a kind that has no apply

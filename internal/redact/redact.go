@@ -22,6 +22,15 @@ func Text(text string, secrets ...string) string {
 	return userInfo.ReplaceAllString(text, "${1}"+Mask+"@")
 }
 
+// Message is [Text] as the API server will store it: valid UTF-8, of at most limit bytes.
+func Message(text string, limit int) string {
+	const cut = " [cut short]"
+	if text = strings.ToValidUTF8(Text(text), "?"); len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit-len(cut)], "") + cut
+	}
+	return text
+}
+
 // Error returns err with [Text] applied to its message. It still unwraps to err.
 func Error(err error, secrets ...string) error {
 	if err == nil {

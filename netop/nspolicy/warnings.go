@@ -11,12 +11,12 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/redact"
 )
 
@@ -85,13 +85,6 @@ func (w warning) repeats(last warning) bool {
 func (w *warnings) send(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey, next warning) error {
 	logr.FromContextOrDiscard(ctx).Info(next.message, "reason", next.reason)
 	namespace := cmp.Or(key.Namespace, key.Name) // a Namespace's events go where its users can see them
-	now := metav1.NewTime(next.at)
-	return w.live.Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: controllerName + "-"},
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: namespace, Name: key.Name, UID: next.uid,
-		},
-		Type: corev1.EventTypeWarning, Reason: next.reason, Message: next.message,
-		Source: corev1.EventSource{Component: controllerName}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	})
+	about := corev1.ObjectReference{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: namespace, Name: key.Name, UID: next.uid}
+	return w.live.Create(ctx, kube.Event(controllerName, about, corev1.EventTypeWarning, next.reason, next.message, next.at))
 }

@@ -131,8 +131,7 @@ func (l *loop) run(ctx context.Context, cluster kube.Cluster) error {
 func (l *loop) report(ctx context.Context, c client.Client, operator *unstructured.Unstructured, failure error) error {
 	status, reason, message := "False", "AsExpected", ""
 	if failure != nil {
-		status, reason, message = "True", "Error", redact.Text(failure.Error())
-		message = strings.ToValidUTF8(message[:min(len(message), messageLimit)], "")
+		status, reason, message = "True", "Error", redact.Message(failure.Error(), messageLimit)
 	}
 	before := operator.DeepCopy()
 	conditions, _, _ := unstructured.NestedSlice(operator.Object, "status", "conditions")

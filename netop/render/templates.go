@@ -8,12 +8,13 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"text/template"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/internal/manifests"
 )
 
 // Templates returns a component that renders the manifests in files, each a
@@ -49,7 +50,10 @@ func formatOf(file string) string {
 }
 
 func parseTemplates(files fs.FS) ([]*template.Template, error) {
-	paths, err := findTemplates(files)
+	if files == nil {
+		return nil, errors.New("the file system is nil")
+	}
+	paths, err := manifests.Find(files, formatOf) // rendering nothing would have all the component's objects pruned
 	if err != nil {
 		return nil, err
 	}
@@ -66,42 +70,11 @@ func parseTemplates(files fs.FS) ([]*template.Template, error) {
 	return templates, errors.Join(errs...)
 }
 
-func findTemplates(files fs.FS) ([]string, error) {
-	if files == nil {
-		return nil, errors.New("the file system is nil")
-	}
-	var paths []string
-	err := fs.WalkDir(files, ".", func(file string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		// A mounted ConfigMap has a second copy of each file in a hidden folder.
-		hidden := file != "." && strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, formatOf(file)) {
-			paths = append(paths, file)
-		}
-		return nil
-	})
-	if err == nil && len(paths) == 0 {
-		// Rendering nothing would have all the component's objects pruned.
-		err = errors.New("there is no .yaml, .yml or .json file")
-	}
-	slices.Sort(paths)
-	return paths, err
-}
-
 // parseTemplate's errors name the file, as those of fs and text/template do.
 func parseTemplate(files fs.FS, file string) (*template.Template, error) {
-	saved, err := fs.ReadFile(files, file)
+	text, err := manifests.Text(files, file)
 	if err != nil {
 		return nil, err
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return template.New(file).Option("missingkey=error").Funcs(template.FuncMap{"json": quote}).Parse(string(text))
 }
@@ -111,12 +84,17 @@ func renderTemplate(t *template.Template, in *Input, out *Builder) error {
 	if err := t.Execute(&text, in); err != nil {
 		return err
 	}
-	documents := yamlDocuments
-	if formatOf(t.Name()) == ".json" {
-		documents = jsonDocuments
-	}
-	if err := addDocuments(out, documents(&text)); err != nil {
+	objects, err := manifests.Decode(&text, formatOf(t.Name()))
+	if err != nil {
 		return fmt.Errorf("%s: %w", t.Name(), err)
+	}
+	for _, object := range objects {
+		delete(object.Object, "status")
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+		if annotations := object.GetAnnotations(); annotations != nil && len(annotations) == 0 {
+			object.SetAnnotations(nil)
+		}
+		out.Add(object)
 	}
 	return nil
 }

@@ -125,14 +125,7 @@ func publishable(err error) *Error {
 }
 
 // clean returns text as the API server will store it, so that it compares equal later.
-func clean(text string) string {
-	const cut = " [cut short]"
-	text = strings.ToValidUTF8(redact.Text(text), "?")
-	if len(text) > maxMessage {
-		text = strings.ToValidUTF8(text[:maxMessage-len(cut)], "") + cut
-	}
-	return text
-}
+func clean(text string) string { return redact.Message(text, maxMessage) }
 
 // failureOf is nil if there are no lines.
 func failureOf(reason Reason, transient bool, lines []string) error {

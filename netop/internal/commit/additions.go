@@ -1,7 +1,6 @@
 package commit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -82,11 +80,5 @@ func (c *Committer) announce(ctx context.Context, operator types.UID, reason, me
 }
 
 func (c *Committer) warn(ctx context.Context, cluster client.Writer, reason, message string, about corev1.ObjectReference) error {
-	now := metav1.NewTime(c.env.Clock.Now())
-	return cluster.Create(ctx, &corev1.Event{
-		// The API server takes the events of an object without a namespace in the default one only.
-		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(about.Namespace, metav1.NamespaceDefault), GenerateName: about.Name + "-"},
-		InvolvedObject: about, Type: corev1.EventTypeWarning, Reason: reason, Message: message,
-		Source: corev1.EventSource{Component: names.Operator}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	})
+	return cluster.Create(ctx, kube.Event(names.Operator, about, corev1.EventTypeWarning, reason, message, c.env.Clock.Now()))
 }

@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
@@ -30,11 +29,6 @@ type Hosted struct {
 	Settings        render.HostedSettings
 	// ControlPlane, if set, is used instead of reading the HostedControlPlane.
 	ControlPlane func(context.Context) (render.ControlPlane, error)
-}
-
-// ControlPlaneKind is the kind of a HostedControlPlane.
-func ControlPlaneKind() schema.GroupVersionKind {
-	return schema.GroupVersionKind{Group: "hypershift.openshift.io", Version: "v1beta1", Kind: "HostedControlPlane"}
 }
 
 func (r *Reader) hosted(ctx context.Context) (*render.Hosted, error) {
@@ -83,7 +77,7 @@ func requireGuestAPIs(ctx context.Context, guest client.Reader) error {
 func (r *Reader) controlPlane(ctx context.Context) (render.ControlPlane, error) {
 	key := client.ObjectKey{Namespace: r.ControlPlane.Namespace, Name: r.ControlPlane.Name}
 	object := &unstructured.Unstructured{}
-	object.SetGroupVersionKind(ControlPlaneKind())
+	object.SetGroupVersionKind(kube.ControlPlaneKind())
 	switch err := r.Management.Get(ctx, key, object, settingsOnly()); {
 	case kube.IsMissing(err):
 		return render.ControlPlane{}, &control.Waiting{For: "HostedControlPlane " + key.String()}

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/internal/kube"
 )
 
 // A cluster-wide outage must not also flood the API server.
@@ -81,11 +83,7 @@ func (c *checker) sendEvents(ctx context.Context) error {
 			return fmt.Errorf("finding the node of Pod %s, for its events: %w", c.Pod, err)
 		}
 		e := c.events.unsent[0]
-		if err := c.Client.Create(ctx, &corev1.Event{
-			ObjectMeta:     metav1.ObjectMeta{Namespace: c.Pod.Namespace, GenerateName: c.node.Name + "-"},
-			InvolvedObject: *c.node, Source: corev1.EventSource{Component: "check-endpoint"},
-			Type: e.kind, Reason: e.reason, Message: e.message, FirstTimestamp: e.at, LastTimestamp: e.at, Count: 1,
-		}); err != nil {
+		if err := c.Client.Create(ctx, kube.Event("check-endpoint", *c.node, e.kind, e.reason, e.message, e.at.Time)); err != nil {
 			return fmt.Errorf("creating an event: %w", err)
 		}
 	}

@@ -1,12 +1,7 @@
 package serve
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -14,9 +9,9 @@ import (
 	"os"
 	"sync"
 	"time"
-)
 
-const selfSignedLifetime = 30 * 24 * time.Hour
+	certutil "k8s.io/client-go/util/cert"
+)
 
 // certificates follows a pair of files. Handshakes are rare, so it looks at
 // each one and needs no watch.
@@ -39,7 +34,7 @@ func (c *certificates) current(*tls.ClientHelloInfo) (_ *tls.Certificate, err er
 	if c.loaded != nil {
 		return c.loaded, nil
 	}
-	if c.selfSigned == nil || time.Until(c.selfSigned.Leaf.NotAfter) < selfSignedLifetime/2 {
+	if c.selfSigned == nil || time.Now().AddDate(0, 1, 0).After(c.selfSigned.Leaf.NotAfter) {
 		c.log.Info("serving a self-signed certificate until there is one", "file", c.certFile)
 		c.selfSigned, err = selfSign()
 	}
@@ -67,22 +62,13 @@ func (c *certificates) reload() error {
 }
 
 func selfSign() (*tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	chain, key, err := certutil.GenerateSelfSignedCertKey("localhost", []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback}, nil)
 	if err != nil {
 		return nil, err
 	}
-	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "localhost"},
-		DNSNames:    []string{"localhost"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback},
-		NotBefore:   time.Now().Add(-time.Hour),
-		NotAfter:    time.Now().Add(selfSignedLifetime),
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
+	pair, err := tls.X509KeyPair(chain, key)
 	if err != nil {
 		return nil, err
 	}
-	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: template}, nil
+	return &pair, nil
 }

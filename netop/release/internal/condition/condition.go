@@ -3,7 +3,6 @@ package condition
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -25,8 +24,6 @@ const (
 	ReleaseAccepted               Type = "ReleaseAccepted"
 	ImplicitlyEnabledCapabilities Type = "ImplicitlyEnabledCapabilities"
 )
-
-const maxMessage = 16 << 10
 
 // True makes a condition.
 func True(t Type, reason, message string) Condition {
@@ -66,9 +63,4 @@ func Set(conditions *[]Condition, wanted Condition, now time.Time) {
 }
 
 // Presentable is a message without passwords, and of a size that can be stored.
-func Presentable(message string) string {
-	if message = redact.Text(message); len(message) > maxMessage {
-		message = message[:maxMessage] + "..."
-	}
-	return strings.ToValidUTF8(message, "")
-}
+func Presentable(message string) string { return redact.Message(message, 16<<10) }

@@ -95,7 +95,8 @@ func HasMetadata(live, wanted client.Object) bool {
 
 // Apply is a forced server-side apply.
 func Apply(ctx context.Context, c client.Client, manager string, object *unstructured.Unstructured) error {
-	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(manager), client.ForceOwnership); err != nil {
+	//nolint:staticcheck // as a patch it passes the caches and the detection of fights like any other write
+	if err := c.Patch(ctx, object, client.Apply, client.FieldOwner(manager), client.ForceOwnership); err != nil {
 		return fmt.Errorf("writing %s %s: %w", object.GetKind(), kube.Key(object.GetNamespace(), object.GetName()), err)
 	}
 	return nil
