@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
-	"example.com/netop/internal/operand/openshiftsdn"
 	"example.com/netop/plugin"
 )
 
@@ -26,7 +25,7 @@ func (converter) Group() string { return networkv1.GroupName }
 type feature func(context.Context, *run) error
 
 func (converter) Convert(ctx context.Context, request plugin.Run, features operv1.FeaturesMigration) ([]plugin.Conversion, error) {
-	firewall, multicast, egressIP, rest := firewallsToOVN, multicastToOVN, egressIPsToOVN, isolationIsDropped
+	firewall, multicast, egressIP, rest := firewallsToOVN, multicastToOVN, egressIPsToOVN, isolationToOVN
 	if request.To == operv1.NetworkTypeOpenShiftSDN {
 		firewall, multicast, egressIP, rest = firewallsToSDN, multicastToSDN, egressIPsToSDN, onlyInOVN(kindsOnlyInOVN())
 	}
@@ -168,16 +167,6 @@ func (r *run) clear(ctx context.Context, source *object, what string, c change) 
 	} else if !listed {
 		r.note(source, plugin.Convertible, "is converted, and loses its %s", what)
 	}
-}
-
-func isolationIsDropped(ctx context.Context, r *run) error {
-	networks, err := r.list(ctx, sdnKind("ClusterNetwork"))
-	for _, network := range networks {
-		if network.PluginName == openshiftsdn.PluginName(operv1.SDNModeMultitenant) {
-			r.note(network, plugin.Dropped, "Multitenant mode isolates namespaces, and OVNKubernetes does not: write NetworkPolicies first")
-		}
-	}
-	return err
 }
 
 // ovnOnlyKind holds users' settings that OpenShiftSDN would silently ignore.

@@ -180,12 +180,26 @@ var _ = Describe("The converter", Ordered, ContinueOnFailure, func() {
 		Expect(enforced(ctx, sdnType)).To(ContainElements(sdntest.UsersSettings()))
 	})
 
-	It("says what is dropped", func(ctx SpecContext) {
-		create(ctx, cluster, `{kind: NetNamespace, metadata: {name: shop}, egressIPs: [192.0.2.101]}`)
+	It("holds a Multitenant cluster back until each isolated namespace has a policy", func(ctx SpecContext) {
+		create(ctx, cluster, `{kind: NetNamespace, metadata: {name: open}, netname: open, netid: 0}`)
 		out := rendered("None", settings("mode: Multitenant"))
 		Expect(netop.Apply(ctx, cluster.Client, slices.DeleteFunc(out.Objects, notSDNs))).To(HaveLen(19))
-		Expect(convert(ctx, ovnType)).To(ConsistOf(
-			conversion(plugin.Dropped, "NetNamespace shop", "not in use"), conversion(plugin.Dropped, "ClusterNetwork default", "NetworkPolicies")))
+		exposed := func(name string) OmegaMatcher {
+			return conversion(plugin.Inconvertible, "NetNamespace "+name, "NetworkPolicy")
+		}
+		policyIn := func(namespace string) string {
+			return `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {namespace: ` + namespace + `, name: own}, spec: {podSelector: {}}}`
+		}
+		Expect(convert(ctx, ovnType)).To(ConsistOf(exposed("lab"), exposed("shop")))
+		create(ctx, cluster, policyIn("shop"))
+		Expect(convert(ctx, ovnType)).To(ConsistOf(exposed("lab")))
+		create(ctx, cluster, policyIn("lab"))
+		Expect(convert(ctx, ovnType)).To(BeEmpty())
+	})
+
+	It("says what is dropped", func(ctx SpecContext) {
+		create(ctx, cluster, `{kind: NetNamespace, metadata: {name: shop}, egressIPs: [192.0.2.101]}`)
+		Expect(convert(ctx, ovnType)).To(ConsistOf(conversion(plugin.Dropped, "NetNamespace shop", "not in use")))
 		create(ctx, cluster, `{kind: HostSubnet, metadata: {name: node-1}, egressIPs: [192.0.2.101]}`)
 		Expect(convert(ctx, ovnType)).To(ContainElement(conversion(plugin.Dropped, "HostSubnet node-1", "no longer pinned")))
 		Expect(enforced(ctx, ovnType)).To(ConsistOf("namespace shop: 192.0.2.101", "node node-1: "))

@@ -26,6 +26,7 @@ type object struct {
 	EgressCIDRs []string `json:"egressCIDRs,omitempty"` // HostSubnet
 	EgressIPs   []string `json:"egressIPs,omitempty"`   // HostSubnet, NetNamespace
 	NetName     string   `json:"netname,omitempty"`     // NetNamespace
+	NetID       uint32   `json:"netid,omitempty"`       // NetNamespace
 	PluginName  string   `json:"pluginName,omitempty"`  // ClusterNetwork
 	Spec        spec     `json:"spec"`
 }
