@@ -37,6 +37,7 @@ func setInfrastructure(ctx context.Context, spec, status string) {
 var _ = Describe("Proxy status", func() {
 	var op *operator
 	BeforeEach(func(ctx SpecContext) {
+		DeferCleanup(remove, trustedBundle())
 		op = newOperator(netop.ControllerProxy)
 		publishNetworks(ctx)
 		edit(ctx, proxyConfig(), `{spec: {httpProxy: "`+proxyURL+`"}}`)
