@@ -32,6 +32,8 @@ type ControlPlane struct {
 	// Advertised is the API address that Multus uses on IBM Cloud. Zero:
 	// 172.20.0.1, or fd00::1 where the first service network is IPv6, port 6443.
 	Advertised Endpoint
+	// TLS is that of spec.configuration.apiServer.
+	TLS TLS
 }
 
 // Availability says how many replicas the management Deployments have.

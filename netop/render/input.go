@@ -53,8 +53,11 @@ type Cluster struct {
 	APIServer Endpoint
 	// Proxy is the status of Proxy/cluster.
 	Proxy configv1.ProxyStatus
-	// FeatureGates are those that are on.
-	FeatureGates []configv1.FeatureGateName
+	// FeatureGates are on, besides those that the release has on by default and DisabledFeatureGates does not name.
+	// Components see all that are on here, without those whose feature the release lacks.
+	FeatureGates, DisabledFeatureGates []configv1.FeatureGateName
+	// TLS is that of APIServer/cluster. A hosted cluster has [ControlPlane.TLS] instead.
+	TLS TLS
 	// Diagnostics is the networkDiagnostics block of Network.config.
 	Diagnostics configv1.NetworkDiagnostics
 	// CloudConfig is the data of openshift-config-managed/kube-cloud-config, on AWS and OpenStack.
@@ -88,6 +91,15 @@ type Offload struct {
 	DPUHost, SmartNIC, DPU NodeMode
 	// ManagementPortResource is requested by the DPU host and smart NIC pods, if set.
 	ManagementPortResource string
+
+	// The rest applies from OpenShift 5.0 on.
+
+	// ManagementPorts is how many of that resource. Zero: one.
+	ManagementPorts uint32
+	// LeaseRenewSeconds is how often a DPU renews the Lease that its host watches. Nil: 10. Zero: never.
+	LeaseRenewSeconds *uint32
+	// LeaseSeconds is how long the Lease lasts. Zero: 40. Unless it is the longer of the two, both have their defaults.
+	LeaseSeconds uint32
 }
 
 // NodeMode is the label that puts a node in a mode.
@@ -108,7 +120,7 @@ type Overrides struct {
 	AdvertisedUDNIsolationMode string
 	// OpenFlowProbe is in seconds. Nil: the operand's default.
 	OpenFlowProbe *uint32
-	// AllowICMPNetworkPolicy is the operand's default when nil.
+	// AllowICMPNetworkPolicy is the operand's default when nil, and before OpenShift 4.22.
 	AllowICMPNetworkPolicy *bool
 	// Flows adds an IPFIX collector. Nil: none.
 	Flows *Flows

@@ -1,9 +1,15 @@
 package render
 
 import (
+	"maps"
+	"slices"
+
 	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	"example.com/internal/dialect"
+	"example.com/internal/marks"
 )
 
 // Live is the part of a running cluster that decides whether a change is safe, and the order of its rollout.
@@ -35,4 +41,25 @@ type IPsecMachines struct {
 	OperatorReady bool
 	// Owners are those of the operator's MachineConfigs.
 	Owners []metav1ac.OwnerReferenceApplyConfiguration
+}
+
+// CheckUpgrade refuses a release that is more than one minor release away from that of any workload. [Render] calls it.
+func (l *Live) CheckUpgrade(to Release) error {
+	versions := map[string]string{}
+	for name, workload := range l.DaemonSets {
+		if workload != nil {
+			versions["DaemonSet "+name] = workload.Annotations[marks.VersionAnnotation]
+		}
+	}
+	for name, workload := range l.Deployments {
+		if workload != nil {
+			versions["Deployment "+name] = workload.Annotations[marks.VersionAnnotation]
+		}
+	}
+	for _, workload := range slices.Sorted(maps.Keys(versions)) {
+		if err := dialect.CheckStep(workload, versions[workload], to.Version); err != nil {
+			return err
+		}
+	}
+	return nil
 }

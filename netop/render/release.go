@@ -4,18 +4,16 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/blang/semver/v4"
+	"example.com/internal/dialect"
 )
-
-// The OpenShift release that the built-in operands were written for.
-const supportedMajor, supportedMinor = 4, 22
 
 // ErrUnsupportedRelease is wrapped by the error of [Release.Supported].
 var ErrUnsupportedRelease = errors.New("unsupported release")
 
 // Release is what an OpenShift release supplies to the operator.
 type Release struct {
-	// Version is stamped on workloads and reported in status. Required.
+	// Version is stamped on workloads and reported in status. Its minor release
+	// decides which flags, objects and feature gates the operands get. Required.
 	Version string
 	// Image is the release image, which hosted control-plane pods are annotated with.
 	Image  string
@@ -27,8 +25,8 @@ type Release struct {
 // Supported returns an error unless the built-in operands were written for the
 // release. The programs of another may exit on the flags that they are given.
 func (r Release) Supported() error {
-	if version, err := semver.ParseTolerant(r.Version); err != nil || version.Major != supportedMajor || version.Minor != supportedMinor {
-		return fmt.Errorf("%w %q: netop has operands for %d.%d only", ErrUnsupportedRelease, r.Version, supportedMajor, supportedMinor)
+	if _, ok := dialect.Lookup(r.Version); !ok {
+		return fmt.Errorf("%w %q: netop has operands for %s", ErrUnsupportedRelease, r.Version, dialect.Names())
 	}
 	return nil
 }

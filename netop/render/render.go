@@ -10,6 +10,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/internal/dialect"
 	"example.com/internal/marks"
 )
 
@@ -92,7 +93,7 @@ func (in *Input) check() error {
 		require("Hosted.Namespace", in.Hosted.Namespace != "")
 		require("Hosted.APIServer", in.Hosted.APIServer.Host != "" && in.Hosted.APIServer.Port != "")
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, in.Live.CheckUpgrade(in.Release))...)
 }
 
 // effective returns a copy of the input as components see it.
@@ -101,6 +102,7 @@ func (in *Input) effective() Input {
 	e.Spec = *in.Spec.DeepCopy()
 	e.Cluster.Platform.Type = cmp.Or(e.Cluster.Platform.Type, configv1.NonePlatformType)
 	e.Cluster.ControlPlaneNodes = cmp.Or(e.Cluster.ControlPlaneNodes, 3)
+	e.Cluster.FeatureGates = dialect.Of(e.Release.Version).Gates(e.Cluster.FeatureGates, e.Cluster.DisabledFeatureGates)
 	offload := &e.Cluster.Offload
 	offload.DPUHost.Key = cmp.Or(offload.DPUHost.Key, DPUHostLabel)
 	offload.SmartNIC.Key = cmp.Or(offload.SmartNIC.Key, SmartNICLabel)
@@ -108,6 +110,7 @@ func (in *Input) effective() Input {
 	e.Release.Images.CLIControlPlane = cmp.Or(e.Release.Images.CLIControlPlane, e.Release.Images.CLI)
 	if in.Hosted != nil {
 		e.Hosted = new(*in.Hosted)
+		e.Cluster.TLS = e.Hosted.ControlPlane.TLS
 		settings := &e.Hosted.Settings
 		settings.CAConfigMap, settings.CAConfigMapKey = cmp.Or(settings.CAConfigMap, marks.ServiceCA), cmp.Or(settings.CAConfigMapKey, marks.ServiceCAKey)
 		e.Cluster.ControlPlaneTopology = cmp.Or(e.Cluster.ControlPlaneTopology, configv1.ExternalTopologyMode)

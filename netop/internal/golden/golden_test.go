@@ -3,6 +3,7 @@ package golden_test
 
 import (
 	"flag"
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -35,6 +36,8 @@ func TestRendersAreAsRecorded(t *testing.T) {
 			files[filepath.Join("testdata", name+".diff")] = "# " + name + ", as it differs from " + base + "\n" + rendered.changesFrom(t, renders[base])
 		}
 	}
+
+	maps.Copy(files, releaseFiles(t))
 
 	if *update {
 		g.Expect(os.RemoveAll("testdata")).To(Succeed())

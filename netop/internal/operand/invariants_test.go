@@ -22,7 +22,7 @@ import (
 )
 
 func eachVariant(t *testing.T, check func(t *testing.T, out render.Output)) {
-	for _, variant := range rendertest.Variants() {
+	for _, variant := range rendertest.EveryVariant() {
 		t.Run(variant.Name, func(t *testing.T) { check(t, sharedRender(t, variant.Name)) })
 	}
 }
@@ -54,8 +54,8 @@ func once(t *testing.T) func(format string, values ...any) {
 }
 
 func TestRenderingIsRepeatableAndLeavesItsInputAlone(t *testing.T) {
-	untouched := rendertest.Variants()
-	for i, variant := range rendertest.Variants() {
+	untouched := rendertest.EveryVariant()
+	for i, variant := range rendertest.EveryVariant() {
 		t.Run(variant.Name, func(t *testing.T) {
 			g := NewWithT(t)
 			g.Expect(rendertest.Render(t, variant.Input, operand.All()...)).To(Equal(sharedRender(t, variant.Name)))

@@ -3,6 +3,7 @@ package operand
 
 import (
 	"example.com/netop/internal/operand/additionalnetworks"
+	"example.com/netop/internal/operand/build"
 	"example.com/netop/internal/operand/cloudnetwork"
 	"example.com/netop/internal/operand/consoleplugin"
 	"example.com/netop/internal/operand/diagnostics"
@@ -22,6 +23,7 @@ import (
 // All returns the operands in the order of upstream's inventory.
 func All() []render.Component {
 	return []render.Component{
+		{Name: "the TLS profile", Render: build.CheckTLS},
 		{Name: "cloud-network-config-controller", Render: cloudnetwork.Render},
 		{Name: "Multus", Render: multus.Render},
 		{Name: "the Multus admission controller", Render: multusadmission.Render},

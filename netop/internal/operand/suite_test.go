@@ -74,7 +74,7 @@ func renderVariant(t rendertest.T, name string) render.Output {
 // renders are shared, so nothing may change them.
 var renders = sync.OnceValues(func() (map[string]render.Output, error) {
 	all := map[string]render.Output{}
-	for _, variant := range rendertest.Variants() {
+	for _, variant := range rendertest.EveryVariant() {
 		out, err := render.Render(rendertest.Prepared(variant.Input), operand.All()...)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", variant.Name, err)
@@ -106,7 +106,7 @@ func distinctObjects(t rendertest.T) []*unstructured.Unstructured {
 		rendertest.Render(t, upgrade, render.Component{Render: ovn.Render}),
 		rendertest.Render(t, rendertest.Input(), render.Component{Render: mtuprober.Render}),
 	}
-	for _, variant := range rendertest.Variants() {
+	for _, variant := range rendertest.EveryVariant() {
 		outputs = append(outputs, sharedRender(t, variant.Name))
 	}
 	for _, out := range outputs {

@@ -2039,8 +2039,6 @@ rules:
   - egressips
   - egressqoses
   - egressservices
-  - userdefinednetworks
-  - clusteruserdefinednetworks
   verbs:
   - get
   - list
@@ -2054,13 +2052,6 @@ rules:
   verbs:
   - patch
 - apiGroups:
-  - policy.networking.k8s.io
-  resources:
-  - adminnetworkpolicies/status
-  - baselineadminnetworkpolicies/status
-  verbs:
-  - patch
-- apiGroups:
   - k8s.cni.cncf.io
   resources:
   - network-attachment-definitions
@@ -2069,6 +2060,22 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - k8s.ovn.org
+  resources:
+  - userdefinednetworks
+  - clusteruserdefinednetworks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - policy.networking.k8s.io
+  resources:
+  - adminnetworkpolicies/status
+  - baselineadminnetworkpolicies/status
+  verbs:
+  - patch
 - apiGroups:
   - ""
   resources:
@@ -2093,15 +2100,6 @@ rules:
   - list
   - watch
 - apiGroups:
-  - policy.networking.k8s.io
-  resources:
-  - adminnetworkpolicies
-  - baselineadminnetworkpolicies
-  verbs:
-  - get
-  - list
-  - watch
-- apiGroups:
   - certificates.k8s.io
   resources:
   - certificatesigningrequests
@@ -2114,6 +2112,15 @@ rules:
   - operator.openshift.io
   resources:
   - networks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - policy.networking.k8s.io
+  resources:
+  - adminnetworkpolicies
+  - baselineadminnetworkpolicies
   verbs:
   - get
   - list
@@ -2226,8 +2233,6 @@ rules:
   - egressips
   - egressqoses
   - egressservices
-  - userdefinednetworks
-  - clusteruserdefinednetworks
   verbs:
   - get
   - list
@@ -2241,13 +2246,6 @@ rules:
   verbs:
   - patch
 - apiGroups:
-  - policy.networking.k8s.io
-  resources:
-  - adminnetworkpolicies/status
-  - baselineadminnetworkpolicies/status
-  verbs:
-  - patch
-- apiGroups:
   - k8s.cni.cncf.io
   resources:
   - network-attachment-definitions
@@ -2256,6 +2254,22 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - k8s.ovn.org
+  resources:
+  - userdefinednetworks
+  - clusteruserdefinednetworks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - policy.networking.k8s.io
+  resources:
+  - adminnetworkpolicies/status
+  - baselineadminnetworkpolicies/status
+  verbs:
+  - patch
 - apiGroups:
   - authentication.k8s.io
   resources:
@@ -2276,12 +2290,6 @@ rules:
   - patch
   - update
 - apiGroups:
-  - ""
-  resources:
-  - services/finalizers
-  verbs:
-  - update
-- apiGroups:
   - discovery.k8s.io
   resources:
   - endpointslices
@@ -2289,17 +2297,10 @@ rules:
   - get
   - list
   - watch
-  - create
-  - delete
-  - update
 - apiGroups:
   - k8s.ovn.org
   resources:
   - egressips
-  - userdefinednetworks/status
-  - clusteruserdefinednetworks/status
-  - userdefinednetworks
-  - clusteruserdefinednetworks
   verbs:
   - patch
   - update
@@ -2307,17 +2308,8 @@ rules:
   - k8s.ovn.org
   resources:
   - egressservices/status
-  - userdefinednetworks/finalizers
-  - clusteruserdefinednetworks/finalizers
   verbs:
   - update
-- apiGroups:
-  - policy.networking.k8s.io
-  resources:
-  - adminnetworkpolicies
-  - baselineadminnetworkpolicies
-  verbs:
-  - list
 - apiGroups:
   - cloud.network.openshift.io
   resources:
@@ -2336,9 +2328,7 @@ rules:
   - network-attachment-definitions
   verbs:
   - create
-  - delete
   - patch
-  - update
 - apiGroups:
   - k8s.cni.cncf.io
   resources:
@@ -2353,6 +2343,51 @@ rules:
   - ipamclaims/status
   verbs:
   - patch
+  - update
+- apiGroups:
+  - policy.networking.k8s.io
+  resources:
+  - adminnetworkpolicies
+  - baselineadminnetworkpolicies
+  verbs:
+  - list
+- apiGroups:
+  - ""
+  resources:
+  - services/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - discovery.k8s.io
+  resources:
+  - endpointslices
+  verbs:
+  - create
+  - delete
+  - update
+- apiGroups:
+  - k8s.ovn.org
+  resources:
+  - userdefinednetworks/status
+  - clusteruserdefinednetworks/status
+  - userdefinednetworks
+  - clusteruserdefinednetworks
+  verbs:
+  - patch
+  - update
+- apiGroups:
+  - k8s.ovn.org
+  resources:
+  - userdefinednetworks/finalizers
+  - clusteruserdefinednetworks/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - k8s.cni.cncf.io
+  resources:
+  - network-attachment-definitions
+  verbs:
+  - delete
   - update
 --- # ClusterRoleBinding.rbac.authorization.k8s.io openshift-ovn-kubernetes-control-plane-limited
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3624,6 +3659,47 @@ spec:
             exec /usr/bin/ovnkube --loglevel="$OVN_KUBE_LOG_LEVEL" "$@"
           }
 
+          # Keeps the tunnels' packets out of connection tracking.
+          untrack_tunnels() {
+            untrack iptables "$GENEVE_PORT"
+            untrack ip6tables "$GENEVE_PORT"
+            [[ -z $HYBRID_VXLAN_PORT ]] || untrack iptables "$HYBRID_VXLAN_PORT"
+          }
+
+          untrack() {
+            "$1" -t raw -A PREROUTING -p udp --dport "$2" -j NOTRACK
+            "$1" -t raw -A OUTPUT -p udp --dport "$2" -j NOTRACK
+          }
+
+          # Prepares to drop "fragmentation needed" from the addresses that drop_icmp_from is given.
+          filter_icmp() {
+            local target jump=(INPUT -p icmp --icmp-type fragmentation-needed -j CHECK_ICMP_SOURCE)
+            iptables -X CHECK_ICMP_SOURCE || true
+            empty_chain CHECK_ICMP_SOURCE
+            iptables -D "${jump[@]}" || true
+            iptables -I "${jump[@]}"
+            empty_chain ICMP_ACTION
+            for target in LOG DROP; do
+              iptables -A ICMP_ACTION -j "$target"
+            done
+          }
+
+          # An earlier pod may have left the chain behind.
+          empty_chain() {
+            iptables -N "$1" || true
+            iptables -F "$1"
+          }
+
+          drop_icmp_from() {
+            set -- CHECK_ICMP_SOURCE -p icmp -s "$1" -j ICMP_ACTION
+            iptables -C "$@" || iptables -A "$@"
+          }
+
+          show_firewall() {
+            iptables -nvL
+            iptables -nvL -t nat
+          }
+
           # Prepares the host, and starts ovnkube with the arguments and with whatever depends on the node.
           load_overrides "$K8S_NODE"
 
@@ -3644,16 +3720,7 @@ spec:
 
           cp -f /usr/libexec/cni/ovn-k8s-cni-overlay /cni-bin-dir/
 
-          # untrack PROGRAM PORT keeps a tunnel's packets out of connection tracking.
-          untrack() {
-            "$1" -t raw -A PREROUTING -p udp --dport "$2" -j NOTRACK
-            "$1" -t raw -A OUTPUT -p udp --dport "$2" -j NOTRACK
-          }
-          untrack iptables "$GENEVE_PORT"
-          untrack ip6tables "$GENEVE_PORT"
-          if [[ -n $HYBRID_VXLAN_PORT ]]; then
-            untrack iptables "$HYBRID_VXLAN_PORT"
-          fi
+          untrack_tunnels
 
           sysctl -w "net.ipv4.ip_forward=$GLOBAL_FORWARDING"
           sysctl -w "net.ipv6.conf.all.forwarding=$GLOBAL_FORWARDING"
@@ -3769,11 +3836,6 @@ spec:
           mountPropagation: HostToContainer
           name: host-run-netns
           readOnly: true
-        - mountPath: /run/systemd/private
-          mountPropagation: HostToContainer
-          name: run-systemd
-          readOnly: true
-          subPath: private
         - mountPath: /etc/systemd/system
           name: systemd-units
           readOnly: true
@@ -3789,6 +3851,11 @@ spec:
           name: etc-openvswitch
         - mountPath: /var/log/ovnkube/
           name: etc-openvswitch
+        - mountPath: /run/systemd/private
+          mountPropagation: HostToContainer
+          name: run-systemd
+          readOnly: true
+          subPath: private
         - mountPath: /var/lib/kubelet
           mountPropagation: HostToContainer
           name: host-kubelet
@@ -3836,14 +3903,8 @@ spec:
           path: /etc/systemd/system
         name: systemd-units
       - hostPath:
-          path: /
-        name: host-slash
-      - hostPath:
           path: /run/netns
         name: host-run-netns
-      - hostPath:
-          path: /run/systemd
-        name: run-systemd
       - hostPath:
           path: /var/lib/openvswitch/data
         name: var-lib-openvswitch
@@ -3868,6 +3929,12 @@ spec:
       - hostPath:
           path: /var/lib/cni/networks/ovn-k8s-cni-overlay
         name: host-var-lib-cni-networks-ovn-kubernetes
+      - hostPath:
+          path: /
+        name: host-slash
+      - hostPath:
+          path: /run/systemd
+        name: run-systemd
       - hostPath:
           path: /var/lib/kubelet
         name: host-kubelet
@@ -4159,7 +4226,7 @@ spec:
       record: cluster:ovnkube_controller_baseline_admin_network_policies_rules:max
     - expr: max by (role, topology) (ovnkube_clustermanager_user_defined_networks)
       record: cluster:ovnkube_clustermanager_user_defined_networks:max
-    - expr: max by (role, topology) (ovnkube_clustermanager_cluster_user_defined_networks)
+    - expr: max by (role, topology, transport) (ovnkube_clustermanager_cluster_user_defined_networks)
       record: cluster:ovnkube_clustermanager_cluster_user_defined_networks:max
     - alert: V4SubnetAllocationThresholdExceeded
       annotations:
@@ -4580,7 +4647,7 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
-      serviceAccountName: network-check-target
+      serviceAccount: network-check-target
       terminationGracePeriodSeconds: 10
       tolerations:
       - operator: Exists
@@ -5309,6 +5376,7 @@ kind: Namespace
 metadata:
   annotations:
     openshift.io/description: The Networking section of the web console
+    openshift.io/node-selector: ""
     workload.openshift.io/allowed: management
   labels:
     openshift.io/cluster-monitoring: "true"

@@ -61,3 +61,11 @@ func OpenPorts(name, namespace string, pods Labels, ports ...int32) *networking.
 	}
 	return networking.NetworkPolicy(name, namespace).WithSpec(spec)
 }
+
+// OpenEgress is a network policy that lets the pods out to anywhere.
+func OpenEgress(name, namespace string, pods Labels) *networking.NetworkPolicyApplyConfiguration {
+	return networking.NetworkPolicy(name, namespace).WithSpec(networking.NetworkPolicySpec().
+		WithPodSelector(Selector(pods)).
+		WithPolicyTypes(networkingv1.PolicyTypeEgress).
+		WithEgress(networking.NetworkPolicyEgressRule()))
+}

@@ -50,8 +50,7 @@ func TokenMinter(in *render.Input, name, account, namespace string) Container {
 		WithArgs(Literal("--token-audience=" + in.Hosted.Settings.TokenAudience))
 }
 
-// TokenMinterTo keeps a token for the minter's default audience in the file
-// named token of a volume, which it mounts at dir.
+// TokenMinterTo keeps a token in the file named token of a volume, which it mounts at dir. It lacks its audience.
 func TokenMinterTo(in *render.Input, name, account, namespace, volume, dir string) Container {
 	return NewContainer(name, in.Release.Images.TokenMinter).
 		WithCommand("/usr/bin/control-plane-operator", "token-minter").

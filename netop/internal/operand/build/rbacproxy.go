@@ -25,15 +25,20 @@ type RBACProxy struct {
 	AwaitCert bool
 	// Ciphers is a list with commas. Empty: ECDHE with AES-128-GCM, for RSA and ECDSA.
 	Ciphers string
+	// TLS, unless zero, takes the place of Ciphers.
+	TLS TLS
 }
 
 // Container is the sidecar.
 func (p RBACProxy) Container() Container {
+	profile := p.TLS.Flags()
+	if profile == nil {
+		profile = []string{"--tls-cipher-suites=" + cmp.Or(p.Ciphers, "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256")}
+	}
 	container := NewContainer(cmp.Or(p.Name, "kube-rbac-proxy"), p.Image).
+		WithArgs("--logtostderr", fmt.Sprintf("--secure-listen-address=:%d", p.Port)).
+		WithArgs(profile...).
 		WithArgs(
-			"--logtostderr",
-			fmt.Sprintf("--secure-listen-address=:%d", p.Port),
-			"--tls-cipher-suites="+cmp.Or(p.Ciphers, "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256"),
 			fmt.Sprintf("--upstream=http://127.0.0.1:%d/", p.Upstream),
 			"--tls-private-key-file="+p.CertDir+"/tls.key",
 			"--tls-cert-file="+p.CertDir+"/tls.crt").

@@ -31,7 +31,7 @@ func hosted(in *render.Input, out *render.Builder) error {
 
 	workload := deployment(config, secret,
 		build.TokenMinter(in, "hosted-cluster-token", name, namespace),
-		build.TokenMinterTo(in, "cloud-token", name, namespace, tokenVolume, cloudTokenDir),
+		build.TokenMinterTo(in, "cloud-token", name, namespace, tokenVolume, cloudTokenDir).WithArgs("--token-audience=openshift"),
 		main)
 	workload.Spec.Template.
 		WithAnnotations(build.Labels{

@@ -29,4 +29,6 @@ func standalone(in *render.Input, out *render.Builder) {
 	build.OnControlPlane(&in.Cluster, workload.Spec.Template.Spec).WithServiceAccountName(name).WithVolumes(trust, token)
 
 	out.Add(config, core.ConfigMap(trustedCA, namespace).WithLabels(build.Labels{"config.openshift.io/inject-trusted-cabundle": "true"}), workload)
+	// The controller calls the API server and the cloud, perhaps through a proxy.
+	out.Add(build.If(build.Dialect(in).CloudNetworkPolicies, build.OpenEgress(name, namespace, build.App(name)), build.DefaultDeny(namespace))...)
 }

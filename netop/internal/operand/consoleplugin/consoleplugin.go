@@ -3,6 +3,8 @@ package consoleplugin
 
 import (
 	_ "embed"
+	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	consolev1 "github.com/openshift/api/console/v1"
@@ -35,11 +37,29 @@ func Render(in *render.Input, out *render.Builder) error {
 	if in.Cluster.NoConsole {
 		return nil
 	}
-	home := build.Namespace(namespace, "The Networking section of the web console")
-	delete(home.Annotations, "openshift.io/node-selector") // an ordinary workload, for the cluster's default nodes
-	config := core.ConfigMap(name, namespace).WithLabels(labels()).WithData(build.Labels{"nginx.conf": nginxConfig})
-	out.Add(home, build.DefaultDeny(namespace), core.ServiceAccount(name, namespace), config, deployment(in, config), service(), plugin(), policy())
+
+	config := core.ConfigMap(name, namespace).WithLabels(labels()).WithData(build.Labels{"nginx.conf": withProfile(nginxConfig, build.TLSOf(in))})
+	out.Add(build.Namespace(namespace, "The Networking section of the web console"))
+	out.Add(build.Policies(in, build.DefaultDeny(namespace))...)
+	out.Add(build.If(build.Dialect(in).OwnAccounts, core.ServiceAccount(name, namespace))...)
+	out.Add(config, deployment(in, config), service(), plugin())
+	out.Add(build.Policies(in, policy())...)
 	return nil
+}
+
+// withProfile adds the profile's settings to the server's block.
+func withProfile(config string, profile build.TLS) string {
+	if profile.MinVersion == "" {
+		return config
+	}
+	const block = "  server {\n"
+	versions := []configv1.TLSProtocolVersion{configv1.VersionTLS10, configv1.VersionTLS11, configv1.VersionTLS12, configv1.VersionTLS13}
+	protocols := []string{"TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"}[slices.Index(versions, profile.MinVersion):]
+	settings := "    ssl_protocols " + strings.Join(protocols, " ") + ";\n    ssl_prefer_server_ciphers on;\n"
+	if len(profile.Ciphers) > 0 {
+		settings += "    ssl_ciphers " + strings.Join(profile.Ciphers, ":") + ";\n"
+	}
+	return strings.Replace(config, block, block+settings, 1)
 }
 
 func labels() build.Labels {
@@ -53,7 +73,7 @@ func labels() build.Labels {
 
 func deployment(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.DeploymentApplyConfiguration {
 	pod := core.PodSpec().
-		WithServiceAccountName(name).
+		WithServiceAccountName(build.OwnAccount(in, name)).
 		WithAutomountServiceAccountToken(false).
 		WithPriorityClassName("system-cluster-critical").
 		WithNodeSelector(build.Linux()).

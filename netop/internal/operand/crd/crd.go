@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"example.com/internal/dialect"
 	"example.com/netop/render"
 )
 
@@ -20,27 +21,34 @@ var schemas embed.FS
 
 // OVN adds the APIs of OVN-Kubernetes that the spec and the feature gates call for.
 func OVN(in *render.Input, out *render.Builder) error {
+	ovn, gate := in.Spec.DefaultNetwork.OVNKubernetesConfig, in.Cluster.Gate
+	advertises := ovn != nil && ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled
+	w := wanted{out: out}
+	w.add(true, "egressfirewalls", "egressips", "egressqoses", "adminpolicybasedexternalroutes", "egressservices")
+	w.add(gate(dialect.AdminNetworkPolicy), "adminnetworkpolicies", "baselineadminnetworkpolicies")
+	w.add(true, "ipamclaims").
+		without(!gate(dialect.PreconfiguredUDNAddresses), "status", "conditions", "ownerPod")
+	addresses := []string{"defaultGatewayIPs", "infrastructureSubnets", "reservedSubnets"}
+	w.add(gate(dialect.NetworkSegmentation), "userdefinednetworks").
+		without(!gate(dialect.PreconfiguredUDNAddresses), "spec.layer2", addresses...)
 	// The EVPN fields follow the gate alone: were they to go with route
 	// advertisements, turning those off would drop them from users' networks.
-	evpn := in.Cluster.Gate("EVPN")
-	clusterNetworks := "clusteruserdefinednetworks"
-	if evpn {
-		clusterNetworks += "-evpn"
-	}
-	wanted := []string{
-		"egressfirewalls", "egressips", "egressqoses", "adminpolicybasedexternalroutes", "egressservices",
-		"adminnetworkpolicies", "baselineadminnetworkpolicies", "ipamclaims", "userdefinednetworks", clusterNetworks,
-	}
-	if ovn := in.Spec.DefaultNetwork.OVNKubernetesConfig; ovn != nil && ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled {
-		wanted = append(wanted, "routeadvertisements")
-		if evpn {
-			wanted = append(wanted, "vteps")
-		}
-	}
-	if in.Cluster.Gate("NetworkConnect") {
-		wanted = append(wanted, "clusternetworkconnects")
-	}
-	return Add(out, wanted...)
+	w.add(gate(dialect.NetworkSegmentation), "clusteruserdefinednetworks").
+		without(!gate(dialect.PreconfiguredUDNAddresses), "spec.network.layer2", addresses...).
+		without(!gate(dialect.EVPN), "spec.network", "evpn", "transport")
+	w.add(advertises, "routeadvertisements")
+	w.add(advertises && gate(dialect.EVPN), "vteps")
+	w.add(gate(dialect.NetworkConnect), "clusternetworkconnects")
+	return w.err
+}
+
+// FRR adds the APIs of FRR-K8s.
+func FRR(in *render.Input, out *render.Builder) error {
+	has, w := dialect.Of(in.Release.Version).FRR, wanted{out: out}
+	w.add(true, "frrconfigurations").without(!has.LocalASN, "spec.bgp.routers.neighbors", "localASN")
+	w.add(true, "frrnodestates", "bgpsessionstates")
+	w.add(has.RuntimeSettings, "frrk8sconfigurations")
+	return w.err
 }
 
 // Multus adds NetworkAttachmentDefinition and the APIs of whereabouts.
@@ -55,14 +63,8 @@ func ConnectivityCheck() (*unstructured.Unstructured, error) {
 
 // Add adds the definitions of resources, by their plural names.
 func Add(out *render.Builder, names ...string) error {
-	for _, name := range names {
-		definition, err := load(name)
-		if err != nil {
-			return err
-		}
-		out.Add(definition)
-	}
-	return nil
+	w := wanted{out: out}
+	return w.add(true, names...).err
 }
 
 func load(name string) (*unstructured.Unstructured, error) {

@@ -35,13 +35,15 @@ func Render(in *render.Input, out *render.Builder) error {
 	if !Enabled(in.Cluster.Diagnostics, &in.Spec) {
 		return nil
 	}
-	out.Add(build.Namespace(namespace, "Checks of the cluster's connectivity"), build.DefaultDeny(namespace))
+	out.Add(build.Namespace(namespace, "Checks of the cluster's connectivity"))
+	out.Add(build.Policies(in, build.DefaultDeny(namespace))...)
 	out.Add(access()...)
-	out.Add(core.ServiceAccount(target, namespace))
-	out.Add(sourceDeployment(in), sourceService(), sourceMonitor())
+	out.Add(build.If(build.Dialect(in).OwnAccounts, core.ServiceAccount(target, namespace))...)
+	out.Add(sourceDeployment(in), sourceService(in), sourceMonitor(in))
 	out.Add(build.PrometheusAccess(namespace)...)
+	out.Add(targetDaemonSet(in), targetService())
 	// The source may dial anywhere, since a check may name any endpoint.
-	out.Add(targetDaemonSet(in), targetService(), build.OpenPorts(source, namespace, build.App(source), sourcePort), targetPolicy())
+	out.Add(build.Policies(in, build.OpenPorts(source, namespace, build.App(source), sourcePort), targetPolicy())...)
 	return nil
 }
 
@@ -71,7 +73,7 @@ func access() []any {
 func untracked() build.Labels { return build.Labels{marks.StatusLabel: ""} }
 
 // pod runs on any Linux node, unless nodes is set. Set and empty, it selects every node.
-func pod(app, account string, nodes build.Labels, container build.Container) *core.PodTemplateSpecApplyConfiguration {
+func pod(app string, nodes build.Labels, container build.Container) *core.PodTemplateSpecApplyConfiguration {
 	if nodes == nil {
 		nodes = build.Linux()
 	}
@@ -79,7 +81,6 @@ func pod(app, account string, nodes build.Labels, container build.Container) *co
 		WithLabels(build.Linux()).
 		WithAnnotations(build.PinSCC("restricted-v2")).
 		WithSpec(core.PodSpec().
-			WithServiceAccountName(account).
 			WithPriorityClassName("openshift-user-critical").
 			WithSecurityContext(build.NonRoot()).
 			WithNodeSelector(nodes).

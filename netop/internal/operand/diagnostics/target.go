@@ -22,7 +22,7 @@ func targetDaemonSet(in *render.Input) *apps.DaemonSetApplyConfiguration {
 	if placement.Tolerations == nil {
 		placement.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	}
-	template := pod(target, target, placement.NodeSelector,
+	template := pod(target, placement.NodeSelector,
 		build.NewContainer("network-check-target-container", in.Release.Images.CheckTarget).
 			WithCommand("cluster-network-check-target").
 			WithEnv(build.FieldEnv("K8S_NODE_NAME", "spec.nodeName")).
@@ -32,7 +32,9 @@ func targetDaemonSet(in *render.Input) *apps.DaemonSetApplyConfiguration {
 				WithHTTPGet(core.HTTPGetAction().WithPath("/").WithPort(intstr.FromInt32(targetPort))).
 				WithInitialDelaySeconds(30).
 				WithTimeoutSeconds(10)))
+	// The older field counts only in a new DaemonSet. So, as under upstream, one from before 4.22 keeps the default account.
 	template.Spec.
+		WithDeprecatedServiceAccount(build.OwnAccount(in, target)).
 		WithTerminationGracePeriodSeconds(10).
 		WithTolerations(build.Tolerations(placement.Tolerations)...).
 		WithAffinity(build.AwayFromDPUs())

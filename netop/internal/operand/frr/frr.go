@@ -4,11 +4,13 @@ package frr
 import (
 	_ "embed"
 	"slices"
+	"strings"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/internal/operand/crd"
 	"example.com/netop/render"
@@ -33,33 +35,53 @@ var (
 
 // Render adds FRR-K8s if the spec lists it among the routing providers.
 func Render(in *render.Input, out *render.Builder) error {
-	routing := in.Spec.AdditionalRoutingCapabilities
-	if routing == nil || !slices.Contains(routing.Providers, operv1.RoutingCapabilitiesProviderFRR) {
+	if !enabled(in) {
 		return nil
 	}
-	out.Add(build.Namespace(namespace, "The FRR routing daemons").WithLabels(build.PodSecurity("privileged")), build.DefaultDeny(namespace))
-	if err := crd.Add(out, "frrconfigurations", "frrnodestates", "bgpsessionstates"); err != nil {
+	out.Add(build.Namespace(namespace, "The FRR routing daemons").WithLabels(build.PodSecurity("privileged")))
+	out.Add(build.Policies(in, build.DefaultDeny(namespace))...)
+	if err := crd.FRR(in, out); err != nil {
 		return err
 	}
-	config := core.ConfigMap(startup, namespace).WithData(build.Labels{
-		"daemons": daemons, "frr.conf": initialConfig, "vtysh.conf": "service integrated-vtysh-config\n",
-	})
-	out.Add(access()...)
-	out.Add(config, daemonSet(in, config))
+	has := build.Dialect(in).FRR
+	config := startupConfig(in, has)
+	out.Add(access(has)...)
+	out.Add(config, daemonSet(in, has, config))
 	out.Add(monitoring()...)
-	out.Add(statusCleaner(in), webhookService(), webhook())
+	out.Add(webhookServer(in, has), webhookService(has), webhook())
 	return nil
+}
+
+func enabled(in *render.Input) bool {
+	routing := in.Spec.AdditionalRoutingCapabilities
+	return routing != nil && slices.Contains(routing.Providers, operv1.RoutingCapabilitiesProviderFRR)
+}
+
+func startupConfig(in *render.Input, has dialect.FRR) *core.ConfigMapApplyConfiguration {
+	files := build.Labels{"daemons": daemons, "frr.conf": initialConfig, "vtysh.conf": "service integrated-vtysh-config\n"}
+	// In a mesh that OVN-Kubernetes manages, the nodes are each other's peers.
+	if ovn := in.Spec.DefaultNetwork.OVNKubernetesConfig; ovn != nil && ovn.BGPManagedConfig.BGPTopology != "" {
+		files["daemons"] = strings.Replace(daemons, " -p 0 --", " -p 179 --", 1)
+	}
+	if !has.LogsToStdout {
+		files["frr.conf"] = strings.Replace(initialConfig, "log stdout", "log file "+logFile, 1)
+	}
+	return core.ConfigMap(startup, namespace).WithData(files)
 }
 
 func daemonLabels() build.Labels { return build.Labels{"app": name, "component": name} }
 
-func access() []any {
+func access(has dialect.FRR) []any {
 	const (
 		role       = "openshift-frr-k8s"
 		privileged = "system:openshift:scc:privileged"
 		webhooks   = "validatingwebhookconfigurations"
 	)
 	subject := build.Account(account, namespace)
+	var further []*rbac.PolicyRuleApplyConfiguration
+	if has.RuntimeSettings {
+		further = append(further, build.Allow(build.Read, group, "frrk8sconfigurations"))
+	}
 	return []any{
 		core.ServiceAccount(account, namespace),
 		rbac.Role(role, namespace).WithRules(build.Allow(build.Read+" update", "", "secrets"), build.Allow(build.Read, "", "pods")),
@@ -69,18 +91,18 @@ func access() []any {
 			build.Allow("update", "admissionregistration.k8s.io", webhooks).WithResourceNames("frr-k8s-validating-webhook-configuration"),
 			build.Allow(build.Read+" create delete patch update", group, "bgpsessionstates frrconfigurations frrnodestates"),
 			build.Allow("get patch update", group, "bgpsessionstates/status frrconfigurations/status frrnodestates/status"),
-			build.Allow("update", group, "frrconfigurations/finalizers")).WithRules(build.ReviewClients()...),
+			build.Allow("update", group, "frrconfigurations/finalizers")).WithRules(further...).WithRules(build.ReviewClients()...),
 		build.RoleBinding(role, namespace, role, subject),
 		build.ClusterRoleBinding(role, role, subject),
 		rbac.RoleBinding(privileged, namespace).WithRoleRef(build.RoleRef("ClusterRole", privileged)).WithSubjects(subject),
 	}
 }
 
-// metricsProxies expose the metrics of the controller and of FRR itself.
+// metricsProxies expose the metrics of the controller and of FRR itself. Programs with TLS of their own take over the ports.
 func metricsProxies() []build.RBACProxy {
 	return []build.RBACProxy{
-		{Name: "kube-rbac-proxy", PortName: "metricshttps", Port: 9140, Upstream: controllerPort},
-		{Name: "kube-rbac-proxy-frr", PortName: "frrmetricshttps", Port: 9141, Upstream: exporterPort},
+		{Name: "kube-rbac-proxy", PortName: controllerPortName, Port: publicControllerPort, Upstream: controllerPort},
+		{Name: "kube-rbac-proxy-frr", PortName: exporterPortName, Port: publicExporterPort, Upstream: exporterPort},
 	}
 }
 
@@ -104,9 +126,11 @@ func monitoring() []any {
 
 // logLevel is a whole flag that an administrator may set, for the argument $(LOG_LEVEL).
 // Unset, that text arrives as it is, and the programs ignore it if it comes last.
-func logLevel() build.EnvVar {
-	return core.EnvVar().WithName("LOG_LEVEL").WithValueFrom(core.EnvVarSource().WithConfigMapKeyRef(
-		core.ConfigMapKeySelector().WithName("env-overrides").WithKey("frrk8s-loglevel").WithOptional(true)))
+func logLevel() build.EnvVar { return override("LOG_LEVEL", "frrk8s-loglevel") }
+
+func override(variable, key string) build.EnvVar {
+	return core.EnvVar().WithName(variable).WithValueFrom(core.EnvVarSource().WithConfigMapKeyRef(
+		core.ConfigMapKeySelector().WithName("env-overrides").WithKey(key).WithOptional(true)))
 }
 
 func namespaceEnv() build.EnvVar { return build.FieldEnv("NAMESPACE", "metadata.namespace") }

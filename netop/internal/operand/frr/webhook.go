@@ -3,67 +3,103 @@ package frr
 import (
 	"fmt"
 
+	configv1 "github.com/openshift/api/config/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	admission "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/utils/ptr"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/operand/build"
+	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
 
 const (
-	cleaner            = "frr-k8s-statuscleaner"
 	webhookServiceName = "frr-k8s-webhook-service"
 	webhookSecret      = "frr-k8s-webhook-server-cert" //nolint:gosec // a name
 	webhookPort        = 9123
 )
 
-func cleanerLabels() build.Labels { return build.Labels{"component": cleaner} }
+func serverName(has dialect.FRR) string {
+	if has.StatusCleaner {
+		return "frr-k8s-statuscleaner"
+	}
+	return "frr-k8s-webhook-server"
+}
 
-// statusCleaner also serves the webhook.
-func statusCleaner(in *render.Input) *apps.DeploymentApplyConfiguration {
+func serverLabels(has dialect.FRR) build.Labels { return build.Labels{"component": serverName(has)} }
+
+// Workloads are those that [Render] wants to find in the input, if they exist.
+func Workloads(in *render.Input) []plugin.Workload {
+	if !enabled(in) || !singleNode(in) {
+		return nil
+	}
+	return []plugin.Workload{{Kind: "Deployment", Namespace: namespace, Name: serverName(build.Dialect(in).FRR)}}
+}
+
+func singleNode(in *render.Input) bool {
+	return in.Cluster.ControlPlaneTopology == configv1.SingleReplicaTopologyMode || in.Cluster.InfrastructureTopology == configv1.SingleReplicaTopologyMode
+}
+
+func webhookServer(in *render.Input, has dialect.FRR) *apps.DeploymentApplyConfiguration {
+	server, labels := serverName(has), serverLabels(has)
 	probe := healthProbe(core.HTTPGetAction().WithScheme(corev1.URISchemeHTTPS).WithPort(intstr.FromString("webhook")).WithPath("/healthz")).
 		WithInitialDelaySeconds(10)
-	container := build.NewContainer(cleaner, in.Release.Images.FRR).
-		WithCommand("/statuscleaner").
-		WithArgs(
-			"--disable-cert-rotation=true",
-			"--namespace=$(NAMESPACE)",
-			fmt.Sprintf("--webhook-port=%d", webhookPort),
-			"--frrk8s-selector=component="+name,
-			"$(LOG_LEVEL)").
-		WithEnv(namespaceEnv(), logLevel()).
+	container := build.NewContainer(server, in.Release.Images.FRR).
+		WithArgs("--disable-cert-rotation=true", "--namespace=$(NAMESPACE)", fmt.Sprintf("--webhook-port=%d", webhookPort)).
+		WithEnv(namespaceEnv()).
 		WithPorts(build.Port("webhook", webhookPort)).
 		WithResources(build.Requests("10m", "50Mi")).
 		WithLivenessProbe(probe).
 		WithReadinessProbe(probe).
 		WithVolumeMounts(build.Mount("cert", "/tmp/k8s-webhook-server/serving-certs").WithReadOnly(true))
+	description := "Validates FRRConfiguration objects"
+	if has.StatusCleaner {
+		description += ", and removes the state of nodes that no longer run FRR"
+		container.WithCommand("/statuscleaner").
+			WithArgs("--frrk8s-selector=component=" + name).WithArgs(build.TLSOf(in).Flags()...).WithArgs("$(LOG_LEVEL)").
+			WithEnv(logLevel())
+	} else {
+		container.WithCommand("/frr-k8s").WithArgs("--log-level=info", "--webhook-mode=onlywebhook")
+	}
 
-	return build.Deployment(cleaner, namespace, "Validates FRRConfiguration objects, and removes the state of nodes that no longer run FRR",
-		cleanerLabels(), build.PodTemplate(cleanerLabels()).
-			WithAnnotations(build.PinSCC("privileged")).
-			WithSpec(core.PodSpec().
-				WithServiceAccountName(account).
-				WithPriorityClassName("system-cluster-critical").
-				WithHostNetwork(true).
-				WithTerminationGracePeriodSeconds(10).
-				WithTolerations(
-					build.Tolerate(build.MasterRole).WithEffect(corev1.TaintEffectNoSchedule),
-					build.Tolerate("node-role.kubernetes.io/control-plane").WithEffect(corev1.TaintEffectNoSchedule)).
-				WithVolumes(build.SecretVolume("cert", webhookSecret)).
-				WithContainers(container))).
-		WithLabels(build.App(name)).
-		WithLabels(cleanerLabels())
+	d := build.Deployment(server, namespace, description, labels, build.PodTemplate(labels).
+		WithAnnotations(build.PinSCC("privileged")).
+		WithSpec(core.PodSpec().
+			WithServiceAccountName(account).
+			WithPriorityClassName("system-cluster-critical").
+			WithHostNetwork(true).
+			WithTerminationGracePeriodSeconds(10).
+			WithTolerations(
+				build.Tolerate(build.MasterRole).WithEffect(corev1.TaintEffectNoSchedule),
+				build.Tolerate("node-role.kubernetes.io/control-plane").WithEffect(corev1.TaintEffectNoSchedule)).
+			WithVolumes(build.SecretVolume("cert", webhookSecret)).
+			WithContainers(container)))
+	if singleNode(in) { // a surge pod would wait for the port for ever
+		d.Spec.WithStrategy(recreate(in.Live.Deployments[server]))
+	}
+	return d.WithLabels(build.App(name)).WithLabels(labels)
 }
 
-func webhookService() *core.ServiceApplyConfiguration {
+// recreate takes two steps from the API's default strategy. The API refuses Recreate beside the
+// settings of a rolling update, and an apply removes only those that an earlier one has set.
+func recreate(live *appsv1.Deployment) *apps.DeploymentStrategyApplyConfiguration {
+	if live != nil && live.Spec.Strategy.RollingUpdate != nil && ptr.Deref(live.Spec.Strategy.RollingUpdate.MaxSurge, intstr.FromInt32(0)) != intstr.FromInt32(0) {
+		return build.NoSurge()
+	}
+	return apps.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType)
+}
+
+func webhookService(has dialect.FRR) *core.ServiceApplyConfiguration {
 	return core.Service(webhookServiceName, namespace).
 		WithAnnotations(build.ServingCert(webhookSecret)).
 		WithSpec(core.ServiceSpec().
-			WithSelector(cleanerLabels()).
+			WithSelector(serverLabels(has)).
 			WithPorts(core.ServicePort().WithProtocol(corev1.ProtocolTCP).WithPort(443).WithTargetPort(intstr.FromString("webhook"))))
 }
 

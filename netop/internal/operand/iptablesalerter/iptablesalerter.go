@@ -5,11 +5,9 @@ import (
 	_ "embed"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
-	networking "k8s.io/client-go/applyconfigurations/networking/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
 	"example.com/netop/internal/names"
@@ -41,11 +39,8 @@ func Render(in *render.Input, out *render.Builder) error {
 		build.ClusterRoleBinding(role, role, build.Account(name, namespace)),
 		configMap,
 		daemonSet(in, configMap),
-		networking.NetworkPolicy(name, namespace).WithSpec(networking.NetworkPolicySpec().
-			WithPodSelector(build.Selector(build.App(name))).
-			WithPolicyTypes(networkingv1.PolicyTypeEgress).
-			WithEgress(networking.NetworkPolicyEgressRule())),
 	)
+	out.Add(build.Policies(in, build.OpenEgress(name, namespace, build.App(name)))...)
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/operand/build"
 )
 
@@ -39,6 +40,7 @@ type configuration struct {
 	DetectLocalMode    string          `json:"detectLocalMode,omitzero"`
 	DetectLocal        detectLocal     `json:"detectLocal,omitzero"`
 	IPTables           iptables        `json:"iptables,omitzero"`
+	NFTables           nftables        `json:"nftables,omitzero"`
 	IPVS               ipvs            `json:"ipvs,omitzero"`
 	Conntrack          conntrack       `json:"conntrack,omitzero"`
 }
@@ -54,6 +56,13 @@ type iptables struct {
 	LocalhostNodePorts *bool           `json:"localhostNodePorts,omitzero"`
 	SyncPeriod         metav1.Duration `json:"syncPeriod,omitzero"`
 	MinSyncPeriod      metav1.Duration `json:"minSyncPeriod,omitzero"`
+}
+
+type nftables struct {
+	MasqueradeBit *int32          `json:"masqueradeBit,omitzero"`
+	MasqueradeAll bool            `json:"masqueradeAll,omitzero"`
+	SyncPeriod    metav1.Duration `json:"syncPeriod,omitzero"`
+	MinSyncPeriod metav1.Duration `json:"minSyncPeriod,omitzero"`
 }
 
 type ipvs struct {
@@ -72,6 +81,7 @@ type conntrack struct {
 	Min                   *int32          `json:"min,omitzero"`
 	TCPEstablishedTimeout metav1.Duration `json:"tcpEstablishedTimeout,omitzero"`
 	TCPCloseWaitTimeout   metav1.Duration `json:"tcpCloseWaitTimeout,omitzero"`
+	TCPBeLiberal          bool            `json:"tcpBeLiberal,omitzero"`
 }
 
 type settings struct {
@@ -84,17 +94,36 @@ type settings struct {
 // built in. The spec's arguments take the place of defaults, but not of fixed ones.
 func EmbeddedConfig(spec *operv1.NetworkSpec, defaults, fixed map[string]string, metricsPort int32) (string, error) {
 	a := argumentsOf(spec, defaults)
+	a.keepTo(dialect.Of(dialect.Usual))
 	maps.Copy(a.unread, fixed)
 	s, err := a.settings(metricsPort)
 	return s.file, err
 }
 
-func settingsOf(spec *operv1.NetworkSpec) (settings, error) {
-	return argumentsOf(spec, nil).settings(ownMetricsPort)
+func settingsOf(spec *operv1.NetworkSpec, release dialect.Dialect) (settings, error) {
+	a := argumentsOf(spec, nil)
+	a.keepTo(release)
+	return a.settings(ownMetricsPort)
+}
+
+// keepTo refuses the arguments that came with a later release.
+func (a *arguments) keepTo(release dialect.Dialect) {
+	lack := release.Lacks(func(d dialect.Dialect) bool { return d.KubeProxyNFTables })
+	for _, name := range []string{
+		"conntrack-tcp-be-liberal", "nftables-masquerade-all", "nftables-masquerade-bit", "nftables-min-sync-period", "nftables-sync-period", "nodeport-addresses",
+	} {
+		if lack != nil && a.text(name) != "" {
+			a.refuse(name, lack)
+		}
+	}
 }
 
 func (a *arguments) settings(loopbackMetricsPort int32) (settings, error) {
 	s := settings{healthPort: ptr.Deref(a.number("healthz-port"), 10255), metricsPort: ptr.Deref(a.number("metrics-port"), 9102)}
+	nodePortAddresses := a.list("node-port-addresses")
+	if asKubeProxySpellsIt := a.list("nodeport-addresses"); asKubeProxySpellsIt != nil {
+		nodePortAddresses = asKubeProxySpellsIt
+	}
 	s.file = build.JSON(configuration{
 		APIVersion:         "kubeproxy.config.k8s.io/v1alpha1",
 		Kind:               "KubeProxyConfiguration",
@@ -103,7 +132,7 @@ func (a *arguments) settings(loopbackMetricsPort int32) (settings, error) {
 		HealthzBindAddress: a.listener("healthz-bind-address", s.healthPort),
 		MetricsBindAddress: a.listener("metrics-bind-address", loopbackMetricsPort),
 		ClusterCIDR:        a.text("cluster-cidr"),
-		NodePortAddresses:  a.list("node-port-addresses"),
+		NodePortAddresses:  nodePortAddresses,
 		PortRange:          a.text("proxy-port-range"),
 		ConfigSyncPeriod:   a.duration("config-sync-period"),
 		EnableProfiling:    a.on("enable-profiling"),
@@ -116,6 +145,12 @@ func (a *arguments) settings(loopbackMetricsPort int32) (settings, error) {
 			LocalhostNodePorts: parsed(a, "iptables-localhost-nodeports", strconv.ParseBool),
 			SyncPeriod:         a.duration("iptables-sync-period"),
 			MinSyncPeriod:      a.duration("iptables-min-sync-period"),
+		},
+		NFTables: nftables{
+			MasqueradeBit: a.number("nftables-masquerade-bit"),
+			MasqueradeAll: a.on("nftables-masquerade-all"),
+			SyncPeriod:    a.duration("nftables-sync-period"),
+			MinSyncPeriod: a.duration("nftables-min-sync-period"),
 		},
 		IPVS: ipvs{
 			SyncPeriod:    a.duration("ipvs-sync-period"),
@@ -132,6 +167,7 @@ func (a *arguments) settings(loopbackMetricsPort int32) (settings, error) {
 			Min:                   a.number("conntrack-min"),
 			TCPEstablishedTimeout: a.duration("conntrack-tcp-timeout-established"),
 			TCPCloseWaitTimeout:   a.duration("conntrack-tcp-timeout-close-wait"),
+			TCPBeLiberal:          a.on("conntrack-tcp-be-liberal"),
 		},
 	})
 	for _, name := range slices.Sorted(maps.Keys(a.unread)) {

@@ -27,15 +27,16 @@ func Render(in *render.Input, out *render.Builder) error {
 	if !ptr.Deref(in.Spec.DeployKubeProxy, false) {
 		return nil
 	}
-	settings, err := settingsOf(&in.Spec)
+	settings, err := settingsOf(&in.Spec, build.Dialect(in))
 	if err != nil {
 		return err
 	}
 	config := core.ConfigMap("proxy-config", name).WithData(build.Labels{configFile: settings.file})
 	out.Add(
 		build.Namespace(name, "The proxy that implements Services").
-			WithLabels(build.Labels{"name": name}).WithLabels(build.RunLevelZero()).WithLabels(build.PodSecurity("privileged")),
-		build.DefaultDeny(name),
+			WithLabels(build.Labels{"name": name}).WithLabels(build.RunLevelZero()).WithLabels(build.PodSecurity("privileged")))
+	out.Add(build.Policies(in, build.DefaultDeny(name))...)
+	out.Add(
 		rbac.ClusterRole(name).
 			WithRules(
 				build.Allow(build.Read, "", "namespaces endpoints services pods nodes"),
@@ -77,7 +78,7 @@ func daemon(in *render.Input, settings settings, config *core.ConfigMapApplyConf
 					build.Mount("config", "/config").WithReadOnly(true)),
 			build.RBACProxy{
 				Image: in.Release.Images.KubeRBACProxy, Port: settings.metricsPort, Upstream: ownMetricsPort,
-				CertVolume: certSecret, CertDir: "/etc/pki/tls/metrics-certs", AwaitCert: true,
+				CertVolume: certSecret, CertDir: "/etc/pki/tls/metrics-certs", AwaitCert: true, TLS: build.TLSOf(in),
 			}.Container()).
 		WithVolumes(build.HostPath("host-slash", "/"), build.ConfigMapVolume("config", *config.Name), build.PendingCertificate(certSecret))
 	if dpu := in.Cluster.Offload.DPU; dpu.InUse && in.Spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {

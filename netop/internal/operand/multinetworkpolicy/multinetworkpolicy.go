@@ -7,6 +7,7 @@ import (
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 	"k8s.io/utils/ptr"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/internal/operand/crd"
@@ -29,7 +30,7 @@ func Render(in *render.Input, out *render.Builder) error {
 		return err
 	}
 	const role = "openshift-" + name
-	rules := discoveryRules()
+	rules := discoveryRules(build.Dialect(in))
 	out.Add(
 		rbac.ClusterRole(role).WithRules(
 			build.Allow(build.Read, "apiextensions.k8s.io", "customresourcedefinitions customresourcedefinitions/status"),
@@ -42,11 +43,18 @@ func Render(in *render.Input, out *render.Builder) error {
 	return nil
 }
 
-// discoveryRules, for nftables, keep IPv6 neighbour and router discovery working, which no policy can express.
-func discoveryRules() *core.ConfigMapApplyConfiguration {
+// discoveryRules keep IPv6 neighbour and router discovery working, which no policy can express.
+func discoveryRules(release dialect.Dialect) *core.ConfigMapApplyConfiguration {
 	var rules string
-	for _, message := range []string{"neighbor-solicit", "neighbor-advert", "router-advert", "router-solicit"} {
-		rules += "icmpv6 type nd-" + message + " accept\n"
+	for _, message := range []struct{ nftables, iptables string }{
+		{"neighbor-solicit", "neighbor-solicitation"}, {"neighbor-advert", "neighbor-advertisement"},
+		{"router-advert", "router-advertisement"}, {"router-solicit", "router-solicitation"},
+	} {
+		if release.MultiNetworkPolicyNFTables {
+			rules += "icmpv6 type nd-" + message.nftables + " accept\n"
+		} else {
+			rules += "-p icmpv6 --icmpv6-type " + message.iptables + " -j ACCEPT\n"
+		}
 	}
 	return core.ConfigMap("multi-networkpolicy-custom-rules", namespace).WithData(build.Labels{rulesFile: rules})
 }
@@ -71,6 +79,9 @@ func daemon(in *render.Input, rules *core.ConfigMapApplyConfiguration) *apps.Dae
 				build.Mount(stateVolume, stateDir),
 				build.Mount(*rules.Name, rulesDir).WithReadOnly(true))).
 		WithVolumes(build.HostPath("host", "/"), build.HostPath(stateVolume, stateDir), build.ConfigMapVolume(*rules.Name, *rules.Name)))
+	if !build.Dialect(in).MultiNetworkPolicyNFTables {
+		ds.Spec.Template.Spec.Containers[0].WithCommand("/usr/bin/multi-networkpolicy-iptables").WithArgs("--pod-iptables=" + stateDir + "/iptables")
+	}
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(rules))
 	return ds.WithLabels(build.App(name))
 }

@@ -50,7 +50,7 @@ type nodeCertificate struct {
 
 func daemonConfig(in *render.Input) *core.ConfigMapApplyConfiguration {
 	settings := daemonSettings{
-		CNIVersion:             "0.3.1",
+		CNIVersion:             build.Dialect(in).MultusCNIVersion,
 		ChrootDir:              rootMount,
 		LogToStderr:            true,
 		LogLevel:               "verbose",

@@ -1,6 +1,8 @@
 package multus
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
@@ -28,7 +30,7 @@ func metrics(in *render.Input) []any {
 	monitor := build.ServiceMonitor("monitor-network", namespace, serviceLabels, endpoint).WithLabels(build.Labels{"name": "monitor-network"})
 	monitor.Spec.JobLabel = ""
 
-	return append([]any{
+	return slices.Concat([]any{
 		core.ServiceAccount(metricsAccount, namespace),
 		rbac.ClusterRole(role).
 			WithRules(build.Allow(build.Read, "", "pods"), build.Allow(build.Read, attachmentGroup, attachments)).
@@ -40,8 +42,7 @@ func metrics(in *render.Input) []any {
 			WithAnnotations(build.Labels{"prometheus.io/scrape": "true"}).
 			WithAnnotations(build.AlphaServingCert(metricsCert)),
 		monitor,
-		build.OpenPorts("network-metrics", namespace, build.App(metricsName), metricsPort),
-	}, build.PrometheusAccess(namespace)...)
+	}, build.Policies(in, build.OpenPorts("network-metrics", namespace, build.App(metricsName), metricsPort)), build.PrometheusAccess(namespace))
 }
 
 func metricsDaemon(in *render.Input) *apps.DaemonSetApplyConfiguration {
@@ -60,7 +61,7 @@ func metricsDaemon(in *render.Input) *apps.DaemonSetApplyConfiguration {
 				WithEnv(build.FieldEnv("NODE_NAME", "spec.nodeName")).
 				WithResources(build.Requests("10m", "100Mi")),
 			build.RBACProxy{
-				Image: in.Release.Images.KubeRBACProxy, Port: metricsPort, Upstream: 9091, CertVolume: "metrics-certs", CertDir: "/etc/metrics",
+				Image: in.Release.Images.KubeRBACProxy, Port: metricsPort, Upstream: 9091, CertVolume: "metrics-certs", CertDir: "/etc/metrics", TLS: build.TLSOf(in),
 			}.Container()).
 		WithVolumes(build.SecretVolume("metrics-certs", metricsCert))).
 		WithAnnotations(build.NonCritical())

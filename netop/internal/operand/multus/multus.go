@@ -30,8 +30,8 @@ func Render(in *render.Input, out *render.Builder) error {
 	}
 	out.Add(
 		build.Namespace(namespace, "Multus, and the CNI plugins of additional networks").
-			WithLabels(build.Labels{"name": namespace}).WithLabels(build.RunLevelZero()).WithLabels(build.PodSecurity("privileged")),
-		build.DefaultDeny(namespace))
+			WithLabels(build.Labels{"name": namespace}).WithLabels(build.RunLevelZero()).WithLabels(build.PodSecurity("privileged")))
+	out.Add(build.Policies(in, build.DefaultDeny(namespace))...)
 	out.Add(daemonAccess(in)...)
 	out.Add(toolsAccess()...)
 

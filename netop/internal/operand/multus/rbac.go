@@ -24,7 +24,7 @@ func daemonAccount(in *render.Input) string {
 	if in.Overrides.DisableNodeIdentity {
 		return Account
 	}
-	return identityAccount
+	return build.OwnAccount(in, identityAccount)
 }
 
 // observer is a role that sees pods and the networks that they ask for.
@@ -50,9 +50,8 @@ func daemonAccess(in *render.Input) []any {
 	if in.Overrides.DisableNodeIdentity {
 		return append(objects, build.ClusterRoleBinding("multus-non-identity-enabled", role, account))
 	}
-	return append(objects,
-		core.ServiceAccount(identityAccount, namespace),
-		build.ClusterRoleBinding("multus-group", role, build.Group("system:multus")))
+	objects = append(objects, build.If(build.Dialect(in).OwnAccounts, core.ServiceAccount(identityAccount, namespace))...)
+	return append(objects, build.ClusterRoleBinding("multus-group", role, build.Group("system:multus")))
 }
 
 func toolsAccess() []any {

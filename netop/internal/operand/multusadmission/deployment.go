@@ -65,7 +65,7 @@ func standalonePod(in *render.Input) *core.PodSpecApplyConfiguration {
 		WithContainers(
 			server(in, "127.0.0.1").WithCommand(serverPath),
 			build.RBACProxy{
-				Image: in.Release.Images.KubeRBACProxy, Port: metricsPort, Upstream: ownMetricsPort, CertVolume: certVolume, CertDir: certDir,
+				Image: in.Release.Images.KubeRBACProxy, Port: metricsPort, Upstream: ownMetricsPort, CertVolume: certVolume, CertDir: certDir, TLS: build.TLSOf(in),
 				Ciphers: "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305",
 			}.Container()).
 		WithVolumes(build.SecretVolume(certVolume, certSecret))
@@ -97,6 +97,7 @@ func server(in *render.Input, metricsHost string) build.Container {
 			fmt.Sprintf("-metrics-listen-address=%s:%d", metricsHost, ownMetricsPort),
 			"-alsologtostderr=true",
 			build.Literal("-ignore-namespaces="+ignoredNamespaces(in))).
+		WithArgs(build.TLSOf(in).Flags()...).
 		WithPorts(build.Port("metrics-port", ownMetricsPort)).
 		WithResources(build.Requests("10m", "50Mi")).
 		WithVolumeMounts(build.Mount(certVolume, certDir).WithReadOnly(true))

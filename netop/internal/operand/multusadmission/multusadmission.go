@@ -46,11 +46,9 @@ func Render(in *render.Input, out *render.Builder) error {
 			WithRules(build.Allow(build.Read, "", "pods"), build.Allow(build.Read, attachmentGroup, attachments)).
 			WithRules(build.ReviewClients()...),
 		build.ClusterRoleBinding(role, role, build.Account(account, names.MultusNamespace)),
-		webhook(in),
-		build.OpenPorts(name, names.MultusNamespace, build.App(name), webhookPort, metricsPort),
-		deployment(in),
-		monitor(in),
-		rules(in))
+		webhook(in))
+	out.Add(build.Policies(in, build.OpenPorts(name, names.MultusNamespace, build.App(name), webhookPort, metricsPort))...)
+	out.Add(deployment(in), monitor(in), rules(in))
 	return nil
 }
 

@@ -34,6 +34,7 @@ func deployment(in *render.Input) *apps.DeploymentApplyConfiguration {
 		command: build.AfterToken(build.Script(name, script)...),
 		apiFlag: "--kubeconfig=" + build.GuestKubeconfig,
 		mounts:  build.GuestMounts(),
+		tls:     build.TLSOf(in),
 	}
 	pod := core.PodSpec().
 		WithInitContainers(build.KubeconfigSetup(in, namespace)).

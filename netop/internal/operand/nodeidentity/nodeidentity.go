@@ -41,8 +41,9 @@ func Render(in *render.Input, out *render.Builder) error {
 				"include.release.openshift.io/self-managed-high-availability": "true",
 				"include.release.openshift.io/ibm-cloud-managed":              "true",
 				"include.release.openshift.io/single-node-developer":          "true",
-			}),
-		build.DefaultDeny(namespace),
+			}))
+	out.Add(build.Policies(in, build.DefaultDeny(namespace))...)
+	out.Add(
 		core.ServiceAccount(name, namespace),
 		rbac.ClusterRole(name).WithRules(
 			build.Allow(build.Read, "", "nodes pods"),

@@ -64,6 +64,7 @@ type launcher struct {
 	command []string
 	apiFlag string
 	mounts  []build.VolumeMount
+	tls     build.TLS
 }
 
 func (l launcher) container(role, logLevel string) build.Container {
@@ -89,6 +90,7 @@ func (l launcher) webhook(host string) build.Container {
 			// The cluster manager annotates the pods of layer 2 and 3 networks.
 			"--extra-allowed-user=system:serviceaccount:"+names.OVNNamespace+":ovn-kubernetes-control-plane",
 			"--pod-admission-conditions="+configDir+"/"+podRules).
+		WithArgs(l.tls.Flags()...).
 		WithVolumeMounts(build.Mount(certVolume, certDir))
 }
 

@@ -45,6 +45,7 @@ func daemonSet(in *render.Input, loopback string) *apps.DaemonSetApplyConfigurat
 		image:   in.Release.Images.OVN,
 		command: build.Script(name, script),
 		apiFlag: "--k8s-apiserver=" + in.Cluster.APIServer.URL(),
+		tls:     build.TLSOf(in),
 	}
 	ds := build.DaemonSet(name, namespace, "Approves the network daemons' certificates, and checks what they write", build.App(name),
 		template(hostNetworkSCC, build.SecretVolume(certVolume, name+"-cert"), core.PodSpec().

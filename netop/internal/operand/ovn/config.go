@@ -9,8 +9,8 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
-	"k8s.io/utils/ptr"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 )
@@ -81,7 +81,7 @@ func (n *network) config(management bool) configFile {
 	var f configFile
 	n.defaultSection(&f, management)
 	n.kubernetesSection(&f, management)
-	n.featureSection(&f)
+	n.featureSection(&f, management)
 
 	set := f.section("gateway")
 	set(both, "mode", n.gatewayMode())
@@ -158,34 +158,9 @@ func (n *network) kubernetesSection(f *configFile, management bool) {
 	set(both, "dns-service-name", "dns-default")
 }
 
-func (n *network) featureSection(f *configFile) {
-	set := f.section("ovnkubernetesfeature")
-	enable := func(feature string, on bool) {
-		if on {
-			set(both, "enable-"+feature, true)
-		}
-	}
-	for _, feature := range []string{
-		"egress-ip", "egress-firewall", "egress-qos", "egress-service", "multi-network", "network-segmentation",
-		"preconfigured-udn-addresses", "admin-network-policy", "multi-external-gateway",
-	} {
-		enable(feature, true)
-	}
-	enable("multi-networkpolicy", ptr.Deref(n.Spec.UseMultiNetworkPolicy, false))
-	enable("dns-name-resolver", n.Cluster.Gate(gateDNSNameResolver))
-	enable("network-connect", n.Cluster.Gate(gateNetworkConnect))
-
-	set(both, "egressip-node-healthcheck-port", ptr.Deref(n.Release.Tuning.EgressIPHealthCheckPort, 9107))
-	if timeout := n.ovn.EgressIPConfig.ReachabilityTotalTimeoutSeconds; timeout != nil {
-		readers := controlPlane
-		if *timeout == 1 { // the default, spelled out
-			readers = nobody
-		}
-		set(readers, "egressip-reachability-total-timeout", *timeout)
-	}
+func (n *network) noOverlayAllowed() bool {
+	return n.Hosted == nil && n.Cluster.Gate(dialect.NoOverlayMode)
 }
-
-func (n *network) noOverlayAllowed() bool { return n.Hosted == nil && n.Cluster.Gate(gateNoOverlay) }
 
 func (n *network) noOverlaySections(f *configFile) {
 	if !n.noOverlayAllowed() {

@@ -45,12 +45,26 @@ func hostView(volume, path string) build.VolumeMount {
 }
 
 // hostRoot serves the image's iptables, which runs the host's.
-func hostRoot() build.VolumeMount { return hostView("host-slash", "/host") }
+func (n *network) hostRoot() []build.VolumeMount {
+	if n.has.NFTables {
+		return nil
+	}
+	return []build.VolumeMount{hostView("host-slash", "/host")}
+}
+
+// firewall names the library of scripts that suits the image.
+func (n *network) firewall() string {
+	if n.has.NFTables {
+		return "nftables"
+	}
+	return "iptables"
+}
 
 func (n *network) ovnController() build.Container {
 	audit := n.ovn.PolicyAuditConfig
 	return n.ovnDaemon("ovn-controller", "ovn-controller", "300Mi").
 		WithArgs(build.Literals("--syslog-method="+audit.Destination, "-vFACILITY:"+audit.SyslogFacility)...).
+		WithResources(build.Requests(n.has.ControllerCPU, "300Mi")).
 		WithEnv(nodeNameEnv()).
 		WithSecurityContext(build.Privileged()).
 		WithVolumeMounts(switchMounts()...).
@@ -97,8 +111,8 @@ func (n *network) database(db string, inactivityProbe uint32, options ...string)
 }
 
 func (n *network) ovnkubeController(mode nodeMode) build.Container {
-	c := ovnkubeContainer("ovnkube-controller", n.Release.Images.OVN, n.nodeFlags()).
-		WithCommand(script("ovnkube-node", "common", "ovnkube")...).
+	c := ovnkubeContainer("ovnkube-controller", n.Release.Images.OVN, n.nodeFlags(mode)).
+		WithCommand(script("ovnkube-node", "common", "ovnkube", n.firewall())...).
 		WithEnv(n.nodeEnv(mode)...).
 		WithPorts(build.Port("ovnmetrics-port", ovnMetricsPort)).
 		WithSecurityContext(build.Privileged()).
@@ -109,11 +123,10 @@ func (n *network) ovnkubeController(mode nodeMode) build.Container {
 			WithInitialDelaySeconds(5).
 			WithPeriodSeconds(30)).
 		WithVolumeMounts(switchMounts()...).
+		WithVolumeMounts(runMount()).
+		WithVolumeMounts(n.hostRoot()...).
 		WithVolumeMounts(
-			runMount(),
-			hostRoot(),
 			hostView("host-run-netns", "/run/netns"),
-			hostView("run-systemd", "/run/systemd/private").WithSubPath("private"),
 			build.Mount("systemd-units", "/etc/systemd/system").WithReadOnly(true),
 			build.Mount("host-run-ovn-kubernetes", "/run/ovn-kubernetes/"),
 			build.Mount("host-cni-bin", "/cni-bin-dir"),
@@ -121,13 +134,19 @@ func (n *network) ovnkubeController(mode nodeMode) build.Container {
 			build.Mount("host-var-lib-cni-networks-ovn-kubernetes", allocationsDir),
 			build.Mount("etc-openvswitch", "/etc/ovn/"),
 			build.Mount("etc-openvswitch", "/var/log/ovnkube/"))
+	if n.segmented() { // to find the kubelet's cgroup, whose probes may enter any network
+		c.WithVolumeMounts(hostView("run-systemd", "/run/systemd/private").WithSubPath("private"))
+	}
 	if n.nodeIdentity() {
 		c.WithVolumeMounts(hostView("host-kubelet", kubeletDir))
 	}
 	if port := n.Cluster.Offload.ManagementPortResource; port != "" && mode != fullMode {
-		name, one := corev1.ResourceName(port), resource.MustParse("1")
-		(*c.Resources.Requests)[name] = one
-		c.Resources.WithLimits(corev1.ResourceList{name: one})
+		name, count := corev1.ResourceName(port), resource.NewQuantity(1, resource.DecimalSI)
+		if n.has.DPULease {
+			count.Set(int64(max(n.Cluster.Offload.ManagementPorts, 1)))
+		}
+		(*c.Resources.Requests)[name] = *count
+		c.Resources.WithLimits(corev1.ResourceList{name: *count})
 		c.WithEnv(build.Env("OVNKUBE_NODE_MGMT_PORT_DP_RESOURCE_NAME", port))
 	}
 	return c
@@ -151,9 +170,10 @@ func (n *network) nodeEnv(mode nodeMode) []build.EnvVar {
 
 func (n *network) dropICMP() build.Container {
 	return n.withNodeIdentity(build.NewContainer("drop-icmp", n.Release.Images.OVN).
-		WithCommand(script("drop-icmp", "common", "identity")...).
+		WithCommand(script("drop-icmp", "common", "identity", n.firewall())...).
 		WithEnv(nodeNameEnv()).
 		WithSecurityContext(build.Privileged()).
 		WithResources(build.Requests("5m", "20Mi")).
-		WithVolumeMounts(hostRoot(), runMount()), "etc-openvswitch")
+		WithVolumeMounts(n.hostRoot()...).
+		WithVolumeMounts(runMount()), "etc-openvswitch")
 }

@@ -53,7 +53,7 @@ func (n *network) controlPlaneDeployment(pod podSpec, mainContainer string) *app
 }
 
 func (n *network) managerFlags(metricsAddress string) flags {
-	return append(n.sharedFlags(metricsAddress), "--enable-persistent-ips")
+	return append(n.sharedFlags(metricsAddress, n.featureFlags(n.Hosted != nil)), "--enable-persistent-ips")
 }
 
 func managerCommand() []string { return script("cluster-manager", "common", "ovnkube") }
@@ -86,6 +86,7 @@ func (n *network) hostedControlPlanePod() podSpec {
 		"--k8s-token-file="+build.GuestTokenFile,
 		"--node-server-privkey="+metricsDir+"/tls.key",
 		"--node-server-cert="+metricsDir+"/tls.crt")
+	args = append(args, build.TLSOf(n.Input).Flags()...)
 	manager := ovnkubeContainer(names.OVNControlPlane, images.OVNControlPlane, args).
 		WithCommand(build.AfterToken(managerCommand()...)...).
 		WithEnv(build.Env("ALL_PROXY", "socks5://127.0.0.1:8090"), build.Env("NO_PROXY", n.directHosts())).

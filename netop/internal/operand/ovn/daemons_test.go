@@ -156,7 +156,7 @@ func TestNodeKubeconfig(t *testing.T) {
 }
 
 func TestAzureNodesIgnoreEachOthersICMP(t *testing.T) {
-	const handler, jump = "/var/run/ovn/add_iptables.sh", " INPUT -p icmp --icmp-type fragmentation-needed -j CHECK_ICMP_SOURCE"
+	const handler, jump = "/var/run/ovn/drop-icmp-from.sh", " INPUT -p icmp --icmp-type fragmentation-needed -j CHECK_ICMP_SOURCE"
 	g, c := NewWithT(t), container(t, "hosted-azure", node, "drop-icmp")
 	c.Programs("ip", "oc")
 	c.Program("iptables", "[[ $1 != -[XNDC] ]]")

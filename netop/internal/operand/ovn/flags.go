@@ -9,7 +9,9 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/operand/build"
+	"example.com/netop/render"
 )
 
 // flags is a command line, as a container's arguments.
@@ -54,29 +56,32 @@ func join[T any](items []T, text func(T) string) string {
 }
 
 // sharedFlags are those that the nodes and the control plane must agree on.
-func (n *network) sharedFlags(metricsAddress string) flags {
-	f := flags{
+func (n *network) sharedFlags(metricsAddress string, features flags) flags {
+	f := append(flags{
 		"--config-file=" + configDir + configKey,
 		"--metrics-bind-address=" + metricsAddress,
 		"--metrics-enable-pprof",
 		"--metrics-enable-config-duration",
-		"--enable-multicast",
-	}
+	}, features...)
 	f.enable("enable-route-advertisements", n.advertisesRoutes())
 	f.enable("enable-evpn", n.evpn())
 
 	v4, v6 := ptr.Deref(n.ovn.IPv4, operv1.IPv4OVNKubernetesConfig{}), ptr.Deref(n.ovn.IPv6, operv1.IPv6OVNKubernetesConfig{})
 	f.set("gateway-v4-join-subnet", unless("100.64.0.0/16", cmp.Or(v4.InternalJoinSubnet, n.ovn.V4InternalSubnet)))
 	f.set("gateway-v6-join-subnet", unless("fd98::/64", cmp.Or(v6.InternalJoinSubnet, n.ovn.V6InternalSubnet)))
-	f.set("cluster-manager-v4-transit-subnet", unless("100.88.0.0/16", v4.InternalTransitSwitchSubnet))
-	f.set("cluster-manager-v6-transit-subnet", unless("fd97::/64", v6.InternalTransitSwitchSubnet))
+	f.set("cluster-manager-v4-"+n.has.TransitSubnetFlag, unless("100.88.0.0/16", v4.InternalTransitSwitchSubnet))
+	f.set("cluster-manager-v6-"+n.has.TransitSubnetFlag, unless("fd97::/64", v6.InternalTransitSwitchSubnet))
 	f.set("gateway-v4-masquerade-subnet", cmp.Or(n.gateway.IPv4.InternalMasqueradeSubnet, n.masquerade.IPv4))
 	f.set("gateway-v6-masquerade-subnet", cmp.Or(n.gateway.IPv6.InternalMasqueradeSubnet, n.masquerade.IPv6))
 	return f
 }
 
-func (n *network) nodeFlags() flags {
-	f := append(n.sharedFlags(loopback(nodeMetricsPort)),
+func (n *network) nodeFlags(mode nodeMode) flags {
+	var features flags
+	if mode != dpuHostMode || !n.has.FeatureFlags {
+		features = n.featureFlags(false)
+	}
+	f := append(n.sharedFlags(loopback(nodeMetricsPort), features),
 		"--ovn-metrics-bind-address="+loopback(ovnMetricsPort),
 		"--export-ovs-metrics",
 		"--ovn-empty-lb-events",
@@ -85,14 +90,30 @@ func (n *network) nodeFlags() flags {
 	f.set("gateway-mode", n.gatewayMode())
 	f.set("acl-logging-rate-limit", optional(n.ovn.PolicyAuditConfig.RateLimit))
 	f.enable("disable-forwarding", !n.forwardsGlobally())
-	f.enable("enable-observability", n.Cluster.Gate(gateObservability))
+	f.enable("enable-observability", n.Cluster.Gate(dialect.OVNObservability))
 	f.set("advertised-udn-isolation-mode", n.Overrides.AdvertisedUDNIsolationMode)
 	f.set("openflow-probe", optional(n.Overrides.OpenFlowProbe))
-	f.set("allow-icmp-network-policy", optional(n.Overrides.AllowICMPNetworkPolicy))
+	if n.has.ICMPPolicyFlag {
+		f.set("allow-icmp-network-policy", optional(n.Overrides.AllowICMPNetworkPolicy))
+	}
+	if n.has.DPULease && mode == dpuHostMode {
+		renew, duration := dpuLease(n.Cluster.Offload)
+		f = append(f, fmt.Sprint("--dpu-node-lease-renew-interval=", renew), fmt.Sprint("--dpu-node-lease-duration=", duration))
+	}
 	if n.nodeIdentity() {
 		f = append(f, "--bootstrap-kubeconfig="+kubeletDir+"/kubeconfig", "--cert-dir="+nodeCertDir, "--cert-duration=24h")
 	}
 	return f
+}
+
+// dpuLease is in seconds. ovnkube would not start with a Lease that ends before it is renewed.
+func dpuLease(offload render.Offload) (renew, duration uint32) {
+	const usualRenew, usualDuration = 10, 40
+	renew, duration = ptr.Deref(offload.LeaseRenewSeconds, usualRenew), cmp.Or(offload.LeaseSeconds, usualDuration)
+	if duration <= renew {
+		return usualRenew, usualDuration
+	}
+	return renew, duration
 }
 
 // northboundOptions are the columns of NB_Global, besides the zone's name.

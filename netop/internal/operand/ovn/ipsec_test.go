@@ -17,6 +17,11 @@ const (
 	keys         = "/etc/openvswitch/keys/"
 	monitorPID   = "/var/run/openvswitch/ovs-monitor-ipsec.pid"
 	checkConfig  = "addconn --config /etc/ipsec.conf --checkconfig"
+	caBundle     = "/signer-ca/ca-bundle.crt"
+	firstCA      = "-----BEGIN CERTIFICATE-----\nfirst\n-----END CERTIFICATE-----\n"
+	secondCA     = "-----BEGIN CERTIFICATE-----\nsecond\n-----END CERTIFICATE-----\n"
+	listCAs      = "certutil -L -d sql:/var/lib/ipsec/nss"
+	addCA        = "certutil -A -d sql:/var/lib/ipsec/nss -n netop_ca_1 -t CT,, -a"
 	restartPluto = "chroot /proc/1/root ipsec restart"
 	monitor      = "platform-python /usr/share/openvswitch/scripts/ovs-monitor-ipsec --pidfile=" + monitorPID +
 		" --ike-daemon=libreswan --no-restart-ike-daemon %s--ipsec-d /var/lib/ipsec/nss --log-file --monitor unix:/var/run/openvswitch/db.sock"
@@ -32,6 +37,7 @@ func TestIPsecKeysAreRequestedOnce(t *testing.T) {
 	g, c := NewWithT(t), container(t, "hosted-ipsec", inContainer, "ovn-keys")
 	c.Write(nodeCert, "")
 	c.Write("/tmp/dates", "notBefore=Jan  1 00:00:00 2020 GMT\nnotAfter=Jan  1 00:00:00 2999 GMT\n")
+	c.Write(caBundle, firstCA+secondCA)
 	c.Program("hostname", "echo host-a")
 	c.Program("ovs-vsctl", `echo '"chassis-1"'`)
 	c.Program("kubectl", `if [[ $1 == create ]]; then cat >/tmp/csr; elif [[ -e /tmp/signed ]]; then printf signed | base64; else touch /tmp/signed; fi`)
@@ -51,7 +57,6 @@ func TestIPsecKeysAreRequestedOnce(t *testing.T) {
 		"openssl req -new -text " + subject,
 		"kubectl create -f -", fetch, "sleep 1", fetch,
 		"openssl x509 -outform pem -text -out " + keys + "ipsec-cert.pem",
-		"openssl x509 -in /signer-ca/ca-bundle.crt -outform pem -text -out " + keys + "ipsec-cacert.pem",
 		register,
 	}))
 	g.Expect(c.Read(keys + "ipsec-cert.pem")).To(Equal("signed"))
@@ -63,7 +68,11 @@ func TestIPsecKeysAreRequestedOnce(t *testing.T) {
 		Request: []byte("request"), SignerName: "network.openshift.io/signer", Usages: []certificatesv1.KeyUsage{certificatesv1.UsageIPsecTunnel},
 	}))
 
+	g.Expect(c.Read(keys + "ipsec-cacert.pem")).To(Equal(firstCA + secondCA))
+
+	c.Write(caBundle, secondCA)
 	g.Expect(c.Run().Lines()).To(Equal([]string{"hostname", check, register}))
+	g.Expect(c.Read(keys+"ipsec-cacert.pem")).To(Equal(secondCA), "the CAs follow the bundle while the certificate stays")
 
 	c.Write("/tmp/dates", "notBefore=Jan  1 00:00:00 2994 GMT\nnotAfter=Jan  1 00:00:00 2999 GMT\n")
 	g.Expect(c.Run().Lines()).To(ContainElement("kubectl create -f -"), "a certificate that is not valid yet")
@@ -72,7 +81,8 @@ func TestIPsecKeysAreRequestedOnce(t *testing.T) {
 func monitorContainer(t *testing.T, variant, workload string) *standin.Container {
 	c := container(t, variant, workload, "ovn-ipsec")
 	c.Write("/etc/cni/net.d/10-ovn-kubernetes.conf", "{}")
-	c.Programs("ip", "pgrep", "chroot", "/usr/sbin/ipsec", "/usr/libexec/ipsec/addconn", "/usr/libexec/ipsec/pluto", "/usr/libexec/platform-python")
+	c.Write(caBundle, firstCA)
+	c.Programs("certutil", "ip", "pgrep", "chroot", "/usr/sbin/ipsec", "/usr/libexec/ipsec/addconn", "/usr/libexec/ipsec/pluto", "/usr/libexec/platform-python")
 	return c
 }
 
@@ -81,7 +91,7 @@ func TestIPsecInAContainer(t *testing.T) {
 	c.Programs("/usr/libexec/ipsec/_stackmanager")
 	c.Program("/usr/libexec/platform-python", standin.Terminate)
 	g.Expect(c.Run().Lines()).To(Equal([]string{
-		"ip xfrm state flush", "ip xfrm policy flush", checkConfig, "_stackmanager start", "ipsec --checknss",
+		"ip xfrm state flush", "ip xfrm policy flush", checkConfig, "_stackmanager start", "ipsec --checknss", listCAs, addCA,
 		"pluto --leak-detective --config /etc/ipsec.conf --logfile /var/log/openvswitch/libreswan.log",
 		strings.Replace(monitor, "%s", "", 1),
 		"ipsec --stopnflog",
@@ -98,8 +108,8 @@ func TestIPsecOnTheHost(t *testing.T) {
 	c.Write("/etc/ipsec.conf", "config setup\n"+policy)
 	c.Write("/run/pluto/pluto.ctl", "")
 	start := strings.Replace(monitor, "%s", "--ipsec-conf /etc/ipsec.d/openshift.conf ", 1)
-	g.Expect(c.Run().Lines()).To(Equal([]string{"pgrep pluto", restartPluto, checkConfig, "ipsec --checknss", start}))
-	g.Expect(c.Run().Lines()).To(Equal([]string{"pgrep pluto", checkConfig, "ipsec --checknss", start}))
+	g.Expect(c.Run().Lines()).To(Equal([]string{"pgrep pluto", restartPluto, checkConfig, "ipsec --checknss", listCAs, addCA, start}))
+	g.Expect(c.Run().Lines()).To(Equal([]string{"pgrep pluto", checkConfig, "ipsec --checknss", listCAs, addCA, start}))
 	g.Expect(c.Read("/etc/ipsec.conf")).To(Equal("config setup\n# " + policy))
 
 	c.Program("pgrep", "exit 1")
@@ -154,6 +164,33 @@ func TestIPsecIsFlushedOnlyOnceItIsOff(t *testing.T) {
 			g.Expect(result.Lines()).To(ContainElements("ip xfrm state flush", "ip xfrm policy flush", restartPluto))
 		} else {
 			g.Expect(result.CallsOf("ip")).To(BeEmpty(), answer)
+		}
+	}
+}
+
+func TestIPsecTrustsEveryCAThroughARotation(t *testing.T) {
+	for variant, workload := range map[string]string{"hosted-ipsec": inContainer, "ipsec-rolled-out": onHost} {
+		g, c := NewWithT(t), monitorContainer(t, variant, workload)
+		c.Write("/etc/ipsec.conf", "# include /etc/crypto-policies/back-ends/libreswan.config\n")
+		c.Program("/usr/sbin/ipsec", "echo one tunnel")
+		// As the real one does, it takes only the first certificate of its input.
+		c.Program("certutil", `case $1 in -L) ls /tmp/nss ;; -D) rm "/tmp/nss/$5" ;; -A) sed -n '/BEGIN/{n;p;q}' >"/tmp/nss/$5" ;; esac`)
+		c.Write("/tmp/nss/ovs_cert_cacert", "retired\n")
+		c.Write("/tmp/nss/administrators", "theirs\n")
+		trusted := func() (all []string) {
+			for _, name := range c.List("/tmp/nss") {
+				all = append(all, strings.TrimSpace(c.Read("/tmp/nss/"+name)))
+			}
+			return all
+		}
+		c.Run()
+		g.Expect(trusted()).To(ConsistOf("theirs", "first"))
+		g.Expect(c.Probe(c.Spec.LivenessProbe).CallsOf("certutil")).To(BeEmpty())
+
+		for _, step := range []struct{ bundle, trusted string }{{firstCA + secondCA, "first second"}, {"", "first second"}, {secondCA, "second"}} {
+			c.Write(caBundle, step.bundle)
+			g.Expect(c.Probe(c.Spec.LivenessProbe).ExitCode).To(BeZero())
+			g.Expect(trusted()).To(ConsistOf(strings.Fields("theirs " + step.trusted)))
 		}
 	}
 }

@@ -54,6 +54,6 @@ func recordings() []build.Rule {
 		highest("ovnkube_controller_admin_network_policies_rules", "direction, action"),
 		highest("ovnkube_controller_baseline_admin_network_policies_rules", "direction, action"),
 		highest("ovnkube_clustermanager_user_defined_networks", "role, topology"),
-		highest("ovnkube_clustermanager_cluster_user_defined_networks", "role, topology"),
+		highest("ovnkube_clustermanager_cluster_user_defined_networks", "role, topology, transport"),
 	}
 }

@@ -119,9 +119,7 @@ func (n *network) nodeVolumes(mode nodeMode) []build.Volume {
 	volumes := append(ovnkubeVolumes(),
 		build.PendingCertificate(nodeCertificate),
 		build.HostPath("systemd-units", "/etc/systemd/system"),
-		build.HostPath("host-slash", "/"),
 		build.HostPath("host-run-netns", "/run/netns"),
-		build.HostPath("run-systemd", "/run/systemd"),
 		build.HostPath("var-lib-openvswitch", "/var/lib/openvswitch/data"),
 		build.HostPath("etc-openvswitch", stateDir),
 		build.HostPath("run-openvswitch", "/var/run/openvswitch"),
@@ -131,6 +129,12 @@ func (n *network) nodeVolumes(mode nodeMode) []build.Volume {
 		build.HostPath("host-cni-netd", build.PluginCNIConfDir(&n.Spec)),
 		build.HostPath("host-var-lib-cni-networks-ovn-kubernetes", allocationsDir),
 	)
+	if !n.has.NFTables {
+		volumes = append(volumes, build.HostPath("host-slash", "/"))
+	}
+	if n.segmented() {
+		volumes = append(volumes, build.HostPath("run-systemd", "/run/systemd"))
+	}
 	if n.nodeIdentity() {
 		volumes = append(volumes, build.HostPath("host-kubelet", kubeletDir))
 	}

@@ -10,6 +10,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
 
+	"example.com/internal/dialect"
 	"example.com/netop/config"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
@@ -18,17 +19,10 @@ import (
 	"example.com/netop/render"
 )
 
-const (
-	gateDNSNameResolver configv1.FeatureGateName = "DNSNameResolver"
-	gateEVPN            configv1.FeatureGateName = "EVPN"
-	gateNetworkConnect  configv1.FeatureGateName = "NetworkConnect"
-	gateNoOverlay       configv1.FeatureGateName = "NoOverlayMode"
-	gateObservability   configv1.FeatureGateName = "OVNObservability"
-)
-
 // network is the input, with what several objects derive from it.
 type network struct {
 	*render.Input
+	has        dialect.OVN
 	ovn        *operv1.OVNKubernetesConfig
 	gateway    operv1.GatewayConfig
 	masquerade rollout.Masquerade
@@ -50,14 +44,14 @@ func Render(in *render.Input, out *render.Builder) error {
 	if err != nil {
 		return err
 	}
-	out.Add(namespaces()...)
+	out.Add(n.namespaces()...)
 	if err := crd.OVN(in, out); err != nil {
 		return err
 	}
 	out.Add(n.nodeRBAC()...)
 	out.Add(n.controlPlaneRBAC()...)
 	out.Add(n.userRoles()...)
-	out.Add(admissionPolicies()...)
+	out.Add(n.admissionPolicies()...)
 	out.Add(n.certificates()...)
 	out.Add(build.ConsoleFeatures(), n.scriptLibrary(), n.nodeConfig.configMap(names.OVNNamespace))
 	out.Add(n.controlPlaneObjects()...)
@@ -78,7 +72,7 @@ func newNetwork(in *render.Input) (*network, error) {
 	if in.Hosted == nil && in.Cluster.ControlPlaneTopology == configv1.ExternalTopologyMode {
 		return nil, errors.New("the control plane's topology is External, so no node here can run " + names.OVNControlPlane + ": run the operator in hosted mode")
 	}
-	n := &network{Input: in, ovn: in.Spec.DefaultNetwork.OVNKubernetesConfig}
+	n := &network{Input: in, has: build.Dialect(in).OVN, ovn: in.Spec.DefaultNetwork.OVNKubernetesConfig}
 	if topology := n.ovn.BGPManagedConfig.BGPTopology; n.noOverlayAllowed() && topology != "" && topology != operv1.BGPTopologyFullMesh {
 		return nil, fmt.Errorf("bgpManagedConfig.bgpTopology is %q: only %s is supported", topology, operv1.BGPTopologyFullMesh)
 	}
@@ -137,7 +131,13 @@ func (n *network) advertisesRoutes() bool {
 	return n.ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled
 }
 
-func (n *network) evpn() bool { return n.advertisesRoutes() && n.Cluster.Gate(gateEVPN) }
+func (n *network) segmented() bool { return n.Cluster.Gate(dialect.NetworkSegmentation) }
+
+func (n *network) managesBGP() bool {
+	return n.noOverlayAllowed() && n.ovn.BGPManagedConfig.BGPTopology != ""
+}
+
+func (n *network) evpn() bool { return n.advertisesRoutes() && n.Cluster.Gate(dialect.EVPN) }
 
 // addressing is on the node and control-plane workloads and on their pods. It
 // tells a later pass, or another operator, what each is running.

@@ -68,7 +68,7 @@ func (n *network) metricsProxy(name, certificate string, port, upstream int32) b
 	return build.RBACProxy{
 		Name: name, Image: n.Release.Images.KubeRBACProxy, Port: port, Upstream: upstream,
 		PortName:   fmt.Sprint("https-", port), // the API server warns of a name that a pod has twice
-		CertVolume: certificate, CertDir: metricsDir, AwaitCert: true,
+		CertVolume: certificate, CertDir: metricsDir, AwaitCert: true, TLS: build.TLSOf(n.Input),
 	}.Container()
 }
 

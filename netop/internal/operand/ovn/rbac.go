@@ -1,9 +1,11 @@
 package ovn
 
 import (
+	configv1 "github.com/openshift/api/config/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 )
@@ -33,12 +35,13 @@ func (n *network) sharedRules() rules {
 		build.RecordEvents(),
 		build.Allow(build.Read, "apiextensions.k8s.io", "customresourcedefinitions"),
 		build.Allow("use", "security.openshift.io", "securitycontextconstraints").WithResourceNames("privileged"),
-		build.Allow(build.Read, ovnGroup, "adminpolicybasedexternalroutes egressfirewalls egressips egressqoses egressservices "+userNetworks),
+		build.Allow(build.Read, ovnGroup, "adminpolicybasedexternalroutes egressfirewalls egressips egressqoses egressservices"),
 		build.Allow("patch", ovnGroup, "adminpolicybasedexternalroutes/status egressfirewalls/status egressqoses/status"),
-		build.Allow("patch", policyGroup, "adminnetworkpolicies/status baselineadminnetworkpolicies/status"),
 		build.Allow(build.Read, cniGroup, "network-attachment-definitions multi-networkpolicies"),
 	}
-	if n.Cluster.Gate(gateNetworkConnect) {
+	r = append(r, n.gated(dialect.NetworkSegmentation, build.Allow(build.Read, ovnGroup, userNetworks))...)
+	r = append(r, n.gated(dialect.AdminNetworkPolicy, build.Allow("patch", policyGroup, "adminnetworkpolicies/status baselineadminnetworkpolicies/status"))...)
+	if n.Cluster.Gate(dialect.NetworkConnect) {
 		r = append(r, build.Allow(build.Read, ovnGroup, "clusternetworkconnects"))
 	}
 	if n.advertisesRoutes() {
@@ -50,11 +53,16 @@ func (n *network) sharedRules() rules {
 	return r
 }
 
-func (n *network) dnsNameRules(verbs string) rules {
-	if !n.Cluster.Gate(gateDNSNameResolver) {
+// gated returns the rules if a gate is on.
+func (n *network) gated(gate configv1.FeatureGateName, r ...*rbac.PolicyRuleApplyConfiguration) rules {
+	if !n.Cluster.Gate(gate) {
 		return nil
 	}
-	return rules{build.Allow(verbs, "network.openshift.io", "dnsnameresolvers")}
+	return r
+}
+
+func (n *network) dnsNameRules(verbs string) rules {
+	return n.gated(dialect.DNSNameResolver, build.Allow(verbs, "network.openshift.io", "dnsnameresolvers"))
 }
 
 func leaseRule() *rbac.PolicyRuleApplyConfiguration {
@@ -78,10 +86,9 @@ func (n *network) nodeRBAC() []any {
 			build.Allow(build.Read, "", "endpoints"),
 			build.Allow("list watch", "discovery.k8s.io", "endpointslices"),
 			build.Allow(build.Read, "networking.k8s.io", "networkpolicies"),
-			build.Allow(build.Read, policyGroup, adminPolicies),
 			build.Allow(build.Read+" create", "certificates.k8s.io", "certificatesigningrequests"),
 			build.Allow(build.Read, "operator.openshift.io", "networks"),
-		),
+		).WithRules(n.gated(dialect.AdminNetworkPolicy, build.Allow(build.Read, policyGroup, adminPolicies))...),
 		build.ClusterRoleBinding(clusterBinding, role, subject),
 		rbac.ClusterRole(proxyRole).WithRules(build.ReviewClients()...),
 		build.ClusterRoleBinding("openshift-ovn-kubernetes-node-kube-rbac-proxy", proxyRole, account),
@@ -92,21 +99,29 @@ func (n *network) controlPlaneRBAC() []any {
 	const role = "openshift-ovn-kubernetes-control-plane-limited"
 	clusterRole := rbac.ClusterRole(role).WithRules(n.sharedRules()...).WithRules(build.ReviewClients()...).WithRules(n.dnsNameRules(manage)...).WithRules(
 		build.Allow(change, "", "services"),
-		build.Allow("update", "", "services/finalizers"),
-		build.Allow(build.Read+" create delete update", "discovery.k8s.io", "endpointslices"),
-		build.Allow(change, ovnGroup, "egressips userdefinednetworks/status clusteruserdefinednetworks/status "+userNetworks),
-		build.Allow("update", ovnGroup, "egressservices/status userdefinednetworks/finalizers clusteruserdefinednetworks/finalizers"),
-		build.Allow("list", policyGroup, adminPolicies),
+		build.Allow(build.Read, "discovery.k8s.io", "endpointslices"),
+		build.Allow(change, ovnGroup, "egressips"),
+		build.Allow("update", ovnGroup, "egressservices/status"),
 		build.Allow(manage, "cloud.network.openshift.io", "cloudprivateipconfigs"),
-		build.Allow("create delete "+change, cniGroup, "network-attachment-definitions"),
+		build.Allow("create patch", cniGroup, "network-attachment-definitions"),
 		build.Allow(build.Read, cniGroup, "ipamclaims"),
 		build.Allow(change, cniGroup, "ipamclaims/status"),
 	)
-	if n.Cluster.Gate(gateNetworkConnect) {
+	clusterRole.WithRules(n.gated(dialect.AdminNetworkPolicy, build.Allow("list", policyGroup, adminPolicies))...)
+	clusterRole.WithRules(n.gated(dialect.NetworkSegmentation,
+		build.Allow("update", "", "services/finalizers"),
+		build.Allow("create delete update", "discovery.k8s.io", "endpointslices"),
+		build.Allow(change, ovnGroup, "userdefinednetworks/status clusteruserdefinednetworks/status "+userNetworks),
+		build.Allow("update", ovnGroup, "userdefinednetworks/finalizers clusteruserdefinednetworks/finalizers"),
+		build.Allow("delete update", cniGroup, "network-attachment-definitions"))...)
+	if n.Cluster.Gate(dialect.NetworkConnect) {
 		clusterRole.WithRules(build.Allow(change, ovnGroup, "clusternetworkconnects clusternetworkconnects/status"))
 	}
 	if n.advertisesRoutes() {
 		clusterRole.WithRules(build.Allow(change, ovnGroup, "routeadvertisements/status"), build.Allow(manage, "frrk8s.metallb.io", "frrconfigurations"))
+	}
+	if n.managesBGP() { // it advertises the default network itself
+		clusterRole.WithRules(build.Allow("create delete "+change, ovnGroup, "routeadvertisements"))
 	}
 	if n.evpn() {
 		clusterRole.WithRules(build.Allow(change, ovnGroup, "vteps vteps/status"))
@@ -126,14 +141,14 @@ func (n *network) userRoles() []any {
 	extend := func(standard, name string) *rbac.ClusterRoleApplyConfiguration {
 		return rbac.ClusterRole("openshift-ovn-kubernetes-" + name).WithLabels(build.Labels{"rbac.authorization.k8s.io/aggregate-to-" + standard: "true"})
 	}
-	return []any{
+	return append([]any{
 		extend("cluster-reader", "cluster-reader").WithRules(n.dnsNameRules(build.Read)...).WithRules(
 			build.Allow(build.Read, ovnGroup, "adminpolicybasedexternalroutes egressfirewalls egressips egressqoses egressservices userdefinednetworks"),
 			build.Allow(build.Read, policyGroup, adminPolicies),
 			build.Allow(build.Read, "network.operator.openshift.io", "egressrouters"),
 			build.Allow(build.Read, cniGroup, "network-attachment-definitions"),
 		),
+	}, build.If(n.segmented(),
 		extend("edit", "udn-editor").WithRules(build.Allow("create delete "+change, ovnGroup, "userdefinednetworks")),
-		extend("view", "udn-viewer").WithRules(build.Allow(build.Read, ovnGroup, "userdefinednetworks")),
-	}
+		extend("view", "udn-viewer").WithRules(build.Allow(build.Read, ovnGroup, "userdefinednetworks")))...)
 }

@@ -1,6 +1,8 @@
 package ovn
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -9,13 +11,13 @@ import (
 	"example.com/netop/internal/operand/build"
 )
 
-func namespaces() []any {
-	return append(build.HostNetwork(),
-		build.DefaultDeny(names.HostNetworkNamespace),
-		build.Namespace(names.OVNNamespace, "The cluster's default network, OVN-Kubernetes").
-			WithLabels(build.RunLevelZero()).
-			WithLabels(build.PodSecurity("privileged")),
-		build.DefaultDeny(names.OVNNamespace))
+func (n *network) namespaces() []any {
+	home := build.Namespace(names.OVNNamespace, "The cluster's default network, OVN-Kubernetes").
+		WithLabels(build.RunLevelZero()).
+		WithLabels(build.PodSecurity("privileged"))
+	return slices.Concat(
+		build.HostNetwork(), build.Policies(n.Input, build.DefaultDeny(names.HostNetworkNamespace)),
+		[]any{home}, build.Policies(n.Input, build.DefaultDeny(names.OVNNamespace)))
 }
 
 func (n *network) certificates() []any {

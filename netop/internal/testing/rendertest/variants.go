@@ -72,10 +72,10 @@ func Variants() []Variant {
 	return variants
 }
 
-// Named returns the input of one of the [Variants].
+// Named returns the input of one of [EveryVariant].
 func Named(t T, name string) render.Input {
 	t.Helper()
-	variants := Variants()
+	variants := EveryVariant()
 	i := slices.IndexFunc(variants, func(v Variant) bool { return v.Name == name })
 	if i < 0 {
 		t.Fatalf("no variant is named %q", name)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"log"
+	"math"
 	"slices"
 	"strings"
 
@@ -39,6 +40,15 @@ func amend(definitions map[string]*definition) {
 		amendAdminPolicy(definitions[plural])
 	}
 
+	// An AS number has 32 bits and no sign.
+	edit(root(definitions["frrconfigurations"]), "spec.bgp.routers", func(routers *schema) {
+		edit(routers, "asn", func(s *schema) { s.Format = "int64" })
+		edit(routers, "neighbors.asn", func(s *schema) { s.Format = "int64" })
+		edit(routers, "neighbors", func(s *schema) {
+			s.Properties["localASN"] = schema{Type: "integer", Format: "int64", Minimum: new(1.0), Maximum: new(float64(math.MaxUint32))}
+		})
+	})
+
 	// The name is an IPv4 address, or an IPv6 address in full with dots for colons.
 	cloudIP := definitions["cloudprivateipconfigs"]
 	constrainName(cloudIP, schema{AnyOf: []schema{{Format: "ipv4"}, {Pattern: `^[0-9a-f]{4}(\.[0-9a-f]{4}){7}$`}}})
@@ -57,17 +67,6 @@ func amendAdminPolicy(d *definition) {
 	for _, path := range []string{"ingress.ports.portNumber", "ingress.ports.portRange", "egress.ports.portNumber", "egress.ports.portRange"} {
 		edit(root(d), "spec."+path+".protocol", func(s *schema) { s.Default = &apiextensionsv1.JSON{Raw: []byte(`"TCP"`)} })
 	}
-}
-
-// removeEVPN takes from ClusterUserDefinedNetwork what needs that feature gate.
-func removeEVPN(d *definition) {
-	edit(root(d), "spec.network", func(s *schema) {
-		delete(s.Properties, "evpn")
-		delete(s.Properties, "transport")
-		s.XValidations = slices.DeleteFunc(s.XValidations, func(v apiextensionsv1.ValidationRule) bool {
-			return strings.Contains(v.Rule, "self.transport")
-		})
-	})
 }
 
 func annotate(d *definition, key, value string) {

@@ -52,8 +52,6 @@ func run(folder string) error {
 		return err
 	}
 	amend(definitions)
-	definitions["clusteruserdefinednetworks-evpn"] = definitions["clusteruserdefinednetworks"].DeepCopy()
-	removeEVPN(definitions["clusteruserdefinednetworks"])
 	for name, d := range definitions {
 		if err := write(filepath.Join(folder, "zz_generated."+name+".json"), d); err != nil {
 			return err

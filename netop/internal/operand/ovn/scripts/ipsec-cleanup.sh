@@ -5,6 +5,7 @@ until use_node_identity; do :; done
 
 flush_if_off() {
   local config
+  ! host_monitors || return 0 # that monitor stays, and removes them itself
   # An API server that does not answer is no reason to drop every connection.
   config=$(kubectl get networks.operator.openshift.io cluster \
     -o 'jsonpath={.spec.defaultNetwork.ovnKubernetesConfig.ipsecConfig}') || return
@@ -14,7 +15,7 @@ flush_if_off() {
   say "IPsec is off: removing its connections"
   flush_associations
   rm -f /etc/ipsec.d/openshift.conf
-  chroot /proc/1/root ipsec restart # brings the administrator's own connections back
+  on_host ipsec restart # brings the administrator's own connections back
 }
 
 monitor_gone() { ! signal_monitor 0; }

@@ -16,6 +16,7 @@ trap stop TERM
 await_network
 flush_associations # a new pluto knows nothing of the last one's
 check_libreswan
+trust_authorities
 /usr/libexec/ipsec/pluto --leak-detective --config /etc/ipsec.conf \
   --logfile /var/log/openvswitch/libreswan.log
 run_monitor

@@ -1,3 +1,3 @@
 #!/bin/bash
 # Ends the monitor alone, so that the associations outlive the container.
-dormant || signal_monitor TERM || true
+dormant || host_monitors || signal_monitor TERM || true

@@ -5,7 +5,7 @@ if dormant; then
 fi
 use_node_identity
 
-keys=/etc/openvswitch/keys
+keys=${KEYS_DIR:-/etc/openvswitch/keys}
 key=$keys/ipsec-privkey.pem
 request=$keys/ipsec-req.pem
 certificate=$keys/ipsec-cert.pem
@@ -49,8 +49,16 @@ if ! is_usable; then
   submit_request
   retry 61 1 fetch_signed || fail "the operator has not signed the request of $host"
   base64 -d <<<"$signed" | openssl x509 -outform pem -text -out "$certificate"
-  openssl x509 -in /signer-ca/ca-bundle.crt -outform pem -text -out "$authority"
+  renewed=true
 fi
+
+# A peer's certificate may be from any of these while the CA is being replaced.
+cp /signer-ca/ca-bundle.crt "$authority"
 
 ovs-vsctl --retry -t 60 set Open_vSwitch . \
   "other_config:certificate=$certificate" "other_config:private_key=$key" "other_config:ca_cert=$authority"
+
+# A monitor reads the files as it starts, and the host's own outlives this pod.
+if [[ -n $renewed ]] && host_monitors; then
+  on_host systemctl restart openvswitch-ipsec
+fi

@@ -24,3 +24,19 @@ run_monitor() {
     --monitor \
     unix:/var/run/openvswitch/db.sock
 }
+
+# Has the host's systemd run the monitor, and shows its log for good.
+run_host_monitor() {
+  local settings=/etc/sysconfig/openvswitch
+  local monitor='--ipsec-conf=/etc/ipsec.d/openshift.conf --root-ipsec-conf=/etc/ipsec.conf --ipsec-d=/var/lib/ipsec/nss --use-default-crypto'
+  if ! host_monitors; then
+    sed -i "s|^OPTIONS=\"\"|OPTIONS=\"--no-restart-ike-daemon --ovs-monitor-ipsec-options='$monitor'\"|" "$settings"
+    host_monitors || fail "$settings has OPTIONS of its own, or none: add --no-restart-ike-daemon --ovs-monitor-ipsec-options='$monitor'"
+  fi
+  on_host systemctl enable --now openvswitch-ipsec
+  trap 'exit 0' TERM
+  while true; do
+    on_host journalctl --follow --unit=openvswitch-ipsec &
+    wait $! || sleep 2
+  done
+}

@@ -19,16 +19,7 @@ fi
 
 cp -f /usr/libexec/cni/ovn-k8s-cni-overlay /cni-bin-dir/
 
-# untrack PROGRAM PORT keeps a tunnel's packets out of connection tracking.
-untrack() {
-  "$1" -t raw -A PREROUTING -p udp --dport "$2" -j NOTRACK
-  "$1" -t raw -A OUTPUT -p udp --dport "$2" -j NOTRACK
-}
-untrack iptables "$GENEVE_PORT"
-untrack ip6tables "$GENEVE_PORT"
-if [[ -n $HYBRID_VXLAN_PORT ]]; then
-  untrack iptables "$HYBRID_VXLAN_PORT"
-fi
+untrack_tunnels
 
 sysctl -w "net.ipv4.ip_forward=$GLOBAL_FORWARDING"
 sysctl -w "net.ipv6.conf.all.forwarding=$GLOBAL_FORWARDING"

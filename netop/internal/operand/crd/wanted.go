@@ -1,0 +1,75 @@
+package crd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/netop/render"
+)
+
+// wanted adds definitions to a render. Each is stored with every field that any release has.
+type wanted struct {
+	out *render.Builder
+	// last is the definition that the last add ended with, or nil.
+	last *unstructured.Unstructured
+	err  error
+}
+
+func (w *wanted) add(needed bool, names ...string) *wanted {
+	w.last = nil
+	for _, name := range names {
+		if !needed || w.err != nil {
+			break
+		}
+		if w.last, w.err = load(name); w.err == nil {
+			w.out.Add(w.last)
+		}
+	}
+	return w
+}
+
+// without takes fields out of the last definition, with the rules that mention them. In the path of their parent, a list stands for its items.
+func (w *wanted) without(lacking bool, path string, fields ...string) *wanted {
+	if !lacking || w.last == nil {
+		return w
+	}
+	versions, _ := child(w.last.Object, "spec")["versions"].([]any)
+	for _, version := range versions {
+		version, _ := version.(map[string]any)
+		parent := child(child(version, "schema"), "openAPIV3Schema")
+		for name := range strings.SplitSeq(path, ".") {
+			if parent = child(child(parent, "properties"), name); parent["type"] == "array" {
+				parent = child(parent, "items")
+			}
+		}
+		for _, field := range fields {
+			if !remove(parent, field) {
+				w.err = fmt.Errorf("the definition of %s has no field %s.%s", w.last.GetName(), path, field)
+			}
+		}
+	}
+	return w
+}
+
+func remove(parent map[string]any, field string) (found bool) {
+	const validations = "x-kubernetes-validations"
+	_, found = child(parent, "properties")[field]
+	delete(child(parent, "properties"), field)
+	if rules, ok := parent[validations].([]any); ok {
+		parent[validations] = slices.DeleteFunc(rules, func(rule any) bool {
+			fields, _ := rule.(map[string]any)
+			text, _ := fields["rule"].(string)
+			return strings.Contains(text, "self."+field)
+		})
+	}
+	return found
+}
+
+// child is nil if there is none.
+func child(object map[string]any, name string) map[string]any {
+	found, _ := object[name].(map[string]any)
+	return found
+}
