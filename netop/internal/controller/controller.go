@@ -12,6 +12,7 @@ import (
 	"example.com/netop/internal/controller/infrastructure"
 	"example.com/netop/internal/controller/ingress"
 	"example.com/netop/internal/controller/managementstate"
+	"example.com/netop/internal/controller/observability"
 	"example.com/netop/internal/controller/pki"
 	"example.com/netop/internal/controller/proxy"
 	"example.com/netop/internal/controller/signer"
@@ -32,5 +33,6 @@ func All() []control.Controller {
 		console.Controller(),
 		managementstate.Controller(),
 		connectivity.Controller(),
+		observability.Controller(),
 	}
 }

@@ -3,45 +3,19 @@ package pki
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
-	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"net"
-	"runtime"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/certs"
 	"example.com/netop/internal/controller/internal/output"
 )
-
-const keyBits = 2048
-
-// generateKeys makes every key that the plans need at once, since nothing else here takes time.
-func generateKeys(ctx context.Context, plans []*plan) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, p := range plans {
-		for _, pair := range []*tls.Certificate{&p.ca, &p.leaf} {
-			if pair.Leaf == nil {
-				group.Go(func() (err error) {
-					if err = ctx.Err(); err == nil {
-						pair.PrivateKey, err = rsa.GenerateKey(rand.Reader, keyBits)
-					}
-					return err
-				})
-			}
-		}
-	}
-	return group.Wait()
-}
 
 // carryOut goes in an order that never leaves a certificate whose issuer is not in the bundle.
 func (p *plan) carryOut(ctx context.Context, env *control.Env) error {
@@ -61,6 +35,10 @@ func (p *plan) saveCA(ctx context.Context, env *control.Env) (err error) {
 		template.Subject.CommonName = fmt.Sprintf("%s_%s@%d", secret.Namespace, secret.Name, p.now.Unix())
 		template.KeyUsage = x509.KeyUsageKeyEncipherment | x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign
 		template.IsCA = true
+		if p.signsForIPsec() && len(p.trusted) > 0 {
+			// libreswan accepts only a peer whose issuer has the name of its own certificate's, and the nodes renew one by one.
+			template.RawSubject = p.trusted[len(p.trusted)-1].RawSubject
+		}
 		if p.ca.Leaf, err = certs.Sign(template, newKey.Public(), template, newKey); err != nil {
 			return fmt.Errorf("making a CA: %w", err)
 		}
@@ -76,7 +54,7 @@ func (p *plan) saveCA(ctx context.Context, env *control.Env) (err error) {
 func (p *plan) saveBundle(ctx context.Context, env *control.Env) error {
 	all := append(slices.Clone(p.trusted), p.ca.Leaf)
 	slices.SortFunc(all, func(a, b *x509.Certificate) int { return bytes.Compare(a.Raw, b.Raw) })
-	// The nodes' IPsec daemons read the first one only.
+	// The IPsec daemons of upstream's pods read the first one only.
 	all = append(slices.DeleteFunc(slices.Clone(all), p.isPremature), slices.DeleteFunc(all, func(ca *x509.Certificate) bool { return !p.isPremature(ca) })...)
 	bundle := p.stored.bundle
 	return output.SaveOwn(ctx, env, bundle, func() {
@@ -112,18 +90,18 @@ func (p *plan) saveLeaf(ctx context.Context, env *control.Env) (err error) {
 }
 
 // keyToCertify returns nil for a pair that has its certificate.
-func keyToCertify(pair tls.Certificate) *rsa.PrivateKey {
-	if key, ok := pair.PrivateKey.(*rsa.PrivateKey); ok && pair.Leaf == nil {
+func keyToCertify(pair tls.Certificate) *privateKey {
+	if key, ok := pair.PrivateKey.(*privateKey); ok && pair.Leaf == nil {
 		return key
 	}
 	return nil
 }
 
-func fill(secret *corev1.Secret, refresh time.Duration, key *rsa.PrivateKey, chain ...*x509.Certificate) {
+func fill(secret *corev1.Secret, refresh time.Duration, key *privateKey, chain ...*x509.Certificate) {
 	if secret.Type == "" { // an existing Secret's type cannot change
 		secret.Type = corev1.SecretTypeTLS
 	}
 	secret.Annotations[refreshAnnotation] = refresh.String()
 	output.Set(&secret.Data, corev1.TLSCertKey, certs.PEM(chain...))
-	secret.Data[corev1.TLSPrivateKeyKey] = pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
+	secret.Data[corev1.TLSPrivateKeyKey] = key.pem
 }

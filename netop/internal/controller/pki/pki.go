@@ -59,7 +59,7 @@ func syncAll(ctx context.Context, env *control.Env, pairs *keyPairs) (time.Durat
 		}
 		note(&request, err)
 	}
-	if err := generateKeys(ctx, plans); err != nil {
+	if err := generateKeys(ctx, env, plans); err != nil {
 		return 0, err
 	}
 	for _, p := range plans {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/netop/internal/controller/internal/certs"
+	"example.com/netop/internal/names"
 	"example.com/netop/internal/pkiapi"
 )
 
@@ -62,6 +63,10 @@ func (p *plan) isWornOut(certificate *x509.Certificate) bool {
 // stays in the bundle, since it may be the present clock that is wrong.
 func (p *plan) isPremature(certificate *x509.Certificate) bool {
 	return certificate.NotBefore.After(p.now.Add(certs.ClockSkew))
+}
+
+func (p *plan) signsForIPsec() bool {
+	return p.request.Namespace == names.OVNNamespace && p.request.Name == "signer"
 }
 
 func (p *plan) refresh() time.Duration { return p.lifetime / 2 }

@@ -58,7 +58,9 @@ func loadAuthority(ctx context.Context, env *control.Env) (*authority, error) {
 func (a *authority) sign(request *x509.CertificateRequest, now time.Time) ([]byte, error) {
 	template := certs.Template(now, a.lifetime)
 	template.Subject, template.DNSNames = request.Subject, request.DNSNames
-	template.SignatureAlgorithm = x509.SHA512WithRSA
+	if a.certificate.PublicKeyAlgorithm == x509.RSA {
+		template.SignatureAlgorithm = x509.SHA512WithRSA
+	}
 	certificate, err := certs.Sign(template, request.PublicKey, a.certificate, a.key)
 	if err != nil {
 		return nil, err

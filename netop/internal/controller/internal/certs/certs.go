@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/control"
 )
 
@@ -21,7 +22,7 @@ const ClockSkew = 5 * time.Minute
 // Lifetime returns the short one in a cluster with the ShortCertRotation feature gate.
 func Lifetime(ctx context.Context, env *control.Env, usual, short time.Duration) (time.Duration, error) {
 	gates, err := env.FeatureGates(ctx)
-	if slices.Contains(gates, "ShortCertRotation") {
+	if slices.Contains(gates, dialect.ShortCertRotation) {
 		return short, err
 	}
 	return usual, err
