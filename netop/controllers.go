@@ -46,6 +46,8 @@ const (
 	ControllerManagementState Controller = "management-state"
 	// ControllerConnectivity creates the connectivity checks.
 	ControllerConnectivity Controller = "connectivity"
+	// ControllerObservability installs Network Observability, under the feature gate NetworkObservabilityInstall.
+	ControllerObservability Controller = "observability"
 )
 
 // statusPace lets the workloads that finish together share one status write.

@@ -57,7 +57,7 @@ var _ = Describe("Without a cluster", func() {
 		in.Release.Version = version
 		Expect(netop.Render(in)).Error().To(MatchError(netop.ErrUnsupportedRelease))
 		Expect(netop.RenderWith(in, netop.RenderOptions{AnyRelease: true})).To(HaveField("Objects", Not(BeEmpty())))
-	}, Entry(nil, "4.20.5"), Entry(nil, "4.23.0-ec.1"), Entry(nil, "4.2.2"), Entry(nil, "5.22.0"), Entry(nil, "latest"))
+	}, Entry(nil, "4.12.5"), Entry(nil, "4.24.0-ec.1"), Entry(nil, "4.2.2"), Entry(nil, "5.22.0"), Entry(nil, "latest"))
 
 	It("Render refuses to mint tokens for no audience", func() {
 		in := rendertest.Input()
@@ -67,7 +67,7 @@ var _ = Describe("Without a cluster", func() {
 
 	It("New refuses another minor release unless told not to", func() {
 		options := valid()
-		options.Release.Version = "4.23.0"
+		options.Release.Version = "4.24.0"
 		Expect(netop.New(options)).Error().To(MatchError(netop.ErrUnsupportedRelease))
 		options.AnyRelease = true
 		Expect(netop.New(options)).NotTo(BeNil())

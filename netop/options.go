@@ -34,7 +34,7 @@ type Options struct {
 	Config *rest.Config
 	// Release is the version and the operand images.
 	Release render.Release
-	// AnyRelease accepts a release other than 4.22, whose operands may need
+	// AnyRelease accepts a release that docs/compatibility.md does not list, whose operands may need
 	// flags or objects that netop does not render.
 	AnyRelease bool
 	// APIServer is how pods on the nodes reach the API before there is a

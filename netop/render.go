@@ -59,6 +59,7 @@ func RenderWith(in render.Input, options RenderOptions) (render.Output, error) {
 func Validate(in config.Input) (result config.Result, assumedMTU bool, err error) {
 	env := in.Environment
 	s := decide.Snapshot{Proposal: &decide.Proposal{Operator: in.Spec, Cluster: in.Cluster}, Record: decide.Record{Spec: in.Previous}, HostMTU: env.HostMTU}
+	s.Input.Release.Version = env.Release
 	s.Input.Cluster = render.Cluster{Platform: configv1.PlatformStatus{Type: env.Platform}, FeatureGates: env.FeatureGates}
 	if env.Hosted {
 		s.Input.Hosted = &render.Hosted{}

@@ -25,6 +25,7 @@ type checkEndpointsFlags struct {
 	listen, certDir       string
 	interval              time.Duration
 	logFormat             string
+	profile               profileFlags
 }
 
 func newCheckEndpointsCommand() *cobra.Command {
@@ -48,6 +49,7 @@ and record the results in its status, until SIGTERM or SIGINT.`,
 	flags.StringVar(&f.certDir, "cert-dir", defaultCertDir, certDirUsage)
 	flags.DurationVar(&f.interval, "interval", time.Minute, "time between two rounds of checks")
 	flags.StringVar(&f.logFormat, "log-format", "text", "text or json")
+	f.profile.addTo(flags)
 	return cmd
 }
 
@@ -65,7 +67,7 @@ func (f *checkEndpointsFlags) run(ctx context.Context, logs io.Writer) error {
 	if err != nil {
 		return err
 	}
-	serving, err := processConfig{}.serving(f.certDir)
+	serving, err := f.profile.config().serving(f.certDir)
 	if err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ var _ = It("plans and reports for a hosted cluster", func(ctx SpecContext) {
 	both := " --management-context hub --hosted-namespace " + lab.Namespace
 
 	Expect(with("plan --context lab" + both)).To(Equal(outcome{Stdout: "ok: nothing would change at release 4.22.0\n"}))
-	expectFailure(with("plan --context lab --release-version 4.20.5"+both), `unsupported release "4.20.5"`)
+	expectFailure(with("plan --context lab --release-version 4.12.5"+both), `unsupported release "4.12.5"`)
 	expectFailure(with("plan --context lab"), "this is a hosted cluster", "--hosted-namespace")
 	expectFailure(with("plan --context hub"+both), "is not a hosted cluster")
 

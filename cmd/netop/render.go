@@ -71,13 +71,14 @@ func (r *renderCommand) run(cmd *cobra.Command, arguments []string) error {
 	}
 
 	stderr := cmd.ErrOrStderr()
+	in, inputErr := r.target.input(reader, env, configuration) // a refusal comes first, and depends on the release
+	configuration.Environment.Release = in.Release.Version
 	verdict := judge(configuration)
 	if verdict.Verdict != verdictOK {
 		return &exitError{status: exitRefused, err: verdict.print(stderr)}
 	}
-	in, err := r.target.input(reader, env, configuration)
-	if err != nil {
-		return err
+	if inputErr != nil {
+		return inputErr
 	}
 	in.Spec, in.Live.Applied = *verdict.Defaulted, configuration.Previous
 	out, err := netop.RenderWith(in, netop.RenderOptions{Plugin: sdnIf(r.configuration.sdn)})

@@ -208,7 +208,7 @@ var _ = Describe("render", func() {
 		Entry("with a port out of range", "--api-server api.example.test:70000", "--api-server: not an address"),
 		Entry("hosted nowhere", "--hosted", "--hosted-namespace"),
 		Entry("hosted without an audience", "--hosted --hosted-namespace clusters-lab --cluster-name lab", "TOKEN_AUDIENCE is"),
-		Entry("for a release that it has no operands for", "--release-version 4.20.5", `unsupported release "4.20.5"`),
+		Entry("for a release that it has no operands for", "--release-version 4.12.5", `unsupported release "4.12.5"`),
 		Entry("hosted without a CA", hostedFlags, "--hosted-ca"),
 		Entry("with a CA that is none", hostedFlags+" --hosted-ca "+os.DevNull, "certificates"),
 		Entry("with hosted flags alone", "--cluster-name lab", "need --hosted"),

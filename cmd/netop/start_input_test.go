@@ -33,7 +33,7 @@ var _ = Describe("netop start, given bad input,", func() {
 		Entry(nil, "RELEASE_VERSION= OVN_NB_INACTIVITY_PROBE=60s", "RELEASE_VERSION", "OVN_NB_INACTIVITY_PROBE", `"60s"`),
 		Entry(nil, "HYPERSHIFT=True", "HYPERSHIFT", `"true" or "false"`),
 		Entry(nil, "HYPERSHIFT=true", "HOSTED_CLUSTER_NAME ", "HOSTED_CLUSTER_NAMESPACE", "TOKEN_AUDIENCE", "APISERVER_OVERRIDE_HOST"),
-		Entry(nil, "RELEASE_VERSION=4.20.5", "RELEASE_VERSION", `unsupported release "4.20.5"`, "4.22"),
+		Entry(nil, "RELEASE_VERSION=4.12.5", "RELEASE_VERSION", `unsupported release "4.12.5"`, "4.22"),
 		Entry(nil, "RELEASE_VERSION=5.22.0", "unsupported release"),
 		Entry(nil, "RELEASE_VERSION=0.0.1-snapshot", "unsupported release"),
 		Entry(nil, hosted+"RUN_AS_USER=-1 GCP_CNCC_CREDENTIALS_FILE=a/b", "RUN_AS_USER", "GCP_CNCC_CREDENTIALS_FILE"),

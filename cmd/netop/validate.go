@@ -13,6 +13,7 @@ import (
 	"example.com/cmd/netop/internal/input"
 	"example.com/netop"
 	"example.com/netop/config"
+	"example.com/netop/render"
 )
 
 func newValidateCommand() *cobra.Command {
@@ -38,12 +39,17 @@ Exit status: 0 accepted, 1 refused, 2 could not run.`,
 	}
 	var flags configurationFlags
 	flags.addTo(cmd)
+	version := cmd.Flags().String("release-version", "4.22", "`VERSION` of OpenShift, which decides what fields and feature gates there are")
 	output := addOutputFlag(cmd, formatText, formatJSON, formatYAML)
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		configuration, err := flags.load(&input.Reader{Stdin: cmd.InOrStdin()}, arguments)
 		if err != nil {
 			return err
 		}
+		if err := (render.Release{Version: *version}).Supported(); err != nil {
+			return fmt.Errorf("--release-version: %w", err)
+		}
+		configuration.Environment.Release = *version
 		result := judge(configuration)
 		if output.format == formatText {
 			err = result.print(cmd.OutOrStdout())

@@ -85,6 +85,7 @@ func validateCluster(r *report, cluster *configv1.NetworkSpec, env Environment) 
 	if cluster.NetworkType == "" {
 		r.refuse("spec.networkType", "is required: name the network plugin, such as OVNKubernetes")
 	}
+	validateClusterRelease(r, cluster, env)
 	pools := validatePools(r, canonical(Merge(nil, cluster), env), env)
 	if supported := env.dualStackPlatforms(); pools.dualStack() && !slices.Contains(supported, env.platform()) {
 		r.refuse(fieldServices, "platform %.80q does not support dual stack, which needs %s: keep the ranges of one IP family",
@@ -123,6 +124,7 @@ func validate(r *report, spec *operv1.NetworkSpec, env Environment) {
 	validateKubeProxy(r, spec, env)
 	validateAdditionalNetworks(r, spec)
 	validateMigration(r, spec, env)
+	validateRelease(r, spec, env)
 }
 
 // NeedsHostMTU reports whether this merged spec needs [Environment.HostMTU]: to derive the pod MTU, to check the first

@@ -4,10 +4,14 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"example.com/internal/dialect"
 )
 
 // Environment is what the rules need to know about the cluster.
 type Environment struct {
+	// Release is the OpenShift version, whose minor release decides which fields and feature gates there are. Empty: 4.22.
+	Release string
 	// Platform is the Infrastructure object's platform type. Empty means None.
 	Platform configv1.PlatformType
 	// Hosted is true when the control plane runs in another cluster.
@@ -27,7 +31,7 @@ const (
 )
 
 func (e Environment) gate(name configv1.FeatureGateName) bool {
-	return slices.Contains(e.FeatureGates, name)
+	return slices.Contains(e.FeatureGates, name) && dialect.Of(e.Release).Has(name)
 }
 
 func (e Environment) platform() configv1.PlatformType {
@@ -69,6 +73,9 @@ func (e Environment) dualStackPlatforms() []configv1.PlatformType {
 	}
 	if e.gate(gateAzureDualStack) {
 		platforms = append(platforms, configv1.AzurePlatformType)
+	}
+	if e.gate(dialect.GCPDualStackInstall) {
+		platforms = append(platforms, configv1.GCPPlatformType)
 	}
 	return platforms
 }

@@ -6,6 +6,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"example.com/internal/dialect"
 	"example.com/internal/kube"
 	"example.com/internal/marks"
 )
@@ -28,11 +29,14 @@ func (e *Env) FeatureGates(ctx context.Context) ([]configv1.FeatureGateName, err
 			if details.Version != e.Release.Version {
 				continue
 			}
-			var enabled []configv1.FeatureGateName
+			var enabled, disabled []configv1.FeatureGateName
 			for _, gate := range details.Enabled {
 				enabled = append(enabled, gate.Name)
 			}
-			return enabled, nil
+			for _, gate := range details.Disabled {
+				disabled = append(disabled, gate.Name)
+			}
+			return dialect.Of(e.Release.Version).Gates(enabled, disabled), nil
 		}
 	}
 	return nil, &Waiting{For: fmt.Sprintf("FeatureGate/cluster to list version %s in status.featureGates", e.Release.Version)}

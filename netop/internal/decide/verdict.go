@@ -67,7 +67,7 @@ func (s Snapshot) NeedsHostMTU() bool {
 
 // Environment is what the rules take from an input. The host MTU is not part of it.
 func (o Options) Environment(in *render.Input) config.Environment {
-	env := config.Environment{Platform: in.Cluster.Platform.Type, Hosted: in.Hosted != nil, FeatureGates: in.Cluster.FeatureGates}
+	env := config.Environment{Release: in.Release.Version, Platform: in.Cluster.Platform.Type, Hosted: in.Hosted != nil, FeatureGates: in.Cluster.FeatureGates}
 	if o.Plugin != nil {
 		env.Plugin = &o.Plugin.Rules
 	}

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"example.com/internal/dialect"
 	"example.com/internal/kube"
 	"example.com/internal/marks"
 	"example.com/netop/config"
@@ -48,7 +49,7 @@ func Environment(ctx context.Context, env *control.Env) (config.Environment, err
 	if err := errors.Join(infrastructureErr, gatesErr); err != nil {
 		return config.Environment{}, err
 	}
-	return config.Environment{Platform: platform(infrastructure).Type, Hosted: env.Hosted, FeatureGates: gates, Plugin: env.PluginRules}, nil
+	return config.Environment{Release: env.Release.Version, Platform: platform(infrastructure).Type, Hosted: env.Hosted, FeatureGates: gates, Plugin: env.PluginRules}, nil
 }
 
 func platform(infrastructure *configv1.Infrastructure) configv1.PlatformStatus {
@@ -84,6 +85,7 @@ func (r *Reader) basics(ctx context.Context) (render.Input, error) {
 			APIServer:              apiServer,
 			Proxy:                  proxy.Status,
 			FeatureGates:           gates,
+			DisabledFeatureGates:   dialect.Of(r.Release.Version).TurnedOff(gates),
 		},
 	}
 	in.Hosted, err = r.hosted(ctx)

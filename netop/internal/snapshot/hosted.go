@@ -95,7 +95,7 @@ func (r *Reader) controlPlane(ctx context.Context) (render.ControlPlane, error) 
 
 // settingsOnly keeps a shared cache small, and HyperShift's status writes from starting passes.
 func settingsOnly() watchcache.View {
-	used := []string{"clusterID", "controllerAvailabilityPolicy", "nodeSelector", "labels", "tolerations", "networking"}
+	used := []string{"clusterID", "controllerAvailabilityPolicy", "nodeSelector", "labels", "tolerations", "networking", "configuration"}
 	return watchcache.View{Name: "settings", Trim: func(object client.Object) {
 		if plane, ok := object.(*unstructured.Unstructured); ok {
 			spec, _ := plane.Object["spec"].(map[string]any)
@@ -119,6 +119,9 @@ type hostedControlPlane struct {
 				Port             int    `json:"port"`
 			} `json:"apiServer"`
 		} `json:"networking"`
+		Configuration struct {
+			APIServer render.TLS `json:"apiServer"`
+		} `json:"configuration"`
 	} `json:"spec"`
 }
 
@@ -134,6 +137,7 @@ func controlPlaneValues(object *unstructured.Unstructured) (render.ControlPlane,
 		PriorityClass: annotations["hypershift.openshift.io/control-plane-priority-class"],
 		RestartDate:   annotations["hypershift.openshift.io/restart-date"],
 		Advertised:    render.Endpoint{Host: spec.Networking.APIServer.AdvertiseAddress},
+		TLS:           spec.Configuration.APIServer,
 	}
 	if port := spec.Networking.APIServer.Port; port != 0 {
 		values.Advertised.Port = strconv.Itoa(port)

@@ -144,6 +144,8 @@ func (r *Reader) offload(ctx context.Context, in *render.Input) error {
 		offload.ManagementPortResource = *name
 	}
 
+	dpuSettings(settings, offload)
+
 	labelOf := map[string]string{} // by node
 	for _, mode := range modes {
 		nodes := kube.MetadataList(corev1.SchemeGroupVersion.WithKind("Node"))

@@ -145,7 +145,7 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 		}
 	}
 	in := s.InputFor(verdict)
-	steps := []func(context.Context, *render.Input) error{r.overrides, r.console, r.systemNamespaces, r.cloudConfig, r.workloads, r.nodeIdentity}
+	steps := []func(context.Context, *render.Input) error{r.overrides, r.console, r.systemNamespaces, r.cloudConfig, r.workloads, r.nodeIdentity, r.upgradeStep, r.tlsProfile}
 	if in.Plugin.NodeFacts {
 		steps = append(steps, r.controlPlaneNodes, r.offload)
 	}

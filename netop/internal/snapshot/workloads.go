@@ -19,6 +19,7 @@ import (
 	"example.com/netop/internal/decide"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
+	"example.com/netop/internal/operand/frr"
 	"example.com/netop/internal/rollout"
 	"example.com/netop/plugin"
 	"example.com/netop/render"
@@ -44,7 +45,7 @@ func rolloutChanges() watchcache.WakeWhen {
 
 // workloads reads those that the plugin asks for, and those of the built-in operands.
 func (r *Reader) workloads(ctx context.Context, in *render.Input) error {
-	wanted := slices.Clone(r.Running(&in.Spec).Workloads)
+	wanted := slices.Concat(r.Running(&in.Spec).Workloads, frr.Workloads(in))
 	if build.MultusEnabled(&in.Spec) {
 		if missing := decide.MissingCA(in); missing != "" {
 			return control.Transient("RenderError", &control.Waiting{For: missing})
