@@ -24,7 +24,7 @@ func (n *network) features(has dialect.OVN, management bool) (all []feature) {
 	}
 	multus := build.MultusEnabled(&n.Spec)
 	for _, name := range []string{"egress-ip", "egress-firewall", "egress-qos", "egress-service"} {
-		add(name, true, has.FeatureFlags)
+		add(name, true, has.FeatureFlags && !management)
 	}
 	add("multi-network", multus || n.segmented(), has.FeatureFlags && multus && !management)
 	add("network-segmentation", n.segmented(), false)
