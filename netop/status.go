@@ -45,6 +45,7 @@ const (
 	ReasonReconcileError             status.Reason = "ReconcileError"
 	ReasonInvalidClusterConfig       status.Reason = "InvalidClusterConfig"
 	ReasonInvalidOperatorConfig      status.Reason = "InvalidOperatorConfig"
+	ReasonUnsupportedUpgrade         status.Reason = "UnsupportedUpgrade"
 	ReasonNoOperatorConfig           status.Reason = "NoOperatorConfig"
 	ReasonInfraStatusError           status.Reason = "InfraStatusError"
 	ReasonMergeClusterConfig         status.Reason = "MergeClusterConfig"
