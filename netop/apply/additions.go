@@ -38,7 +38,7 @@ func Additions(workload metav1.Object, manager string) []Addition {
 // additions leaves out the fields that are going.
 func additions(own *owners.Owner, others owners.List, going *fieldpath.Set) (found []Addition) {
 	base := owners.List{own}
-	if own == nil { // it has not been applied since it was restored
+	if own == nil || !owners.Touches(own.Fields, templatePath()) { // its template has not been applied since it was restored
 		base = slices.DeleteFunc(slices.Clone(others), func(other *owners.Owner) bool { return !isCopy(other) })
 	}
 	applied := base.Fields()

@@ -48,6 +48,9 @@ type Options struct {
 	Concurrency int
 	// Clock spaces out the repairs that another writer undoes. Nil: the wall clock.
 	Clock clock.PassiveClock
+	// BeforeRemoval is told of [Change.Removed] before any of it goes, and by an error
+	// leaves the object as it is. It is called concurrently. Nil: nobody is told ahead.
+	BeforeRemoval func(context.Context, Change) error
 }
 
 // Cluster is a further destination.

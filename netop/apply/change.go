@@ -62,6 +62,8 @@ type Change struct {
 	Fields []FieldChange `json:"fields,omitempty"`
 	// Additions are what others have put in a workload's pod template.
 	Additions []Addition `json:"additions,omitempty"`
+	// Removed is what goes from a restored object although it may be another's: see [Options.BeforeRemoval].
+	Removed []Addition `json:"removed,omitempty"`
 	// Err names the object and the cause when Action is Failed, or Retry is set.
 	Err error `json:"-"`
 	// Retry is set while another writer fights over the object. An Apply after

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"example.com/internal/owners"
 )
@@ -22,7 +23,8 @@ func (a *Applier) noteRepair(i *item, before *metav1.PartialObjectMetadata) {
 	is, _ := owners.Of(after).Split(manager)
 	rivals := slices.DeleteFunc(owners.Overruled(before, after), func(name string) bool { return name == manager })
 	if was != nil && is != nil && len(rivals) == 0 {
-		switch same := was.Fields.Equals(is.Fields); {
+		note := fieldpath.NewSet(a.sentPath()) // another program under our name does not write it
+		switch same := was.Fields.Difference(note).Equals(is.Fields.Difference(note)); {
 		case a.reappliedByOther(i, was) || same && before.Generation != after.Generation:
 			rivals = []string{manager + " (another process under this name)"}
 		case same:

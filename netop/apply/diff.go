@@ -51,6 +51,11 @@ func (a *Applier) dryRun(ctx context.Context, i *item) error {
 		}
 		// The server counts a DaemonSet's pod templates there.
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", appsv1.DeprecatedTemplateGeneration)
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", a.sentAnnotation())
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", creatorAnnotation)
+		if len(object.GetAnnotations()) == 0 {
+			object.SetAnnotations(nil)
+		}
 	}
 	d := differ{secret: i.isSecret()}
 	d.compare("", before.Object, after.Object)

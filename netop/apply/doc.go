@@ -19,9 +19,9 @@
 //
 // A field that is no longer sent is removed, even if another manager owns it
 // too, as one does after a restore from a backup. What others added stays, and
-// [Change.Additions] names it if it is in a pod template. Only a restored copy
-// that differs from what is sent has its pod template or data replaced whole,
-// since nothing tells an old field of ours from an addition there.
+// [Change.Additions] names it if it is in a pod template. An annotation lists
+// the fields that were sent, so that holds for a restored copy too. From a copy
+// without it go the fields that are not sent now, and [Change.Removed] names them.
 //
 // After ten repairs of one object, each within 15 minutes of the last, further
 // ones wait: five seconds, doubling up to five minutes. Until a repair holds,

@@ -36,6 +36,8 @@ type item struct {
 	result *metav1.PartialObjectMetadata
 	// inspected means that a dry run has filled in the additions.
 	inspected bool
+	// inherits means that body has the live pod template.
+	inherits bool
 }
 
 func (i *item) has(annotation string) bool {

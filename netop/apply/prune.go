@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"example.com/internal/guard"
 	"example.com/internal/kube"
@@ -35,7 +33,7 @@ type PruneOptions struct {
 // change for each. Those that are Kept or Failed belong in the next inventory.
 //
 // It leaves alone an object that this applier never applied or that another set
-// has taken, and a namespace that someone else created. A CRD is kept if it has
+// has taken, and a namespace that it cannot be shown to have created. A CRD is kept if it has
 // custom resources, or they cannot be listed. An object is deleted by the UID
 // that was examined, with background propagation.
 func (a *Applier) Prune(ctx context.Context, previous, current []Ref, options PruneOptions) ([]Change, error) {
@@ -154,16 +152,10 @@ func (a *Applier) disowns(cluster destination, ref Ref, live *metav1.PartialObje
 		return othersReason
 	case !applied && !labelled, cluster.Namespace != "" && live.Annotations[ClusterAnnotation] != ref.Cluster:
 		return "it was not applied by " + a.options.FieldManager
-	case ref.Resource == "namespaces" && slices.ContainsFunc(all, func(other *owners.Owner) bool { return !a.isOurs(other) && !isCopy(other) && createdNamespace(other) }):
-		return "someone else created it, and all that is in it would go too"
+	case ref.Resource == "namespaces" && a.creatorOf(live) != a.options.FieldManager:
+		return "someone else may have created it, and all that is in it would go too"
 	}
 	return ""
-}
-
-// createdNamespace goes by fields that only a create request comes to own.
-func createdNamespace(owner *owners.Owner) bool {
-	return owner.Fields.Has(fieldpath.MakePathOrDie("metadata", "labels", corev1.LabelMetadataName)) ||
-		owner.Fields.Has(fieldpath.MakePathOrDie("metadata", "generateName"))
 }
 
 var errMisspelt = errors.New("it does not name an object that could have been applied")

@@ -55,6 +55,11 @@ func (a *Applier) reclaim(ctx context.Context, i *item, live *metav1.PartialObje
 	if reclaimed == nil || err != nil {
 		return err
 	}
+	if len(i.Removed) > 0 && a.options.BeforeRemoval != nil {
+		if err := a.options.BeforeRemoval(ctx, i.Change); err != nil {
+			return err
+		}
+	}
 	if err := a.setOwners(ctx, i.cluster, i.kind, live, reclaimed); err != nil {
 		return fmt.Errorf("taking its fields back from other managers: %w", err)
 	}
@@ -78,7 +83,11 @@ func (a *Applier) setOwners(ctx context.Context, cluster destination, kind schem
 // reclaimed returns the owners that live should have before the apply, or nil if it has them.
 func (a *Applier) reclaimed(ctx context.Context, i *item, live metav1.Object) (owners.List, error) {
 	own, others := owners.Of(live).Split(a.options.FieldManager)
-	changed, outdated, moved := !a.prints.sentBefore(i), false, false
+	changed, moved := !a.prints.sentBefore(i), false
+	// An inherited template may have been left to a copy so far.
+	outdated := own != nil && marks.IsWorkload(i.kind) && !owners.Touches(own.Fields, templatePath())
+	sent, sentPath := a.sentTo(live), a.sentPath()
+	i.Removed = nil
 	if own == nil {
 		if live.GetLabels()[SetLabel] != a.options.Set || len(others) > 0 && !slices.ContainsFunc(others, isCopy) {
 			return nil, nil // it was never ours
@@ -111,9 +120,11 @@ func (a *Applier) reclaimed(ctx context.Context, i *item, live metav1.Object) (o
 			if marks.IsWorkload(i.kind) && !a.isAuthor(other) {
 				taken = owners.Select(other.Fields, i.isDroppedMark)
 			}
-		case outdated || !owners.Select(other.Fields.Difference(own.Fields), i.isDroppedMark).Empty():
-			// Nothing tells what we once sent from what someone had added when the copy was saved.
-			taken = owners.Select(other.Fields, i.isContent)
+		case i.inherits && sent == nil: // nothing is dropped yet
+			shared = fieldpath.NewSet()
+		case outdated || sent != nil && other.Fields.Has(sentPath) && !own.Fields.Has(sentPath) ||
+			!owners.Select(other.Fields.Difference(own.Fields), i.isDroppedMark).Empty():
+			taken, shared = a.takeFromCopy(i, other, own, sent), shared.Union(owners.Select(other.Fields, isServerDefault))
 		case changed: // it also owns the structures around our fields, and the defaults in them
 			shared = owners.Select(other.Fields, func(path fieldpath.Path) bool { return owners.Touches(own.Fields, path) || isServerDefault(path) })
 		}
@@ -148,7 +159,7 @@ func (i *item) isDroppedMark(path fieldpath.Path) bool {
 	}
 	key := owners.Name(path)
 	_, isSent := sent[key]
-	return !isSent && strings.HasPrefix(key, markPrefix) && key != marks.RolloutHungAnnotation
+	return !isSent && strings.HasPrefix(key, markPrefix) && key != marks.RolloutHungAnnotation && !strings.HasPrefix(key, sentPrefix)
 }
 
 // isContent tells whether path is in a part of the object that is ours to fill.

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -88,6 +89,10 @@ func (a *Applier) settle(ctx context.Context, i *item, failed map[Ref]bool, writ
 		}
 	}
 	if err := i.missingConfiguration(failed); err != nil {
+		return err
+	}
+	// None of this is in the fingerprint, so an unchanged object is spared the reads.
+	if err := errors.Join(a.inherit(ctx, i), a.noteCreator(ctx, i), a.noteSent(i)); err != nil {
 		return err
 	}
 	return write(ctx, i)
