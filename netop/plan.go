@@ -34,6 +34,8 @@ type Plan struct {
 	Changes []apply.Change `json:"changes,omitempty"`
 	// Rollouts are the workloads that would start or restart, in order.
 	Rollouts []Rollout `json:"rollouts,omitempty"`
+	// Inherited are the workloads that would go on running upstream's pod template, as [apply.Change.Object] names them.
+	Inherited []string `json:"inherited,omitempty"`
 	// Reboots says why the machine config operator would reboot the nodes. Empty: it would not.
 	Reboots []string `json:"reboots,omitempty"`
 	// Conversions are what a plugin migration would make of the users' objects, from its first step on.
@@ -70,7 +72,7 @@ func (o *Operator) Plan(ctx context.Context, proposal Proposal) (Plan, error) {
 	if refusal, ok := errors.AsType[*config.Error](err); ok {
 		return Plan{}, refusal // without the advice for a change that was already made
 	}
-	plan := Plan{Warnings: forecast.Warnings, Changes: forecast.Changes, Reboots: forecast.Reboots, Conversions: forecast.Conversions}
+	plan := Plan{Warnings: forecast.Warnings, Changes: forecast.Changes, Inherited: forecast.Inherited, Reboots: forecast.Reboots, Conversions: forecast.Conversions}
 	for _, rollout := range forecast.Rollouts {
 		plan.Rollouts = append(plan.Rollouts, Rollout(rollout))
 	}

@@ -73,6 +73,8 @@ type forecast struct {
 	Changes  []plannedChange  `json:"changes"`
 	Rollouts []netop.Rollout  `json:"rollouts"`
 	Reboots  []string         `json:"reboots"`
+	// Inherited are the workloads that stay on upstream's pod template.
+	Inherited []string `json:"inherited,omitempty"`
 	// Conversions are those of a plugin migration.
 	Conversions []plugin.Conversion `json:"conversions,omitempty"`
 }
@@ -138,7 +140,7 @@ func (p *planCommand) forecast(ctx context.Context, reader *input.Reader, edits 
 	}
 
 	result := forecast{
-		Verdict: verdictOK, Release: options.Release.Version, Notes: notes, Conversions: plan.Conversions,
+		Verdict: verdictOK, Release: options.Release.Version, Notes: notes, Inherited: plan.Inherited, Conversions: plan.Conversions,
 		Errors: []config.Problem{}, Warnings: append(append([]config.Problem{}, warnings...), plan.Warnings...),
 		Changes: []plannedChange{}, Rollouts: append([]netop.Rollout{}, plan.Rollouts...), Reboots: append([]string{}, plan.Reboots...),
 	}

@@ -36,6 +36,7 @@ func (f forecast) print(w io.Writer) error {
 	default:
 		fmt.Fprintf(&text, "%s: nothing would change at release %s\n", colours.green("ok"), printable(f.Release))
 	}
+	printInherited(&text, f.Inherited)
 	text.WriteString(judgement{Errors: f.Errors, Warnings: f.Warnings, Notes: f.Notes}.remarks(colours))
 	_, err := io.WriteString(w, text.String())
 	return err

@@ -145,6 +145,8 @@ type workloadStatus struct {
 	Available int32         `json:"available"`
 	State     workloadState `json:"state"`
 	Pending   string        `json:"pending,omitempty"`
+	// Inherited is set while the pod template is that of upstream's operator.
+	Inherited bool `json:"inherited,omitempty"`
 	// Additions are what others have put in the pod template.
 	Additions []apply.Addition `json:"additions,omitempty"`
 }

@@ -38,6 +38,7 @@ func (c *liveCluster) findAdditions(ctx context.Context, workloads []workloadSta
 		for _, live := range list.Items {
 			if live.Namespace == w.Namespace && live.Name == w.Name {
 				workloads[n].Additions = apply.Additions(&live, operandManager)
+				workloads[n].Inherited = isInherited(&live)
 			}
 		}
 	}

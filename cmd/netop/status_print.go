@@ -33,6 +33,7 @@ func (s networkStatus) print(w io.Writer) error {
 		printIndented(&text, step)
 	}
 	s.printWorkloads(&text, colours)
+	printInherited(&text, s.inherited())
 	s.printAdditions(&text, colours)
 	text.WriteString(judgement{Notes: s.Notes}.remarks(colours))
 	_, err := io.WriteString(w, text.String())

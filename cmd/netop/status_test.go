@@ -10,6 +10,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,6 +66,24 @@ func describeStatus(c *runningCluster) {
 		Expect(c.laptop.run("status").Stdout).To(HaveSuffix("\nAdded by others:\n  DaemonSet openshift-multus/multus: " + addition + "\n"))
 		Expect(c.laptop.run("status", "-o", "json").Stdout).To(ContainSubstring(`"manager": "injector"`))
 		Expect(c.laptop.run("plan")).To(And(HaveField("Status", 0), HaveField("Stdout", ContainSubstring("\nwarning: DaemonSet openshift-multus/multus: has "+addition))))
+	})
+
+	It("names the workloads that run upstream's pod template, as plan does", func(ctx SpecContext) {
+		const listed = "\nOn upstream's pod template:\n  DaemonSet openshift-multus/multus\n"
+		Expect(c.laptop.run("status").Stdout).NotTo(ContainSubstring("upstream"))
+		// Upstream's applies drop these two.
+		c.patch(ctx, &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-multus", Name: "multus"}},
+			`{"metadata":{"labels":{"networkoperator.openshift.io/applied-set":null}}}`)
+		c.patch(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-network-operator", Name: "applied-cluster"}}, `{"data":{"notes":null}}`)
+		for range 2 { // before the take-over, and after it
+			Expect(c.laptop.run("status").Stdout).To(HaveSuffix(listed))
+			Expect(c.laptop.run("plan").Stdout).To(ContainSubstring(listed))
+			c.settle(ctx)
+		}
+		c.patch(ctx, &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-multus", Name: "multus"}},
+			`{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":"now"}}}}}`)
+		c.settle(ctx)
+		Expect(c.laptop.run("status").Stdout).NotTo(ContainSubstring("upstream"))
 	})
 
 	It("follows a rollout, also past an API server that is away", func(ctx SpecContext) {

@@ -25,8 +25,17 @@ type Plugin struct {
 	// network. The spec is a copy, and is recorded as it is left. Nil: nothing changes.
 	Prepare func(*render.Input)
 	// Workloads are watched, and put in [render.Live], while the plugin is the default network.
-	// With them Render can order a rollout: see [render.Builder.Step].
+	// With them Render can order a rollout: see [render.Builder.Step]. One that
+	// is deleted while a step holds it, as create-only, comes back as it was.
 	Workloads []Workload
+	// Observe reads whatever else Render needs into the input, in each pass while the plugin is the
+	// default network, after its Workloads. What is its own goes in [render.Live.Observed]. It
+	// may return defaults that depend on the cluster, which are written to the spec. Nil: it needs nothing else.
+	Observe func(ctx context.Context, cluster Cluster, in *render.Input) (defaults Edit, err error)
+	// Recover is for a cluster that has lost the applied record, whichever plugin its spec names. It reads the plugin's
+	// operands, and returns the edit that gives a spec their settings, or nil if they are not installed.
+	// Nil: the status of Network.config tells the ranges and the MTU.
+	Recover func(ctx context.Context, live client.Reader) (Edit, error)
 	// Traits are told to the built-in operands.
 	Traits render.PluginTraits
 	// Converter carries users' settings over in a migration, which

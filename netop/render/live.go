@@ -14,6 +14,15 @@ type Live struct {
 	// default network and the built-in operands ask for.
 	DaemonSets  map[string]*appsv1.DaemonSet
 	Deployments map[string]*appsv1.Deployment
+	// Inherited are the workloads that may have pods of another operator's making.
+	Inherited []Inherited
+	// Reached is the release that the cluster last reported. It is read only
+	// while one of the default network's workloads is missing or has lost its version.
+	Reached string
+	// Observed is whatever a plugin's Observe has read for its Render.
+	Observed any
+	// Notes are stored with the applied record as a plugin's Observe leaves them, and given to it in the next pass.
+	Notes map[string]string
 
 	IPsec IPsecMachines
 	// IPsecDaemons is set while IPsec's DaemonSets have yet to be removed.

@@ -49,6 +49,7 @@ func (n *network) controlPlaneDeployment(pod podSpec, mainContainer string) *app
 			WithAnnotations(n.controlPlaneConfig.hash(controlPlane)).
 			WithAnnotations(defaultContainer(mainContainer)))
 	d.Spec.WithReplicas(n.controlPlaneReplicas())
+	d.WithAnnotations(mark(marks.CreateWaitAnnotation, n.order.DelayControlPlane))
 	return d.WithAnnotations(n.addressing()).WithAnnotations(mark(marks.CreateOnlyAnnotation, n.order.HoldControlPlane))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"example.com/netop/config"
 	"example.com/netop/internal/names"
+	"example.com/netop/internal/ovnstate"
 	"example.com/netop/plugin"
 	"example.com/netop/render"
 )
@@ -15,12 +16,14 @@ import (
 // Plugin is OVN-Kubernetes as a default network.
 func Plugin() *plugin.Plugin {
 	return &plugin.Plugin{
-		Rules: config.OVNKubernetes(), Render: Render, Prepare: deployKubeProxy,
+		Rules: config.OVNKubernetes(), Render: Render, Prepare: deployKubeProxy, Observe: ovnstate.Observe, Recover: ovnstate.Recover,
 		Traits: render.PluginTraits{CNIConfigFile: "10-ovn-kubernetes.conf", CloudEgressIPs: true, NodeFacts: true},
 		Workloads: []plugin.Workload{
 			{Kind: "DaemonSet", Namespace: names.OVNNamespace, Name: names.OVNNode},
 			{Kind: "DaemonSet", Namespace: names.OVNNamespace, Name: names.OVNPrePuller, UpgradeOnly: true},
 			{Kind: "Deployment", Namespace: names.OVNNamespace, Name: names.OVNControlPlane, ControlPlane: true},
+			{Kind: "DaemonSet", Namespace: names.OVNNamespace, Name: names.OVNNode + "-" + string(smartNICMode), UpgradeOnly: true},
+			{Kind: "DaemonSet", Namespace: names.OVNNamespace, Name: names.OVNNode + "-" + string(dpuHostMode), UpgradeOnly: true},
 		},
 	}
 }
