@@ -127,7 +127,8 @@ var _ = It("takes a cluster over from upstream, and hands it back", func(ctx Spe
 	plan, err := New(cluster, sharedImages).Plan(ctx, netop.Proposal{})
 	Expect(err).NotTo(HaveOccurred())
 	Expect(plan.Changes).To(HaveEach(HaveField("Action", BeElementOf(apply.Updated, apply.Created))))
-	Expect(plan.Rollouts).To(ContainElement(HaveField("Name", nodeName)))
+	Expect(plan.Rollouts).To(BeEmpty())
+	Expect(plan.Inherited).To(HaveLen(11))
 	Expect(plan.Reboots).To(BeEmpty())
 
 	By("taking over")
@@ -139,9 +140,9 @@ var _ = It("takes a cluster over from upstream, and hands it back", func(ctx Spe
 		maps.DeleteFunc(after, func(name string, _ any) bool { return before[name] == nil })
 		Expect(after).To(Equal(before))
 		Expect(Live(ctx, cluster, operatorConfig).Spec).To(Equal(spec))
+		Expect(Live(ctx, cluster, ovnNode).Generation).To(Equal(generation))
 	}
 	keepsEverything()
-	Expect(Live(ctx, cluster, ovnNode).Generation).To(Equal(generation+1), "the nodes roll once")
 	AddReportEntry("objects and certificates compared", len(before))
 
 	By("handing back")

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
 	operv1 "github.com/openshift/api/operator/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,6 +26,11 @@ import (
 const (
 	additionReason = "ForeignPodFields"
 	additionAdvice = "the operator leaves that in place, also through upgrades"
+
+	removalReason = "RestoredFieldsRemoved"
+	removalCause  = "was restored from a copy that does not say which fields were the operator's, and so loses"
+	// pathsPerEvent keeps a message near the kilobyte that an event should have.
+	pathsPerEvent = 8
 )
 
 // announceAdditions records an event whenever a workload's additions change, and
@@ -46,7 +52,7 @@ func (c *Committer) announceAdditions(ctx context.Context, changes []apply.Chang
 		if c.announced[change.Ref] != message {
 			log := logr.FromContextOrDiscard(ctx)
 			log.Info(message, "reason", additionReason)
-			if err := c.recordAddition(ctx, change, message); err != nil {
+			if err := c.warnAbout(ctx, change, additionReason, message); err != nil {
 				log.Error(err, "could not record an event")
 				if !apierrors.IsForbidden(err) { // a role in the management cluster need not allow events
 					c.again = retry.Sooner(c.again, ignoredRetry)
@@ -59,15 +65,32 @@ func (c *Committer) announceAdditions(ctx context.Context, changes []apply.Chang
 	c.announced = announced
 }
 
-func (c *Committer) recordAddition(ctx context.Context, workload apply.Change, message string) error {
-	cluster := c.cluster(workload.Cluster)
+// announceRemoval names all that is about to go from a restored object. Until it has, nothing does.
+func (c *Committer) announceRemoval(ctx context.Context, change apply.Change) error {
+	for some := range slices.Chunk(change.Removed, pathsPerEvent) {
+		paths := make([]string, len(some))
+		for n, removed := range some {
+			paths[n] = removed.Path
+		}
+		message := fmt.Sprintf("%s %s %s", change.Object(), removalCause, strings.Join(paths, "; "))
+		logr.FromContextOrDiscard(ctx).Info(message, "reason", removalReason)
+		if err := c.warnAbout(ctx, change, removalReason, message); err != nil && !apierrors.IsForbidden(err) {
+			return fmt.Errorf("recording an event about the fields that it loses: %w", err)
+		}
+	}
+	return nil
+}
+
+// warnAbout is for a workload, a ConfigMap or a Secret.
+func (c *Committer) warnAbout(ctx context.Context, object apply.Change, reason, message string) error {
+	cluster, version := c.cluster(object.Cluster), schema.GroupVersion{Group: object.Group, Version: "v1"}
 	// "oc describe" finds an object's events by its UID.
-	live := kube.Metadata(appsv1.SchemeGroupVersion.WithKind(workload.Kind), workload.Namespace, workload.Name)
-	if err := cluster.Live.Get(ctx, client.ObjectKeyFromObject(live), live); err != nil {
+	live := kube.Metadata(version.WithKind(object.Kind), object.Namespace, object.Name)
+	if err := cluster.Live.Get(ctx, client.ObjectKeyFromObject(live), live); kube.IgnoreMissing(err) != nil {
 		return err
 	}
-	return c.warn(ctx, cluster, additionReason, message, corev1.ObjectReference{
-		APIVersion: appsv1.SchemeGroupVersion.String(), Kind: workload.Kind, Namespace: workload.Namespace, Name: workload.Name, UID: live.UID,
+	return c.warn(ctx, cluster, reason, message, corev1.ObjectReference{
+		APIVersion: version.String(), Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, UID: live.UID,
 	})
 }
 

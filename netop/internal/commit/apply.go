@@ -56,7 +56,7 @@ func (c *Committer) applierOf(options apply.Options) (_ *apply.Applier, err erro
 	if applier := c.appliers[options.Set]; applier != nil {
 		return applier, nil
 	}
-	options.FieldManager, options.Live, options.Clock = manager, c.env.Guest.Live, c.env.Clock
+	options.FieldManager, options.Live, options.Clock, options.BeforeRemoval = manager, c.env.Guest.Live, c.env.Clock, c.announceRemoval
 	if hosted := c.Snapshot.ControlPlane; hosted != nil {
 		options.Clusters = map[string]apply.Cluster{
 			marks.ManagementCluster: {Client: c.env.Management.Client, Live: c.env.Management.Live, Namespace: hosted.Namespace},

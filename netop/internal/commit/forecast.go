@@ -25,6 +25,7 @@ type Forecast struct {
 	Warnings    []config.Problem
 	Changes     []apply.Change
 	Rollouts    []Rollout
+	Inherited   []string
 	Reboots     []string
 	Conversions []plugin.Conversion
 }
@@ -61,9 +62,16 @@ func (c *Committer) Predict(ctx context.Context, proposal decide.Proposal) (f Fo
 		for _, addition := range change.Additions {
 			f.warn(change.Object(), fmt.Sprintf("has %s; %s", addition, additionAdvice))
 		}
+		for _, removed := range change.Removed {
+			f.warn(change.Object(), fmt.Sprintf("%s %s", removalCause, removed.Path))
+		}
 		if change.Action != apply.Unchanged && change.Action != apply.Held && change.Action != apply.Forgotten {
 			f.Changes = append(f.Changes, change)
 		}
+	}
+	for _, workload := range d.Inherited {
+		ref := apply.Ref{Cluster: decide.ClusterOf(workload), Namespace: workload.GetNamespace(), Name: workload.GetName()}
+		f.Inherited = append(f.Inherited, apply.Change{Ref: ref, Kind: workload.GetKind()}.Object())
 	}
 	if !c.env.Hosted {
 		f.Reboots = reboots(s, d.Published, f.Changes)

@@ -43,8 +43,8 @@ type Snapshot struct {
 	// HostMTU is the one to judge the spec with. Probed says that the cluster has a probe's result.
 	HostMTU int
 	Probed  bool
-	// Gateway is for an OVN-Kubernetes spec that has no gatewayConfig.
-	Gateway *operv1.GatewayConfig
+	// Defaults are those that the default network has found in the cluster, if any.
+	Defaults plugin.Edit
 	// Inconvertible are the users' objects that stand in the way of a change of plugin.
 	Inconvertible []plugin.Conversion
 }
@@ -64,6 +64,8 @@ type Decision struct {
 	// Holds are those of the objects that stay as they are for now, or are not created yet.
 	Holds  []*unstructured.Unstructured
 	Prunes Prunes
+	// Inherited are the workloads among the objects that keep another operator's pod template.
+	Inherited []*unstructured.Unstructured
 	// Record is the snapshot's, with what is about to be applied.
 	Record Record
 	// Published is the status of Network.config, and Summary is for the operator's own.
@@ -81,7 +83,11 @@ func Decide(s Snapshot) (d Decision, err error) {
 		err = Patch(&in, d.Objects, s.Patch)
 	}
 	if err == nil {
+		s.Record.Notes.Inherited, d.Inherited = s.inherit(&in, d.Objects)
 		d.Record, err = s.nextRecord(d.Verdict.Spec, &in)
+	}
+	if err == nil && len(d.Steps) > 0 {
+		d.Objects, err = preserveHeld(&in.Live, d.Objects)
 	}
 	if err != nil {
 		return Decision{}, err
@@ -113,10 +119,18 @@ func (o Options) Prepare(in render.Input) render.Input {
 	return in
 }
 
+// Plugins are the default networks that the operator can run.
+func (o Options) Plugins() []*plugin.Plugin {
+	if o.Plugin == nil {
+		return []*plugin.Plugin{ovn.Plugin()}
+	}
+	return []*plugin.Plugin{ovn.Plugin(), o.Plugin}
+}
+
 // Running returns the plugin that a spec names. A third party's is the zero value.
 func (o Options) Running(spec *operv1.NetworkSpec) *plugin.Plugin {
-	for _, known := range []*plugin.Plugin{ovn.Plugin(), o.Plugin} {
-		if known != nil && known.Rules.Type == spec.DefaultNetwork.Type {
+	for _, known := range o.Plugins() {
+		if known.Rules.Type == spec.DefaultNetwork.Type {
 			return known
 		}
 	}

@@ -211,8 +211,11 @@ func must[T any](value T, err error) T {
 
 func TestDecidingEditsNothing(t *testing.T) {
 	s := edited(t, committed(t, fresh()), startMigration, ovn(`{gatewayConfig: null}`))
-	s.Gateway, s.Input.Cluster.Offload.DPU.InUse = &operv1.GatewayConfig{RoutingViaHost: true}, true
-	state := func() []byte { return must(json.Marshal([]any{s.Operator, s.Record, s.Input, s.Gateway})) }
+	s.Input.Cluster.Offload.DPU.InUse = true
+	s.Defaults = func(spec *operv1.NetworkSpec) {
+		spec.DefaultNetwork.OVNKubernetesConfig.GatewayConfig = &operv1.GatewayConfig{RoutingViaHost: true}
+	}
+	state := func() []byte { return must(json.Marshal([]any{s.Operator, s.Record, s.Input})) }
 	before, d := state(), decided(t, s)
 	g := NewWithT(t)
 	g.Expect(d.Spec.DefaultNetwork.OVNKubernetesConfig.GatewayConfig.RoutingViaHost).To(BeTrue())

@@ -46,15 +46,20 @@ func configFilesOf(objects []*unstructured.Unstructured) configFiles {
 		if object.GroupVersionKind() != corev1.SchemeGroupVersion.WithKind("ConfigMap") {
 			continue
 		}
-		all[object] = map[string]string{}
-		for _, field := range []string{"data", "binaryData"} {
-			switch files := object.Object[field].(type) {
-			case map[string]string: // a hook may set either
-				maps.Copy(all[object], files)
-			case map[string]any:
-				for key, content := range files {
-					all[object][key] = fmt.Sprint(content)
-				}
+		all[object] = filesOf(object, "data", "binaryData")
+	}
+	return all
+}
+
+func filesOf(configMap *unstructured.Unstructured, fields ...string) map[string]string {
+	all := map[string]string{}
+	for _, field := range fields {
+		switch files := configMap.Object[field].(type) {
+		case map[string]string: // a hook may set either
+			maps.Copy(all, files)
+		case map[string]any:
+			for key, content := range files {
+				all[key] = fmt.Sprint(content)
 			}
 		}
 	}

@@ -50,6 +50,11 @@ type Notes struct {
 	// KubeProxyForDPUs is set if the spec deploys kube-proxy although its source does not.
 	KubeProxyForDPUs bool `json:"kubeProxyForDPUs,omitempty"`
 
+	// Inherited is by [render.Inherited.Key]. It is nil until a pass has looked for another operator's workloads.
+	Inherited map[string]render.InheritedNote `json:"inherited,omitzero"`
+	// Plugin is [render.Live.Notes].
+	Plugin map[string]string `json:"plugin,omitempty"`
+
 	// The rest is what the last render took from other objects.
 	DefaultMasquerade *string                     `json:"defaultMasquerade,omitempty"`
 	Diagnostics       configv1.NetworkDiagnostics `json:"diagnostics,omitzero"`
@@ -114,7 +119,7 @@ func (r Record) ChangesPlugin(spec *operv1.NetworkSpec) bool {
 // nextRecord notes the facts whose objects might be gone in a later pass.
 func (s Snapshot) nextRecord(accepted *operv1.NetworkSpec, in *render.Input) (Record, error) {
 	noted := &s.Record.Notes
-	noted.Diagnostics, noted.DefaultMasquerade = in.Cluster.Diagnostics, in.Live.DefaultMasquerade
+	noted.Diagnostics, noted.DefaultMasquerade, noted.Plugin = in.Cluster.Diagnostics, in.Live.DefaultMasquerade, in.Live.Notes
 	noted.Platform, noted.Proxied = in.Cluster.Platform.Type, in.Cluster.Proxy.HTTPProxy != "" || in.Cluster.Proxy.HTTPSProxy != ""
 	noted.KubeProxyForDPUs = ptr.Deref(in.Spec.DeployKubeProxy, false) && !ptr.Deref(accepted.DeployKubeProxy, false)
 	return s.Record.with(&in.Spec)

@@ -53,8 +53,8 @@ func (s Snapshot) Judge() (verdict Verdict, err error) {
 		verdict.Spec = nil
 		return verdict, refusal
 	}
-	if ovn := verdict.Spec.DefaultNetwork.OVNKubernetesConfig; ovn != nil && ovn.GatewayConfig == nil {
-		ovn.GatewayConfig = s.Gateway.DeepCopy()
+	if s.Defaults != nil {
+		s.Defaults(verdict.Spec)
 	}
 	return verdict, nil
 }

@@ -1,4 +1,4 @@
-package snapshot
+package ovnstate
 
 import (
 	"context"
@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,7 +20,6 @@ import (
 	"example.com/internal/marks"
 	"example.com/internal/watchcache"
 	"example.com/netop/apply"
-	"example.com/netop/internal/inventory"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/rollout"
 	"example.com/netop/render"
@@ -33,17 +31,17 @@ type roleConfigs struct {
 	ours, users bool
 }
 
-func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
-	applied, err := inventory.Read(ctx, r.Guest)
+func (c cluster) ipsecMachines(ctx context.Context, in *render.Input) error {
+	applied, err := c.Inventory(ctx)
 	if err != nil {
 		return err
 	}
-	if in.Live.IPsecDaemons, err = r.hasIPsecDaemons(ctx); err != nil || r.Hosted {
+	if in.Live.IPsecDaemons, err = c.hasIPsecDaemons(ctx); err != nil || c.Management != nil {
 		return err
 	}
 	ipsec := in.Spec.DefaultNetwork.OVNKubernetesConfig.IPsecConfig
 	wanted := ipsec != nil && ipsec.Mode != operv1.IPsecModeDisabled
-	master, worker, err := r.ipsecConfigs(ctx, applied, wanted || rollout.Encrypts(rollout.LiveOf(in)))
+	master, worker, err := c.ipsecConfigs(ctx, applied, wanted || rollout.Encrypts(rollout.LiveOf(in)))
 	if err != nil {
 		return err
 	}
@@ -51,7 +49,7 @@ func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
 	machines.Ours, machines.Users = master.ours && worker.ours, master.users && worker.users
 	if len(master.names) > 0 && len(worker.names) > 0 {
 		var pools mcfgv1.MachineConfigPoolList
-		if err := r.Guest.List(ctx, &pools); kube.IgnoreMissing(err) != nil {
+		if err := c.Reader.List(ctx, &pools); kube.IgnoreMissing(err) != nil {
 			return fmt.Errorf("listing MachineConfigPools: %w", err)
 		}
 		machines.RolledOut = rolledOut(pools.Items, "master", master.names) && rolledOut(pools.Items, "worker", worker.names)
@@ -61,7 +59,7 @@ func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
 	}
 	// If one of ours landed and the other did not, the operator is busy with the first: go on.
 	if machines.OperatorReady = master.ours || worker.ours; !machines.OperatorReady {
-		operator, err := kube.Find[configv1.ClusterOperator](ctx, r.Guest, "", "machine-config")
+		operator, err := kube.Find[configv1.ClusterOperator](ctx, c.Reader, "", "machine-config")
 		machines.OperatorReady = operator != nil && canTakeIPsec(operator.Status)
 		return err
 	}
@@ -70,35 +68,35 @@ func (r *Reader) ipsecMachines(ctx context.Context, in *render.Input) error {
 
 // ipsecOwners names Network.operator as the controller of the IPsec MachineConfigs, since
 // upstream knows them by that. The garbage collector spares them for their second owner.
-func (r *Reader) ipsecOwners(ctx context.Context, machines *render.IPsecMachines, operator types.UID) error {
-	if operator == "" || !machines.Ours && !machines.OperatorReady {
+func (c cluster) ipsecOwners(ctx context.Context, machines *render.IPsecMachines) error {
+	if c.Operator == "" || !machines.Ours && !machines.OperatorReady {
 		return nil
 	}
 	namespace := kube.Metadata(corev1.SchemeGroupVersion.WithKind("Namespace"), "", names.OperatorNamespace)
-	if err := r.Guest.Get(ctx, client.ObjectKeyFromObject(namespace), namespace, watchcache.Existence()); err != nil {
+	if err := c.Reader.Get(ctx, client.ObjectKeyFromObject(namespace), namespace, watchcache.Existence()); err != nil {
 		return fmt.Errorf("reading namespace %s: %w", names.OperatorNamespace, err)
 	}
 	machines.Owners = append(machines.Owners,
-		*metav1ac.OwnerReference().WithAPIVersion(operv1.GroupVersion.String()).WithKind("Network").WithName(marks.Singleton).WithUID(operator).WithController(true),
+		*metav1ac.OwnerReference().WithAPIVersion(operv1.GroupVersion.String()).WithKind("Network").WithName(marks.Singleton).WithUID(c.Operator).WithController(true),
 		*metav1ac.OwnerReference().WithAPIVersion("v1").WithKind("Namespace").WithName(names.OperatorNamespace).WithUID(namespace.UID))
 	return nil
 }
 
-func (r *Reader) hasIPsecDaemons(ctx context.Context) (bool, error) {
+func (c cluster) hasIPsecDaemons(ctx context.Context) (bool, error) {
 	name := "ovn-ipsec-host"
-	if r.Hosted {
+	if c.Management != nil {
 		name = "ovn-ipsec-containerized"
 	}
 	daemons := kube.Metadata(appsv1.SchemeGroupVersion.WithKind("DaemonSet"), names.OVNNamespace, name)
-	err := r.Guest.Get(ctx, client.ObjectKeyFromObject(daemons), daemons, watchcache.Existence())
+	err := c.Reader.Get(ctx, client.ObjectKeyFromObject(daemons), daemons, watchcache.Existence())
 	return err == nil, client.IgnoreNotFound(err)
 }
 
 // ipsecConfigs reads metadata only: a MachineConfig holds whole files. While they are
 // needed, ours count although deleted or stripped of their labels, so that they are put back at once.
-func (r *Reader) ipsecConfigs(ctx context.Context, applied []apply.Ref, needed bool) (master, worker roleConfigs, err error) {
+func (c cluster) ipsecConfigs(ctx context.Context, applied []apply.Ref, needed bool) (master, worker roleConfigs, err error) {
 	list := kube.MetadataList(mcfgv1.GroupVersion.WithKind("MachineConfig"))
-	if err := r.Guest.List(ctx, list, client.HasLabels{marks.MachineConfigRoleLabel}); kube.IgnoreMissing(err) != nil {
+	if err := c.Reader.List(ctx, list, client.HasLabels{marks.MachineConfigRoleLabel}); kube.IgnoreMissing(err) != nil {
 		return master, worker, fmt.Errorf("listing MachineConfigs: %w", err)
 	}
 	byRole := map[string]*roleConfigs{"master": &master, "worker": &worker}

@@ -29,9 +29,8 @@ func TestALostVersionComesFromTheImage(t *testing.T) {
 		"another image, same release": {"ovn:other", now, "0.0.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, live := NewWithT(t), rollout.Live{Node: daemonSet("", "", stripped, running(corev1.Container{Image: row.image}))}
-			g.Expect(rollout.LacksVersion(&live)).To(BeTrue())
-			g.Expect(rollout.Mend(live, target, row.reached).Node.Annotations).To(Equal(map[string]string{marks.VersionAnnotation: row.want}))
+			g, live := NewWithT(t), rollout.Live{Node: daemonSet("", "", stripped, running(corev1.Container{Image: row.image})), Reached: row.reached}
+			g.Expect(rollout.Mend(live, target).Node.Annotations).To(Equal(map[string]string{marks.VersionAnnotation: row.want}))
 			g.Expect(live.Node.Annotations).To(BeEmpty())
 		})
 	}
@@ -40,7 +39,7 @@ func TestALostVersionComesFromTheImage(t *testing.T) {
 func TestTheTemplateOverrulesAnEditedFamily(t *testing.T) {
 	plane := deployment(now, dual, 2)
 	plane.Spec.Template.Annotations = map[string]string{rollout.FamilyAnnotation: single}
-	live := rollout.Mend(rollout.Live{Node: daemonSet(now, single), ControlPlane: plane}, render.Release{Version: now}, "")
+	live := rollout.Mend(rollout.Live{Node: daemonSet(now, single), ControlPlane: plane}, render.Release{Version: now})
 	NewWithT(t).Expect(rollout.Next(&live, rollout.Target{Version: now, Family: dual}).HoldNode).To(BeTrue())
 }
 
@@ -83,4 +82,11 @@ func TestRecallMasquerade(t *testing.T) {
 		gateway := &operv1.GatewayConfig{IPv4: operv1.IPv4GatewayConfig{InternalMasqueradeSubnet: row.asked}}
 		NewWithT(t).Expect(rollout.RecallMasquerade(&row.live, gateway, row.noted)).To(HaveValue(Equal(row.want)), name)
 	}
+}
+
+func TestADeletedControlPlaneWaitsForTheNodes(t *testing.T) {
+	delayed := func(changes ...change) bool {
+		return rollout.Next(&rollout.Live{Node: daemonSet(now, dual, changes...), Reached: old}, rollout.Target{Version: now, Family: dual}).DelayControlPlane
+	}
+	NewWithT(t).Expect([]bool{delayed(midway), delayed(midway, hung), delayed()}).To(Equal([]bool{true, false, false}))
 }

@@ -11,16 +11,10 @@ import (
 	"example.com/netop/render"
 )
 
-// LacksVersion tells whether one of the ordered workloads has lost the annotation with its release.
-func LacksVersion(live *Live) bool {
-	return live.Node != nil && live.Node.Annotations[marks.VersionAnnotation] == "" ||
-		live.ControlPlane != nil && live.ControlPlane.Annotations[marks.VersionAnnotation] == ""
-}
-
 // Mend returns live with the annotations that order a rollout put right from
-// the pod templates, which cannot lose them without a restart. reached is the
-// release that the cluster last reported, if that is known.
-func Mend(live Live, target render.Release, reached string) Live {
+// the pod templates, which cannot lose them without a restart.
+func Mend(live Live, target render.Release) Live {
+	reached := live.Reached
 	if reached == target.Version {
 		reached = ""
 	}

@@ -21,6 +21,7 @@ type Live struct {
 	IPsec             render.IPsecMachines
 	IPsecDaemons      bool
 	DefaultMasquerade *string
+	Reached           string
 }
 
 // LiveOf shares the input's workloads.
@@ -28,7 +29,7 @@ func LiveOf(in *render.Input) *Live {
 	live := &in.Live
 	return &Live{
 		Node: live.DaemonSets[names.OVNNode], PrePuller: live.DaemonSets[names.OVNPrePuller], ControlPlane: live.Deployments[names.OVNControlPlane],
-		IPsec: live.IPsec, IPsecDaemons: live.IPsecDaemons, DefaultMasquerade: live.DefaultMasquerade,
+		IPsec: live.IPsec, IPsecDaemons: live.IPsecDaemons, DefaultMasquerade: live.DefaultMasquerade, Reached: live.Reached,
 	}
 }
 
@@ -43,6 +44,8 @@ type Target struct {
 // The zero value updates both.
 type Order struct {
 	HoldNode, HoldControlPlane bool
+	// DelayControlPlane keeps one that was deleted from being created yet.
+	DelayControlPlane bool
 	// PrePull asks for the DaemonSet that brings the new image to the nodes.
 	PrePull bool
 	// Step explains the holds, and is empty without any.
@@ -75,19 +78,20 @@ func Next(live *Live, target Target) Order {
 
 // between orders the nodes and the control plane. The first row that matches decides.
 func between(live *Live, target Target) Order {
-	if live.ControlPlane == nil {
-		return Order{}
-	}
-	planeFamily := live.ControlPlane.Annotations[FamilyAnnotation]
-	// Nodes whose DaemonSet was deleted are about to get the target.
+	// A workload that is missing is about to get the target.
 	nodeFamily, node := "", current
 	if live.Node != nil {
 		nodeFamily, node = live.Node.Annotations[FamilyAnnotation], ageOf(live.Node.Annotations[marks.VersionAnnotation], target.Version)
-	} else if planeFamily != target.Family {
+	}
+	planeFamily, plane, planeRolling := target.Family, current, DeploymentRolling(live.ControlPlane)
+	if live.ControlPlane != nil {
+		planeFamily, plane = live.ControlPlane.Annotations[FamilyAnnotation], ageOf(live.ControlPlane.Annotations[marks.VersionAnnotation], target.Version)
+	} else if mustAwaitNodes(live, node, target) {
+		plane = older
+	}
+	if live.Node == nil && planeFamily != target.Family {
 		return Order{}
 	}
-	plane := ageOf(live.ControlPlane.Annotations[marks.VersionAnnotation], target.Version)
-	planeRolling := DeploymentRolling(live.ControlPlane)
 
 	const (
 		nodeWaits  = ": " + names.OVNNode + " waits for Deployment " + names.OVNControlPlane
@@ -97,11 +101,17 @@ func between(live *Live, target Target) Order {
 	case nodeFamily != "" && planeFamily != "" && (planeFamily != target.Family || nodeFamily != target.Family && planeRolling):
 		return Order{HoldNode: true, Step: "Changing the OVN-Kubernetes control plane to " + target.Family + nodeWaits}
 	case plane == older && (node == older || node == current && !DaemonSetSettled(live.Node)):
-		return Order{HoldControlPlane: true, Step: "Upgrading OVN-Kubernetes on the nodes to " + target.Version + planeWaits}
+		return Order{HoldControlPlane: true, DelayControlPlane: live.ControlPlane == nil, Step: "Upgrading OVN-Kubernetes on the nodes to " + target.Version + planeWaits}
 	case node == newer && (plane == newer || plane == current && planeRolling):
 		return Order{HoldNode: true, Step: "Downgrading the OVN-Kubernetes control plane to " + target.Version + nodeWaits}
 	}
 	return Order{}
+}
+
+// mustAwaitNodes is true in an upgrade whose control plane was deleted before a copy of it could be saved.
+// Running nodes do without one. A new node does not, and may be why a rollout hangs, so that ends the wait.
+func mustAwaitNodes(live *Live, node age, target Target) bool {
+	return live.Node != nil && (node == older || ageOf(live.Reached, target.Version) == older) && !isHung(live.Node) && !isHung(live.PrePuller)
 }
 
 // mustPrePull keeps a node's network up while its next image downloads.

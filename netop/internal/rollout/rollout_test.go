@@ -124,12 +124,11 @@ func TestOrder(t *testing.T) {
 		puller *appsv1.DaemonSet
 		want   rollout.Order
 	}{
-		"install":                      {nil, nil, nil, both},
-		"install, rolling":             {daemonSet(now, dual, pods(20, 0, 0)), deployment(now, dual, rolling), nil, both},
-		"node reboot":                  {daemonSet(now, dual, reboot), deployment(now, dual, done), nil, both},
-		"node deleted":                 {nil, deployment(old, single, done), nil, both},
-		"control plane deleted":        {daemonSet(now, single), nil, nil, both},
-		"control plane deleted, older": {daemonSet(old, dual), nil, nil, pull},
+		"install":               {nil, nil, nil, both},
+		"install, rolling":      {daemonSet(now, dual, pods(20, 0, 0)), deployment(now, dual, rolling), nil, both},
+		"node reboot":           {daemonSet(now, dual, reboot), deployment(now, dual, done), nil, both},
+		"node deleted":          {nil, deployment(old, single, done), nil, both},
+		"control plane deleted": {daemonSet(now, dual), nil, nil, both},
 
 		"family: start":                 {daemonSet(now, single), deployment(now, single, done), nil, family},
 		"family: control plane rolling": {daemonSet(now, single), deployment(now, dual, rolling), nil, family},
@@ -165,6 +164,12 @@ func TestOrder(t *testing.T) {
 		"downgrade: control plane rolling": {daemonSet(next, dual), deployment(now, dual, rolling), nil, downgrade},
 		"downgrade: control plane done":    {daemonSet(next, dual), deployment(now, dual, done), nil, pull},
 		"downgrade: pulled":                {daemonSet(next, dual), deployment(now, dual, done), pulled, both},
+
+		"no control plane: family":          {daemonSet(now, single), nil, nil, family},
+		"no control plane: downgrade":       {daemonSet(next, dual), nil, nil, downgrade},
+		"no control plane: upgrade":         {daemonSet(old, dual), nil, pulled, rollout.Order{HoldControlPlane: true, DelayControlPlane: true, Step: "Upgrading"}},
+		"no control plane: the pull hangs":  {daemonSet(old, dual), nil, daemonSet(now, "", hung, pods(20, 20, 0)), pull},
+		"no control plane: install, midway": {daemonSet(now, dual, midway), nil, nil, both},
 
 		"node newer, control plane older": {daemonSet(next, dual), deployment(old, dual, done), pulled, both},
 		"node older, control plane newer": {daemonSet(old, dual), deployment(next, dual, done), pulled, both},

@@ -5,6 +5,7 @@ package rollout
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/internal/marks"
 )
@@ -35,8 +36,7 @@ func DaemonSetSettled(ds *appsv1.DaemonSet) bool {
 	if ds == nil || ds.Generation > ds.Status.ObservedGeneration {
 		return false
 	}
-	_, hung := ds.Annotations[marks.RolloutHungAnnotation]
-	return hung && ds.Status.NumberAvailable > 0 && allButFew(ds, ds.Status.UpdatedNumberScheduled)
+	return isHung(ds) && ds.Status.NumberAvailable > 0 && allButFew(ds, ds.Status.UpdatedNumberScheduled)
 }
 
 // ImagePulled is [DaemonSetSettled] for the pre-puller, whose pod counts as
@@ -49,6 +49,10 @@ func ImagePulled(puller *appsv1.DaemonSet) bool {
 	// Pods that pulled an earlier image are available too.
 	someNewPodRuns := s.NumberAvailable > s.DesiredNumberScheduled-s.UpdatedNumberScheduled
 	return !DaemonSetRolling(puller) || someNewPodRuns && allButFew(puller, s.NumberAvailable)
+}
+
+func isHung(ds *appsv1.DaemonSet) bool {
+	return ds != nil && metav1.HasAnnotation(ds.ObjectMeta, marks.RolloutHungAnnotation)
 }
 
 func allButFew(ds *appsv1.DaemonSet, pods int32) bool {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,8 +20,10 @@ import (
 	"example.com/internal/kube"
 	"example.com/internal/marks"
 	"example.com/internal/watchcache"
+	"example.com/netop/apply"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/decide"
+	"example.com/netop/internal/inventory"
 	"example.com/netop/internal/names"
 	"example.com/netop/plugin"
 	"example.com/netop/render"
@@ -95,7 +98,7 @@ func (r *Reader) WithCluster(ctx context.Context, s decide.Snapshot) (_ decide.S
 	}
 	if err == nil && s.Record.Spec == nil {
 		var running *decide.Running
-		if running, err = readRunning(ctx, r.Guest.Live); running != nil {
+		if running, err = readRunning(ctx, r.Guest.Live, s.Options); running != nil {
 			s.Record, err = s.RebuildRecord(running)
 		}
 	}
@@ -154,11 +157,29 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 			return s, err
 		}
 	}
-	if s.Input = in; in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
-		return s, nil
-	}
-	err := r.ovn(ctx, &s)
+	s.Input = in
+	err := errors.Join(r.inherited(ctx, &s.Input, s.Record.Notes.Inherited), r.observe(ctx, &s))
 	return s, err
+}
+
+// observe has the default network read what only it has a use for.
+func (r *Reader) observe(ctx context.Context, s *decide.Snapshot) (err error) {
+	in, noted := &s.Input, s.Record.Notes
+	observe := r.Running(&in.Spec).Observe
+	if observe == nil {
+		return nil
+	}
+	cluster := plugin.Cluster{
+		Reader: r.Guest.Client, Live: r.Guest.Live, Operator: s.Operator.UID,
+		Inventory: func(ctx context.Context) ([]apply.Ref, error) { return inventory.Read(ctx, r.Guest) },
+	}
+	if r.Hosted {
+		cluster.Management = r.Management.Client
+	}
+	in.Live.DefaultMasquerade, in.Live.Notes = noted.DefaultMasquerade, map[string]string{}
+	maps.Copy(in.Live.Notes, noted.Plugin)
+	s.Defaults, err = observe(ctx, cluster, in)
+	return err
 }
 
 // hostMTU judges a spec by the probe's result only if it must: that may be older than an MTU migration.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -44,38 +43,54 @@ func rolloutChanges() watchcache.WakeWhen {
 
 // workloads reads those that the plugin asks for, and those of the built-in operands.
 func (r *Reader) workloads(ctx context.Context, in *render.Input) error {
-	wanted := slices.Clone(r.Running(&in.Spec).Workloads)
+	in.Live.DaemonSets, in.Live.Deployments = map[string]*appsv1.DaemonSet{}, map[string]*appsv1.Deployment{}
+	var builtIn []plugin.Workload
 	if build.MultusEnabled(&in.Spec) {
 		if missing := decide.MissingCA(in); missing != "" {
 			return control.Transient("RenderError", &control.Waiting{For: missing})
 		}
-		wanted = append(wanted, plugin.Workload{Kind: "Deployment", Namespace: names.MultusNamespace, Name: names.AdmissionController, ControlPlane: true})
+		builtIn = append(builtIn, plugin.Workload{Kind: "Deployment", Namespace: names.MultusNamespace, Name: names.AdmissionController, ControlPlane: true})
 	}
 	if r.Hosted && !in.Overrides.DisableNodeIdentity {
-		wanted = append(wanted, plugin.Workload{Kind: "Deployment", Name: names.NodeIdentity, ControlPlane: true})
+		builtIn = append(builtIn, plugin.Workload{Kind: "Deployment", Name: names.NodeIdentity, ControlPlane: true})
 	}
-	in.Live.DaemonSets, in.Live.Deployments = map[string]*appsv1.DaemonSet{}, map[string]*appsv1.Deployment{}
-	upgrading := false
-	for _, workload := range wanted {
+	for _, workload := range builtIn {
+		if _, err := readWorkload(ctx, r, workload, false, in.Live.Deployments); err != nil {
+			return err
+		}
+	}
+	return r.pluginWorkloads(ctx, in)
+}
+
+func (r *Reader) pluginWorkloads(ctx context.Context, in *render.Input) (err error) {
+	installed, upgrading, lost := in.Live.Applied != nil, false, false
+	for _, workload := range r.Running(&in.Spec).Workloads {
 		var found client.Object
-		var err error
 		switch {
 		case workload.UpgradeOnly && !upgrading:
 		case workload.Kind == "Deployment":
-			found, err = readWorkload(ctx, r, workload, in.Live.Deployments)
+			found, err = readWorkload(ctx, r, workload, installed, in.Live.Deployments)
 		default:
-			found, err = readWorkload(ctx, r, workload, in.Live.DaemonSets)
+			found, err = readWorkload(ctx, r, workload, installed, in.Live.DaemonSets)
 		}
 		if err != nil {
 			return err
 		}
-		upgrading = upgrading || found != nil && found.GetAnnotations()[marks.VersionAnnotation] != in.Release.Version
+		var version string
+		if found != nil {
+			version = found.GetAnnotations()[marks.VersionAnnotation]
+		}
+		upgrading, lost = upgrading || found != nil && version != in.Release.Version, lost || version == "" && !workload.UpgradeOnly
 	}
-	return nil
+	if installed && lost {
+		in.Live.Reached, err = r.reachedVersion(ctx)
+	}
+	return err
 }
 
 // readWorkload confirms an absence, which would lift every hold, unless that is usual.
-func readWorkload[T any, P kube.Pointer[T]](ctx context.Context, r *Reader, workload plugin.Workload, into map[string]P) (client.Object, error) {
+// If mayBeHeld, the copy of a held workload stands in for one that was deleted.
+func readWorkload[T any, P kube.Pointer[T]](ctx context.Context, r *Reader, workload plugin.Workload, mayBeHeld bool, into map[string]P) (client.Object, error) {
 	cluster, hosted := r.Guest, r.Hosted && workload.ControlPlane
 	if hosted {
 		cluster, workload.Namespace = r.Management, r.ControlPlane.Namespace
@@ -84,6 +99,11 @@ func readWorkload[T any, P kube.Pointer[T]](ctx context.Context, r *Reader, work
 		cluster.Live = cluster.Client
 	}
 	found, err := kube.Confirm[T, P](ctx, cluster.Client, cluster.Live, workload.Namespace, workload.Name, rolloutChanges())
+	if found == nil && err == nil && mayBeHeld {
+		var saved map[string]string
+		saved, err = configMapData(ctx, cluster.Live, workload.Namespace, decide.HeldCopyName(workload.Kind, workload.Name))
+		found = decide.FromHeldCopy[T](saved)
+	}
 	if hosted {
 		err = inManagement(err)
 	}
@@ -94,33 +114,8 @@ func readWorkload[T any, P kube.Pointer[T]](ctx context.Context, r *Reader, work
 	return found, err
 }
 
-// ovn reads what only OVN-Kubernetes has a use for: its overrides, what its workloads may have lost, and the state of IPsec.
-func (r *Reader) ovn(ctx context.Context, s *decide.Snapshot) (err error) {
-	in := &s.Input
-	gateway := in.Spec.DefaultNetwork.OVNKubernetesConfig.GatewayConfig
-	if gateway == nil {
-		s.Gateway, err = r.gateway(ctx)
-	}
-	reached, reachedErr := r.reachedVersion(ctx, rollout.LiveOf(in))
-	mended := rollout.Mend(*rollout.LiveOf(in), in.Release, reached)
-	in.Live.DefaultMasquerade = rollout.RecallMasquerade(&mended, gateway, s.Record.Notes.DefaultMasquerade)
-	if mended.Node != nil {
-		in.Live.DaemonSets[names.OVNNode] = mended.Node
-	}
-	if mended.ControlPlane != nil {
-		in.Live.Deployments[names.OVNControlPlane] = mended.ControlPlane
-	}
-	if err := errors.Join(err, reachedErr, r.ovnOverrides(ctx, in), r.ipsecMachines(ctx, in)); err != nil {
-		return err
-	}
-	return r.ipsecOwners(ctx, &in.Live.IPsec, s.Operator.UID)
-}
-
-// reachedVersion is empty unless it is needed, and known.
-func (r *Reader) reachedVersion(ctx context.Context, live *rollout.Live) (string, error) {
-	if !rollout.LacksVersion(live) {
-		return "", nil
-	}
+// reachedVersion is empty if none has been.
+func (r *Reader) reachedVersion(ctx context.Context) (string, error) {
 	operator, err := kube.Find[configv1.ClusterOperator](ctx, r.Guest.Live, "", names.ClusterOperator)
 	if operator == nil || len(operator.Status.Versions) == 0 {
 		return "", err
