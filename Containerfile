@@ -13,12 +13,17 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION
-RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w -X main.version=${VERSION}" -o /netop ./cmd/netop
+# "certified" links Go's FIPS 140-3 module, and has it on from the start.
+ARG GOFIPS140=certified
+RUN CGO_ENABLED=0 GOFIPS140=${GOFIPS140} go build -trimpath -ldflags="-s -w -X main.version=${VERSION}" -o /netop ./cmd/netop
+RUN CGO_ENABLED=0 go run -trimpath ./netop/internal/manifests /manifests
 
 FROM ${BASE}
 COPY --from=build /netop /usr/bin/netop
+COPY --from=build /manifests /manifests
 COPY LICENSE /licenses/LICENSE
 RUN ln -s netop /usr/bin/cluster-network-operator \
  && ln -s netop /usr/bin/cluster-network-check-endpoints \
  && ln -s netop /usr/bin/cluster-network-check-target
+LABEL io.openshift.release.operator=true
 CMD ["/usr/bin/netop"]

@@ -36,8 +36,8 @@ var _ = Describe("netop as a pod, over another's bridge network", Ordered, Label
 	})
 	JustAfterEach(func(ctx SpecContext) { w.explainFailure(ctx) })
 
-	It("installs with the rights that it has, and probes the MTU", func(ctx SpecContext) {
-		Expect(stage.Install(ctx, w.Cluster, first)).To(Succeed())
+	It("installs from its image's manifests with the rights that it has, and probes the MTU", func(ctx SpecContext) {
+		Expect(stage.Deliver(ctx, w.Cluster, first, stage.Image(first))).To(Succeed())
 		w.settle(ctx, first)
 		result := &corev1.ConfigMap{}
 		Eventually(ctx, w.Client.Get).WithArguments(client.ObjectKey{Namespace: stage.Namespace, Name: "mtu"}, result).Should(Succeed())
