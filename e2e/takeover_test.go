@@ -16,6 +16,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,6 +29,10 @@ const upstreamImage = "example.invalid/upstream:" + first
 
 // withUpstream adds upstream's image, and what that does not start without.
 func withUpstream(options envtest.Options, folder string) envtest.Options {
+	for n := range options.RealNodes.Images {
+		image := &options.RealNodes.Images[n]
+		image.Links = labels.Merge(image.Links, labels.Set{"/usr/bin/sh": "bash"}) // as on RHEL, which its scripts count on
+	}
 	options.RealNodes.Images = append(options.RealNodes.Images, envtest.Image{
 		Name:  upstreamImage,
 		Files: map[string]string{"/usr/bin/cluster-network-operator": filepath.Join(folder, "cluster-network-operator"), "/bindata": filepath.Join(folder, "bindata")},

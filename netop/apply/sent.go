@@ -57,13 +57,13 @@ func (a *Applier) sentTo(live metav1.Object) sentFields {
 
 // noteSent annotates the body with its own fields.
 func (a *Applier) noteSent(i *item) error {
+	if !marks.IsWorkload(i.kind) && i.body.Object["data"] == nil && i.body.Object["binaryData"] == nil {
+		return nil
+	}
 	// By way of JSON, since a caller's maps and lists may be of any type.
 	var body struct {
 		Data, BinaryData map[string]any
 		Spec             struct{ Template map[string]any }
-	}
-	if i.kind.Group != "" && !marks.IsWorkload(i.kind) {
-		return nil
 	}
 	encoded, err := json.Marshal(i.body.Object)
 	if err != nil || json.Unmarshal(encoded, &body) != nil {
@@ -93,7 +93,8 @@ func (s sentFields) add(parent string, fields map[string]any) {
 		for _, element := range list {
 			if element, ok := element.(map[string]any); ok {
 				at := path + "/" + identity(element)
-				if s[fieldSum(at)] = (sets.Empty{}); listsContainers(path) {
+				s[fieldSum(at)] = sets.Empty{}
+				if listsContainers(path) {
 					s.add(at, element)
 				}
 			}

@@ -12,7 +12,7 @@ import (
 // CredentialsRequests must be in the release itself, since an administrator may have to grant them before the cluster exists.
 
 const (
-	credentialsAPI  = "cloudcredential.openshift.io/v1" //nolint:gosec // an API's name
+	requestAPI      = "cloudcredential.openshift.io/v1"
 	cloudController = "cloud-network-config-controller"
 )
 
@@ -36,8 +36,8 @@ type statement struct {
 }
 
 func credentialsRequest(name, cloud string, spec credentialsSpec) any {
-	spec.ProviderSpec.APIVersion, spec.ProviderSpec.Kind = credentialsAPI, cloud+"ProviderSpec"
-	return build.NewCustom(credentialsAPI, "CredentialsRequest", name, "openshift-cloud-credential-operator", spec).
+	spec.ProviderSpec.APIVersion, spec.ProviderSpec.Kind = requestAPI, cloud+"ProviderSpec"
+	return build.NewCustom(requestAPI, "CredentialsRequest", name, "openshift-cloud-credential-operator", spec).
 		WithAnnotations(build.Labels{"capability.openshift.io/name": "CloudCredential"})
 }
 

@@ -18,7 +18,7 @@ import (
 func apiDefinitions(ctx context.Context) (map[string][]byte, error) {
 	contents := map[string][]byte{}
 	for group, resource := range map[string]string{"operator": "networks", "networkoperator": "egressrouters"} {
-		list := exec.CommandContext(ctx, "go", "list", "-find", "-f", "{{.Dir}}", "github.com/openshift/api/"+group+"/v1/zz_generated.crd-manifests") //nolint:gosec // constants
+		list := exec.CommandContext(ctx, "go", "list", "-find", "-f", "{{.Dir}}", "github.com/openshift/api/"+group+"/v1/zz_generated.crd-manifests")
 		list.Stderr = os.Stderr
 		output, err := list.Output()
 		if err != nil {
@@ -31,7 +31,7 @@ func apiDefinitions(ctx context.Context) (map[string][]byte, error) {
 		}
 		for _, path := range paths {
 			_, variant, _ := strings.Cut(filepath.Base(path), "_"+resource)
-			if contents[prefix+"01_"+resource+variant], err = os.ReadFile(path); err != nil { //nolint:gosec // in the module cache
+			if contents[prefix+"01_"+resource+variant], err = os.ReadFile(path); err != nil {
 				return nil, err
 			}
 		}
