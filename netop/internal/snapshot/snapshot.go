@@ -134,6 +134,9 @@ func (r *Reader) awaitLostFacts(ctx context.Context, cluster *render.Cluster, no
 
 // WithOperands adds what the spec depends on. For a spec that is not accepted it stops, and leaves the error to the decision.
 func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Snapshot, error) {
+	if err := r.checkSpecs(&s); err != nil {
+		return s, err
+	}
 	if err := r.hostMTU(ctx, &s); err != nil {
 		return s, err
 	}
@@ -148,7 +151,9 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 		}
 	}
 	in := s.InputFor(verdict)
-	steps := []func(context.Context, *render.Input) error{r.overrides, r.console, r.systemNamespaces, r.cloudConfig, r.workloads, r.nodeIdentity, r.upgradeStep, r.tlsProfile}
+	steps := []func(context.Context, *render.Input) error{
+		r.overrides, r.console, r.systemNamespaces, r.checkSystemNamespaces, r.cloudConfig, r.workloads, r.nodeIdentity, r.upgradeStep, r.tlsProfile,
+	}
 	if in.Plugin.NodeFacts {
 		steps = append(steps, r.controlPlaneNodes, r.offload)
 	}
@@ -156,6 +161,9 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 		if err := step(ctx, &in); err != nil {
 			return s, err
 		}
+	}
+	if err := r.awaitLostSettings(ctx, &in, &s.Record.Notes); err != nil {
+		return s, err
 	}
 	s.Input = in
 	err := errors.Join(r.inherited(ctx, &s.Input, s.Record.Notes.Inherited), r.observe(ctx, &s))

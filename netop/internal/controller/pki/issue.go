@@ -18,12 +18,18 @@ import (
 )
 
 // carryOut goes in an order that never leaves a certificate whose issuer is not in the bundle.
-func (p *plan) carryOut(ctx context.Context, env *control.Env) error {
-	for _, step := range []func(context.Context, *control.Env) error{p.saveCA, p.saveBundle, p.saveLeaf} {
-		if err := step(ctx, env); err != nil {
-			return err
-		}
+func (p *plan) carryOut(ctx context.Context, env *control.Env, keys *keyMaker) error {
+	if err := p.saveCA(ctx, env); err != nil {
+		return err
 	}
+	keys.saved(p.stored.ca)
+	if err := p.saveBundle(ctx, env); err != nil {
+		return err
+	}
+	if err := p.saveLeaf(ctx, env); err != nil {
+		return err
+	}
+	keys.saved(p.stored.leaf)
 	return nil
 }
 

@@ -8,15 +8,12 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
-	"crypto/tls"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/openshift/api/config/v1alpha1"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -34,32 +31,6 @@ type privateKey struct {
 
 // keyKinds are those of a new CA and of a new certificate. A key that exists stays until it is due.
 type keyKinds struct{ ca, leaf v1alpha1.KeyConfig }
-
-// generateKeys makes every key that the plans need at once, since nothing else here takes time.
-func generateKeys(ctx context.Context, env *control.Env, plans []*plan) error {
-	if !slices.ContainsFunc(plans, func(p *plan) bool { return p.ca.Leaf == nil || p.leaf.Leaf == nil }) {
-		return nil
-	}
-	kinds, err := wantedKinds(ctx, env)
-	if err != nil {
-		return err
-	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, p := range plans {
-		for pair, kind := range map[*tls.Certificate]v1alpha1.KeyConfig{&p.ca: kinds.ca, &p.leaf: kinds.leaf} {
-			if pair.Leaf == nil {
-				group.Go(func() (err error) {
-					if err = ctx.Err(); err == nil {
-						pair.PrivateKey, err = generate(kind)
-					}
-					return err
-				})
-			}
-		}
-	}
-	return group.Wait()
-}
 
 func generate(kind v1alpha1.KeyConfig) (_ *privateKey, err error) {
 	key := &privateKey{}
@@ -90,7 +61,7 @@ func wantedKinds(ctx context.Context, env *control.Env) (keyKinds, error) {
 	stored, policy := &unstructured.Unstructured{}, v1alpha1.PKI{}
 	stored.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("PKI"))
 	if err = env.Guest.Get(ctx, client.ObjectKey{Name: marks.Singleton}, stored); err == nil {
-		err = k8sruntime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &policy)
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &policy)
 	}
 	if err != nil {
 		return keyKinds{}, fmt.Errorf("reading PKI/cluster, which says what keys to make: %w", err)
