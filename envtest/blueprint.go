@@ -27,6 +27,8 @@ type blueprint struct {
 	management *realNodes
 	// number is the cluster's among those on that network.
 	number int
+	// standIns are further CRDs, for which the user may give the real ones.
+	standIns []*crds.CRD
 }
 
 // content is what goes into a cluster.
@@ -119,6 +121,9 @@ func (b blueprint) openShiftCRDs(ctx context.Context) (_ map[string]*crds.CRD, e
 		crds.Schemaless("monitoring.coreos.com", "v1", "ServiceMonitor"),
 		crds.Schemaless("monitoring.coreos.com", "v1", "PrometheusRule"),
 	} {
+		definitions[definition.Name] = definition
+	}
+	for _, definition := range b.standIns {
 		definitions[definition.Name] = definition
 	}
 	for _, name := range names {

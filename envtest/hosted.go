@@ -41,14 +41,15 @@ type Guest struct {
 	Name, Namespace string
 }
 
-// StartManagement starts a management cluster that has no guests yet.
+// StartManagement starts a management cluster that has no guests yet. Its HostedControlPlanes
+// have no schema, unless [Options.Files] or [Options.Objects] have HyperShift's CRD.
 func StartManagement(ctx context.Context, options Options) (*Management, error) {
-	options.Objects = append([]client.Object{
+	standIns := []*crds.CRD{
 		crds.Schemaless("hypershift.openshift.io", "v1beta1", "HostedControlPlane"),
 		crds.Schemaless("monitoring.rhobs", "v1", "ServiceMonitor"),
 		crds.Schemaless("monitoring.rhobs", "v1", "PrometheusRule"),
-	}, options.Objects...)
-	cluster, err := start(ctx, blueprint{Options: options, name: "management"})
+	}
+	cluster, err := start(ctx, blueprint{Options: options, name: "management", standIns: standIns})
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func StartManagement(ctx context.Context, options Options) (*Management, error) 
 // The management cluster gets the namespace clusters-NAME. In it are the guest's
 // CA, as ConfigMaps root-ca (key ca.crt) and openshift-service-ca.crt (service-ca.crt);
 // Secret service-network-admin-kubeconfig (kubeconfig); and last a SingleReplica
-// HostedControlPlane. They stay when the guest is stopped.
+// HostedControlPlane, with an issuer and an endpoint. They stay when the guest is stopped.
 //
 // With [Options.RealNodes], which the management cluster must have too, the API server runs on the
 // management cluster's first node. Pods there reach it through the Service kube-apiserver, which
@@ -116,6 +117,7 @@ func (m *Management) host(ctx context.Context, guest *Guest, b blueprint) (err e
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: guest.Namespace, Name: name} }
 	controlPlane := guest.HostedControlPlane()
 	controlPlane.Object["spec"] = hostedControlPlaneSpec(b)
+	controlPlane.Object["status"] = map[string]any{"controlPlaneEndpoint": map[string]any{"host": "api." + guest.Name + ".example.invalid", "port": int64(443)}}
 	ca := string(guest.Config.CAData)
 	objects := []client.Object{
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: guest.Namespace}},
@@ -169,6 +171,10 @@ func hostedControlPlaneSpec(b blueprint) map[string]any {
 	for _, cidr := range b.Network.ServiceNetwork {
 		services = append(services, map[string]any{"cidr": cidr})
 	}
+	var published []any
+	for _, service := range []string{"APIServer", "OAuthServer", "Konnectivity", "Ignition"} {
+		published = append(published, map[string]any{"service": service, "servicePublishingStrategy": map[string]any{"type": "Route"}})
+	}
 	return map[string]any{
 		"clusterID":                    b.clusterID(),
 		"infraID":                      b.infrastructureName(),
@@ -176,6 +182,13 @@ func hostedControlPlaneSpec(b blueprint) map[string]any {
 		"controllerAvailabilityPolicy": string(configv1.SingleReplicaTopologyMode),
 		"platform":                     map[string]any{"type": string(b.Platform)},
 		"networking":                   map[string]any{"networkType": b.Network.NetworkType, "clusterNetwork": pods, "serviceNetwork": services},
+		"issuerURL":                    "https://issuer.example.invalid/" + b.name,
+		// HyperShift's own CRD requires the rest.
+		"services":   published,
+		"dns":        map[string]any{"baseDomain": "example.invalid"},
+		"etcd":       map[string]any{"managementType": "Managed", "managed": map[string]any{"storage": map[string]any{"type": "PersistentVolume"}}},
+		"pullSecret": map[string]any{"name": "pull-secret"},
+		"sshKey":     map[string]any{},
 	}
 }
 
