@@ -156,6 +156,9 @@ func (o *Operator) reportWithoutLease(ctx context.Context, cause error) {
 	if errors.Is(cause, lease.ErrTaken) {
 		clusters.Management = blind(o.guest, apierrors.NewNotFound(schema.GroupResource{}, ""))
 	} else if o.management != nil {
+		if paused, _ := o.isPausedNow(ctx); paused {
+			return // its API server may well have been scaled down
+		}
 		clusters.Management = o.management.connection
 	}
 	_, err := o.status.Sync(ctx, clusters)

@@ -28,7 +28,7 @@ import (
 	"example.com/netop/status"
 )
 
-// progressPoll is when a lone Reconcile, which watches nothing, wants to look at a rollout again.
+// progressPoll is the soonest that a lone Reconcile, which watches nothing, wants to look at a rollout again.
 const progressPoll = 5 * time.Second
 
 // Operator manages the network of one cluster. It is a controller-runtime
@@ -44,15 +44,25 @@ type Operator struct {
 	metrics    *metrics.Metrics
 	verbosity  logging.Verbosity
 	chosen     []control.Controller
+	gate       *commit.Gate // nil unless restarts are held
 
 	role       atomic.Pointer[Role]           // while started
 	statusLoop atomic.Pointer[control.Runner] // while leading
+	mainLoop   atomic.Pointer[control.Runner] // likewise
+	paused     atomic.Bool
 
 	mu          sync.Mutex // held by Reconcile and Plan, and to switch runners
 	running     bool
 	term        *term // while leading
 	loneRunners []*control.Runner
 	onlooker    *lease.Elector
+	progress    progress
+}
+
+// progress is what Reconcile last saw under way, and since when.
+type progress struct {
+	message string
+	since   time.Time
 }
 
 // term is a started operator's time as the leader.
@@ -94,6 +104,9 @@ func New(options Options) (_ *Operator, err error) {
 	}
 	o.embedders, o.metrics = StatusManager{o.status}, metrics.New(o.exportedConditions)
 	o.reporter.Status, o.reporter.Metrics = o.status, o.metrics
+	if o.gate, err = options.newGate(); err != nil {
+		return nil, err
+	}
 	if o.chosen, err = o.controllers(); err != nil {
 		return nil, err
 	}
@@ -158,8 +171,8 @@ func (o *Operator) Start(ctx context.Context) error {
 	return nil
 }
 
-// lead runs the controllers until ctx ends.
-func (o *Operator) lead(ctx context.Context) {
+// work runs the controllers until ctx ends.
+func (o *Operator) work(ctx context.Context) {
 	o.mu.Lock()
 	guestCache := watchcache.New(ctx, o.guest, watchcache.Options{WatchCRDs: true})
 	runners := o.newRunners(guestCache, o.management.acquire())
@@ -169,7 +182,10 @@ func (o *Operator) lead(ctx context.Context) {
 	o.setRole(RoleLeader, nil)
 
 	var loops sync.WaitGroup
-	for _, runner := range runners {
+	for n, runner := range runners {
+		if o.chosen[n].Name == commit.Name {
+			o.mainLoop.Store(runner)
+		}
 		loops.Go(func() { runner.Loop(ctx) })
 	}
 	loops.Wait()
@@ -178,6 +194,10 @@ func (o *Operator) lead(ctx context.Context) {
 	defer o.mu.Unlock()
 	o.term = nil
 	o.statusLoop.Store(nil)
+	o.mainLoop.Store(nil)
+	if o.gate != nil {
+		o.gate.Last.Store(nil)
+	}
 	for _, runner := range runners {
 		runner.Close()
 	}
@@ -187,12 +207,13 @@ func (o *Operator) lead(ctx context.Context) {
 
 // Reconcile runs each controller once, publishes the status, and says when to
 // call again. The request is ignored. It never waits for a rollout: the
-// conditions in [Operator.StatusManager] tell how far that has come.
+// conditions in [Operator.StatusManager] tell how far that has come. The
+// longer one stands still, the later it asks to be called, up to [Options.Resync].
 //
 // It needs no Start. It then reads from the API server, and writes only what
 // differs; a started operator reads from its watches. It does not take the
-// [Lease], but does nothing while another holds it: see [ErrLeaseHeld]. Otherwise
-// the error joins the controllers' failures, each an [*Error] if it counts towards Degraded.
+// [Lease], but does nothing while another holds it (see [ErrLeaseHeld]) or the cluster
+// is paused. Otherwise the error joins the controllers' failures, each an [*Error] if it counts towards Degraded.
 func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 	ctx, cancel := context.WithCancel(o.withLogger(ctx))
 	defer cancel()
@@ -204,6 +225,9 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 		defer o.term.atEnd(cancel)() // no write may outlast the Lease
 	} else {
 		defer o.connect()()
+		if paused, left := o.isPausedNow(ctx); paused {
+			return reconcile.Result{RequeueAfter: retry.Sooner(left, o.options.Resync)}, nil
+		}
 		if err := o.checkLease(ctx); err != nil {
 			return reconcile.Result{}, err
 		}
@@ -212,13 +236,22 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	next = retry.Sooner(next, o.options.Resync)
+	return reconcile.Result{RequeueAfter: retry.Sooner(retry.Sooner(next, o.nextLook()), o.options.Resync)}, nil
+}
+
+// nextLook waits as long again as a rollout has stood still, since in a cluster
+// without workers that is for ever. It is zero if nothing is under way, and needs o.mu.
+func (o *Operator) nextLook() time.Duration {
 	for _, condition := range o.status.Conditions() {
 		if condition.Type == operv1.OperatorStatusTypeProgressing && condition.Status != operv1.ConditionFalse {
-			next = retry.Sooner(next, progressPoll)
+			if o.progress.since.IsZero() || o.progress.message != condition.Message {
+				o.progress = progress{message: condition.Message, since: o.options.Clock.Now()}
+			}
+			return max(progressPoll, o.options.Clock.Since(o.progress.since))
 		}
 	}
-	return reconcile.Result{RequeueAfter: next}, nil
+	o.progress = progress{}
+	return 0
 }
 
 // connect is for a call without Start, which must leave nothing open. It needs o.mu.
@@ -249,6 +282,7 @@ func (o *Operator) wakeStatus() {
 func (o *Operator) newRunners(guestCache, managementCache *watchcache.Cache) []*control.Runner {
 	runners := make([]*control.Runner, len(o.chosen))
 	for n, controller := range o.chosen {
+		controller.Throttle = o.options.Throttle
 		runners[n] = control.NewRunner(controller, *o.liveEnv(), guestCache, managementCache, &o.reporter)
 	}
 	return runners
@@ -276,5 +310,5 @@ func (o *Operator) passOptions() commit.Options {
 			Namespace: hosted.Namespace, Name: hosted.Name, APIServer: hosted.APIServer, Settings: hosted.Settings, ControlPlane: hosted.ControlPlane,
 		}
 	}
-	return commit.Options{Snapshot: reading, Resync: o.options.Resync, Status: o.status, Metrics: o.metrics}
+	return commit.Options{Snapshot: reading, Resync: o.options.Resync, Status: o.status, Metrics: o.metrics, Gate: o.gate}
 }

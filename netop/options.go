@@ -69,6 +69,17 @@ type Options struct {
 	// ProxyInternalAPI leaves the internal API host out of the cluster's noProxy.
 	ProxyInternalAPI bool
 
+	// HoldRestarts keeps back a change that would restart pods, and that comes from this
+	// binary or these options and not from the cluster's specs or release, until
+	// [Operator.AllowRestarts]. It also stores the [Settings]. A fleet sets it.
+	HoldRestarts bool
+	// Asked has, by topic, what the cluster's owner chose and the options are made from,
+	// such as its API's address. When a value changes, no restart is held.
+	Asked map[string]string
+	// Throttle is called before each run of a started operator's controllers, and may block
+	// until ctx ends. Its result is called after the run. Nil: no limit. A fleet sets it.
+	Throttle func(ctx context.Context) (done func())
+
 	// Resync is the longest time between two main passes. Zero: three minutes.
 	Resync time.Duration
 	// Clock is the wall clock when nil.
@@ -94,7 +105,7 @@ type Hosted struct {
 	// Settings need at least a TokenAudience.
 	Settings render.HostedSettings
 	// ControlPlane supplies the HostedControlPlane's values for each pass. Nil:
-	// the object is read, and watched.
+	// the object is read and watched, and its spec.pausedUntil is obeyed.
 	ControlPlane func(context.Context) (render.ControlPlane, error)
 	// NoConditions leaves the HostedControlPlane's conditions to the embedder.
 	NoConditions bool

@@ -3,9 +3,12 @@ package netop
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/apply"
 	"example.com/netop/config"
@@ -66,13 +69,38 @@ func (o *Operator) Plan(ctx context.Context, proposal Proposal) (Plan, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	defer o.connect()()
-	forecast, err := commit.New(o.liveEnv(), o.passOptions()).Predict(o.withLogger(ctx), decide.Proposal(proposal))
+	env := o.liveEnv()
+	gates := &foreseenGates{Client: env.Guest.Client, version: o.options.Release.Version}
+	env.Guest.Client, env.Guest.Live = gates, gates
+	forecast, err := commit.New(env, o.passOptions()).Predict(o.withLogger(ctx), decide.Proposal(proposal))
 	if refusal, ok := errors.AsType[*config.Error](err); ok {
 		return Plan{}, refusal // without the advice for a change that was already made
 	}
 	plan := Plan{Warnings: forecast.Warnings, Changes: forecast.Changes, Reboots: forecast.Reboots, Conversions: forecast.Conversions}
+	if gates.takenFrom != "" {
+		plan.Warnings = append(plan.Warnings, config.Problem{Field: "FeatureGate/cluster", Message: fmt.Sprintf(
+			"does not list version %s yet; this plan takes its gates to be those of %.80s", gates.version, gates.takenFrom)})
+	}
 	for _, rollout := range forecast.Rollouts {
 		plan.Rollouts = append(plan.Rollouts, Rollout(rollout))
 	}
 	return plan, err
+}
+
+// foreseenGates lets an upgrade be planned before it begins, which is when a cluster first lists the release's gates.
+type foreseenGates struct {
+	client.Client
+
+	version, takenFrom string
+}
+
+func (c *foreseenGates) Get(ctx context.Context, key client.ObjectKey, object client.Object, opts ...client.GetOption) error {
+	err := c.Client.Get(ctx, key, object, opts...)
+	if gates, ok := object.(*configv1.FeatureGate); ok && err == nil {
+		listed := gates.Status.FeatureGates // the newest is first
+		if len(listed) > 0 && !slices.ContainsFunc(listed, func(details configv1.FeatureGateDetails) bool { return details.Version == c.version }) {
+			c.takenFrom, listed[0].Version = listed[0].Version, c.version
+		}
+	}
+	return err
 }

@@ -78,7 +78,7 @@ func BenchmarkFleet(b *testing.B) {
 		for n := len(input.Guests); n < size; n++ {
 			guest, err := startGuest(ctx, management, fmt.Sprint("guest-", n), envtest.Options{Platform: configv1.AWSPlatformType})
 			g.Expect(err).NotTo(HaveOccurred())
-			operator, err := netop.New(netop.Options{Config: guest.Config, Release: rendertest.Release(rendertest.Version), APIServer: nodesAPI(), Hosted: &netop.Hosted{
+			operator, err := netop.New(netop.Options{Config: guest.Config, Clock: guest.Clock, Release: rendertest.Release(rendertest.Version), APIServer: nodesAPI(), Hosted: &netop.Hosted{
 				Config: management.Config, Namespace: guest.Namespace, Name: guest.Name, Settings: hyperShiftSettings(),
 			}})
 			g.Expect(err).NotTo(HaveOccurred())

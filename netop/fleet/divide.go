@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -36,12 +37,12 @@ type sighting struct {
 	since   time.Time
 }
 
-func (r *replica) divide(ctx context.Context, self string) {
-	cache := watchcache.New(ctx, r.connection, watchcache.Options{})
-	defer cache.Close()
-	d := &division{replica: r, self: self, client: cache.Client(r.woken.Raise)}
+func (r *replica) divide(ctx context.Context, self string, cache *watchcache.Cache) {
+	cached := cache.Client(r.woken.Raise)
+	d := &division{replica: r, self: self, client: cached}
 	for ctx.Err() == nil {
 		next, err := d.sync(ctx)
+		cached.EndRound(err == nil)
 		if err != nil && ctx.Err() == nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "could not divide the clusters")
 			retry.Pause(ctx, retryPause)
@@ -69,7 +70,7 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 		if _, known := replicas[holder(lease)]; !known {
 			replicas[holder(lease)] = nil
 		}
-		if holder(lease) == d.self {
+		if holder(lease) == d.self && claimant(lease) == "" {
 			ours[name] = lease.UID
 		}
 	}
@@ -77,21 +78,40 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 	dead, next, err := d.findDead(ctx, replicas)
 	errs := []error{err}
 
-	count, unowned := len(inUse), 0
+	// heir is who runs a cluster once any claim to it has been met.
+	heir := func(lease *coordinationv1.Lease) string {
+		if name := claimant(lease); replicas[name] != nil && !dead.Has(name) {
+			return name
+		}
+		return holder(lease)
+	}
+	loads := map[string]int{d.self: len(inUse)}
+	for name, lease := range clusters {
+		if heir := heir(lease); !dead.Has(holder(lease)) && (heir != d.self || !inUse.Has(name)) {
+			loads[heir]++
+		}
+	}
+	unowned, offered := 0, map[string][]*coordinationv1.Lease{}
 	for _, name := range wanted {
 		switch lease := clusters[name]; {
 		case lease != nil && !dead.Has(holder(lease)):
-		case d.MaxClusters != 0 && count >= d.MaxClusters:
+			if claimant(lease) == "" && replicas[holder(lease)] != nil {
+				offered[holder(lease)] = append(offered[holder(lease)], lease)
+			}
+		case d.isFull(loads):
 			unowned++
 		default:
-			errs = append(errs, d.take(ctx, name, lease))
-			count++ // even after an error, which may hide a success
+			errs = append(errs, d.give(ctx, name, lease, d.self))
+			loads[d.self]++ // even after an error, which may hide a success
 			delete(clusters, name)
 		}
 	}
 	d.unowned.Set(float64(unowned))
 	for name, lease := range clusters {
-		if ours[name] != "" && !inUse.Has(name) || dead.Has(holder(lease)) {
+		switch idle := holder(lease) == d.self && !inUse.Has(name); {
+		case idle && claimant(lease) != "":
+			errs = append(errs, d.give(ctx, name, lease, heir(lease)))
+		case idle || dead.Has(holder(lease)):
 			errs = append(errs, d.remove(ctx, lease))
 		}
 	}
@@ -103,8 +123,43 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 			errs = append(errs, d.remove(ctx, lease))
 		}
 	}
-	return next, errors.Join(errs...)
+	return next, errors.Join(append(errs, d.claimShare(ctx, loads, offered))...)
 }
+
+func (d *division) isFull(loads map[string]int) bool {
+	return d.MaxClusters != 0 && loads[d.self] >= d.MaxClusters
+}
+
+// claimShare asks the busiest replicas for clusters, for as long as that evens the loads.
+func (d *division) claimShare(ctx context.Context, loads map[string]int, offered map[string][]*coordinationv1.Lease) error {
+	// The last to arrive are the least likely to have had their holder's wave, which another binary would undo.
+	acquired := func(lease *coordinationv1.Lease) time.Time {
+		return ptr.Deref(lease.Spec.AcquireTime, metav1.MicroTime{}).Time
+	}
+	for !d.isFull(loads) {
+		busiest := d.self
+		for name, leases := range offered {
+			if len(leases) > 0 && loads[name] > loads[busiest] {
+				busiest = name
+			}
+		}
+		if loads[busiest] < loads[d.self]+2 {
+			break
+		}
+		slices.SortFunc(offered[busiest], func(a, b *coordinationv1.Lease) int { return acquired(b).Compare(acquired(a)) })
+		lease := offered[busiest][0]
+		lease.Annotations[claimAnnotation] = d.self
+		if err := d.client.Update(ctx, lease); err != nil {
+			return ignoreRace(err)
+		}
+		offered[busiest] = offered[busiest][1:]
+		loads[busiest]--
+		loads[d.self]++
+	}
+	return nil
+}
+
+func claimant(lease *coordinationv1.Lease) string { return lease.Annotations[claimAnnotation] }
 
 func holder(lease *coordinationv1.Lease) string { return ptr.Deref(lease.Spec.HolderIdentity, "") }
 
@@ -151,17 +206,18 @@ func versionOf(lease *coordinationv1.Lease) string {
 	return lease.ResourceVersion
 }
 
-// take and remove lose quietly to another replica, whose write wakes this one.
-func (d *division) take(ctx context.Context, cluster string, lease *coordinationv1.Lease) error {
-	spec := coordinationv1.LeaseSpec{HolderIdentity: &d.self, AcquireTime: &metav1.MicroTime{Time: d.Clock.Now()}}
+// give and remove lose quietly to another replica, whose write wakes this one.
+func (d *division) give(ctx context.Context, cluster string, lease *coordinationv1.Lease, replica string) error {
+	spec := coordinationv1.LeaseSpec{HolderIdentity: &replica, AcquireTime: &metav1.MicroTime{Time: d.Clock.Now()}}
 	if lease != nil {
 		lease.Spec = spec
+		delete(lease.Annotations, claimAnnotation)
 		return ignoreRace(d.client.Update(ctx, lease))
 	}
 	sum := sha256.Sum256([]byte(cluster))
 	lease = d.lease(fmt.Sprintf("%s-cluster-%x", d.Fleet, sum[:12]))
 	lease.Annotations, lease.Spec = map[string]string{clusterAnnotation: cluster}, spec
-	return client.IgnoreAlreadyExists(d.client.Create(ctx, lease))
+	return ignoreRace(d.client.Create(ctx, lease))
 }
 
 func (d *division) remove(ctx context.Context, lease *coordinationv1.Lease) error {
@@ -169,7 +225,7 @@ func (d *division) remove(ctx context.Context, lease *coordinationv1.Lease) erro
 }
 
 func ignoreRace(err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) {
 		return nil
 	}
 	return err

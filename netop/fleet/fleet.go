@@ -2,7 +2,8 @@
 // can divide the clusters between several such processes.
 //
 // Each cluster has an operator of its own, with its own goroutines, so one that
-// is unreachable, slow or failing holds up no other.
+// is unreachable, slow or failing holds up no other. Restarts of pods that a
+// new binary or new options cause go out in [Waves].
 package fleet
 
 import (
@@ -19,6 +20,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -44,11 +46,17 @@ var ErrInvalidOptions = invalid.ErrOptions
 type Options struct {
 	// Leases, if set, divide the clusters between the replicas that name the same ones.
 	Leases *Leases
+	// Waves pace the restarts that no cluster asked for.
+	Waves Waves
+	// MaxPasses is the most clusters whose controllers run at one moment in this
+	// process. One that has been at it for five seconds no longer counts, so
+	// clusters that hang cannot keep the others waiting. Zero: 16.
+	MaxPasses int
 	// Logger is that of the context when zero. Each cluster's lines have its name.
 	Logger logr.Logger
 	// Metrics gets the metrics of each running cluster, labelled cluster=<name>,
-	// unless the cluster's own options name a registry. With Leases it also gets
-	// the number of clusters that no replica runs. Nil: none.
+	// its release and pending change among them, unless the cluster's own
+	// options name a registry. With Leases it also gets the number of clusters that no replica runs. Nil: none.
 	Metrics prometheus.Registerer
 }
 
@@ -58,11 +66,15 @@ type Fleet struct {
 	options Options
 	replica *replica // nil without leases
 	uid     types.UID
+	passes  *semaphore.Weighted
+
+	ledger memoryLedger // without leases
 
 	mu      sync.Mutex
 	members map[string]*member
 	runs    map[string]*run
 	held    map[string]types.UID // the clusters whose Lease is ours, and its UID
+	removed sets.Set[string]     // since the waves last looked
 	// launch starts an operator. It is nil unless the fleet is started.
 	launch  func(name string, m *member) *run
 	started bool
@@ -80,13 +92,34 @@ type run struct {
 	member *member
 	stop   context.CancelFunc
 	done   chan struct{}
-	status atomic.Pointer[netop.StatusManager] // nil until it has started, and while it stands by
+	// The rest is nil until it has started.
+	operator atomic.Pointer[netop.Operator]
+	role     atomic.Pointer[netop.Role]
+	slot     atomic.Pointer[slot] // its place in a wave, if it has one
+}
+
+// active returns nil until the operator has started, and while it stands by.
+func (r *run) active() *netop.Operator {
+	if role := r.role.Load(); role == nil || *role == netop.RoleStandby {
+		return nil
+	}
+	return r.operator.Load()
 }
 
 // New makes no request.
 func New(options Options) (_ *Fleet, err error) {
 	defer invalid.Options("fleet", &err)
-	f := &Fleet{options: options, uid: uuid.NewUUID(), members: map[string]*member{}, runs: map[string]*run{}}
+	if options.Waves, err = options.Waves.withDefaults(); err != nil {
+		return nil, err
+	}
+	if options.MaxPasses < 0 {
+		return nil, errors.New("Options.MaxPasses is negative")
+	}
+	options.MaxPasses = cmp.Or(options.MaxPasses, defaultPasses)
+	f := &Fleet{
+		options: options, uid: uuid.NewUUID(), passes: semaphore.NewWeighted(int64(options.MaxPasses)),
+		members: map[string]*member{}, runs: map[string]*run{}, removed: sets.New[string](),
+	}
 	if options.Leases != nil {
 		if f.replica, err = newReplica(f, *options.Leases); err != nil {
 			return nil, err
@@ -99,8 +132,9 @@ func New(options Options) (_ *Fleet, err error) {
 // The old operator has stopped before the new one starts.
 //
 // revision stands for the options, such as a hash of the release and the
-// credentials: while it is the same, Set does nothing. If the options are
-// refused, the cluster goes on as before. With [Options.Leases], set every
+// credentials: while it is the same, Set does nothing. Restarts that the options
+// cause wait for their wave, unless the release or [netop.Options.Asked] changed too.
+// If the options are refused, the cluster goes on as before. With [Options.Leases], set every
 // cluster on every replica. A zero Resync is up to half a minute shorter here,
 // so that the clusters' passes do not coincide.
 func (f *Fleet) Set(name, revision string, options netop.Options) error {
@@ -119,10 +153,14 @@ func (f *Fleet) Set(name, revision string, options netop.Options) error {
 	if options.Resync == 0 {
 		options.Resync = longestResync - rand.N(resyncSpread) //nolint:gosec // jitter
 	}
+	options.HoldRestarts = true
 	if _, err := netop.New(options); err != nil {
 		return fmt.Errorf("fleet: cluster %s: %w", name, err)
 	}
-	f.change(func() { f.members[name] = &member{revision: revision, options: detach(options)} })
+	f.change(func() {
+		f.members[name] = &member{revision: revision, options: detach(options)}
+		f.removed.Delete(name)
+	})
 	return nil
 }
 
@@ -130,6 +168,7 @@ func (f *Fleet) Set(name, revision string, options netop.Options) error {
 func detach(options netop.Options) netop.Options {
 	options.Config = rest.CopyConfig(options.Config)
 	options.Controllers, options.Components = slices.Clone(options.Controllers), slices.Clone(options.Components)
+	options.Asked = maps.Clone(options.Asked)
 	if config := options.Lease.Config; config != nil {
 		options.Lease.Config = rest.CopyConfig(config)
 	}
@@ -143,10 +182,11 @@ func detach(options netop.Options) netop.Options {
 }
 
 // Remove stops a cluster's operator and frees all that it held. The cluster's
-// network stays as it is. An error means that ctx ended first; the operator stops even so.
+// network stays as it is, and it gives up its place in a wave. An error means that ctx ended first; the operator stops even so.
 func (f *Fleet) Remove(ctx context.Context, name string) error {
 	f.mu.Lock()
 	delete(f.members, name)
+	f.removed.Insert(name)
 	f.converge()
 	stopping := f.runs[name]
 	f.mu.Unlock()
@@ -167,7 +207,7 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 func (f *Fleet) Running() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.runs)), func(name string) bool { return f.runs[name].status.Load() == nil })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.runs)), func(name string) bool { return f.runs[name].active() == nil })
 }
 
 // StatusManager returns that of a cluster, or nil unless this process is running it.
@@ -175,7 +215,9 @@ func (f *Fleet) StatusManager(name string) *netop.StatusManager {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if running := f.runs[name]; running != nil {
-		return running.status.Load()
+		if operator := running.active(); operator != nil {
+			return operator.StatusManager()
+		}
 	}
 	return nil
 }
@@ -205,8 +247,9 @@ func (f *Fleet) Start(ctx context.Context) error {
 
 	if f.replica != nil {
 		f.replica.run(ctx)
+	} else {
+		f.makeWaves(ctx, &f.ledger)
 	}
-	<-ctx.Done()
 	f.change(func() { f.launch = nil })
 	f.awaitRuns()
 	f.change(func() { f.started = false })
@@ -221,6 +264,7 @@ func (f *Fleet) start(ctx context.Context, name string, m *member) *run {
 	// the cluster's Lease when the last could not release it.
 	options := m.options
 	options.Lease.Identity = cmp.Or(options.Lease.Identity, fmt.Sprintf("fleet_%s_%s", name, cmp.Or(f.held[name], f.uid)))
+	options.Throttle = (&turns{passes: f.passes, also: options.Throttle}).await
 	go func() {
 		defer close(r.done)
 		defer stop()
@@ -240,21 +284,25 @@ func (f *Fleet) start(ctx context.Context, name string, m *member) *run {
 	return r
 }
 
-func (r *run) operate(ctx context.Context, options netop.Options) (err error) {
-	var operator *netop.Operator
+func (r *run) operate(ctx context.Context, options netop.Options) error {
 	tell := options.Lease.OnRole
 	options.Lease.OnRole = func(role netop.Role, cause error) {
-		if role == netop.RoleStandby {
-			r.status.Store(nil)
-		} else {
-			r.status.Store(operator.StatusManager())
-		}
+		r.role.Store(&role)
 		if tell != nil {
 			tell(role, cause)
 		}
 	}
-	if operator, err = netop.New(options); err != nil {
+	operator, err := netop.New(options)
+	if err != nil {
 		return err
+	}
+	r.operator.Store(operator)
+	if registry := options.Metrics; registry != nil {
+		info := newInfo(r)
+		if err := registry.Register(info); err != nil {
+			return fmt.Errorf("registering metrics: %w", err)
+		}
+		defer registry.Unregister(info)
 	}
 	return operator.Start(ctx)
 }

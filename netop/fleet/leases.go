@@ -19,7 +19,8 @@ import (
 // its replica, and is written only when the cluster moves. A replica that could
 // not renew for two thirds of Duration stops all its clusters; the others take
 // them once they have seen no renewal for the whole of it, or at once after a
-// clean stop. A cluster goes to the first replica with room, and stays there.
+// clean stop. A cluster goes to the first replica with room. A replica with two
+// fewer than another asks it for one, and has it once its operator has stopped there.
 type Leases struct {
 	// Config reaches the cluster that holds the Leases, with all verbs on them in Namespace. Required.
 	Config *rest.Config

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,6 +14,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -62,7 +64,9 @@ func (r *replica) setIdle(names ...string) *replica {
 func (r *replica) live(ctx context.Context, length time.Duration) {
 	GinkgoHelper()
 	renewals := func() int {
-		return len(slices.DeleteFunc(r.leases.Writes(), func(w envtest.Request) bool { return w.Verb != "update" || w.Status != http.StatusOK }))
+		return len(slices.DeleteFunc(r.leases.Writes(), func(w envtest.Request) bool {
+			return w.Verb != "update" || w.Status != http.StatusOK || !strings.Contains(w.Name, "-replica-")
+		}))
 	}
 	Eventually(ctx, r.leases.Requests).Should(ContainElement(HaveField("Verb", "watch")))
 	for range length / (leaseDuration / 3) {
@@ -108,7 +112,7 @@ var _ = Describe("Replicas of a fleet", func() {
 	})
 
 	It("take over the clusters of one that dies, and not before it has stopped writing", func(ctx SpecContext) {
-		guests := []*guest{aws, calico}
+		guests := []*guest{calico} // of two, the second replica would ask for one
 		join := func(name string) (*replica, []*envtest.Connection) {
 			r := startReplica(name, 0)
 			shared, _ := share()
@@ -120,13 +124,12 @@ var _ = Describe("Replicas of a fleet", func() {
 			return r, connections
 		}
 		first, firstConnections := join("first")
-		Eventually(ctx, first.Running).Should(ConsistOf("aws", "calico"))
+		Eventually(ctx, first.Running).Should(ConsistOf("calico"))
 		second, secondConnections := join("second")
 		for range 6 {
 			first.live(ctx, leaseDuration/3)
 			second.live(ctx, leaseDuration/3)
 		}
-		aws.settle(ctx)
 		calico.settle(ctx)
 
 		By("the first losing the management cluster, with its requests hanging")
@@ -141,7 +144,7 @@ var _ = Describe("Replicas of a fleet", func() {
 		}
 
 		By("the second waiting out the Lease")
-		Eventually(ctx, func() []string { second.live(ctx, leaseDuration/3); return second.Running() }).Should(ConsistOf("aws", "calico"))
+		Eventually(ctx, func() []string { second.live(ctx, leaseDuration/3); return second.Running() }).Should(ConsistOf("calico"))
 		heal()
 		for n, g := range guests {
 			g.expectRepair(ctx)
@@ -198,6 +201,35 @@ var _ = Describe("Replicas of a fleet", func() {
 		third.stop()
 		Expect(third.registry.Gather()).To(BeEmpty())
 		Eventually(ctx, func() error { return goleak.Find(before) }).Should(Succeed())
+	})
+
+	It("even out their loads within their caps, and run no cluster twice meanwhile", func(ctx SpecContext) {
+		names := []string{"a", "b", "c", "d", "e", "f", "g"}
+		replicas := []*replica{startReplica("first", 0).setIdle(names...)}
+		loads := func() (counts []int) {
+			seen := sets.New[string]()
+			for _, r := range slices.Backward(replicas) { // clusters move to later ones, so none is seen on both sides of a move
+				running := r.Running()
+				Expect(seen.HasAny(running...)).To(BeFalse())
+				seen.Insert(running...)
+				counts = append(counts, len(running))
+			}
+			return counts
+		}
+		Eventually(ctx, loads).Should(ConsistOf(7))
+		replicas = append(replicas, startReplica("small", 1).setIdle(names...))
+		Eventually(ctx, loads).Should(ConsistOf(6, 1))
+		replicas = append(replicas, startReplica("third", 0).setIdle(names...))
+		Eventually(ctx, loads).Should(ConsistOf(3, 1, 3))
+
+		By("taking back a cluster that a replica asked for before it died")
+		all, err := leases(ctx)
+		Expect(err).NotTo(HaveOccurred())
+		asked := &all[0]
+		Expect(management.Client.Patch(ctx, asked, client.RawPatch(types.MergePatchType,
+			[]byte(`{"metadata": {"annotations": {"networkoperator.openshift.io/claimed-by": "netop-replica-gone"}}}`)))).To(Succeed())
+		Eventually(ctx, leases).Should(HaveEach(HaveField("Annotations", Not(HaveKey(HaveSuffix("claimed-by"))))))
+		Eventually(ctx, loads).Should(ConsistOf(3, 1, 3))
 	})
 
 	It("start again under a new Lease when theirs is deleted", func(ctx SpecContext) {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -16,12 +17,15 @@ import (
 	"example.com/internal/kube"
 	"example.com/internal/lease"
 	"example.com/internal/retry"
+	"example.com/internal/watchcache"
 )
 
 const (
 	fleetLabel = "networkoperator.openshift.io/fleet"
 	// clusterAnnotation is on a cluster's Lease, and not on a replica's.
 	clusterAnnotation = "networkoperator.openshift.io/cluster"
+	// claimAnnotation names the replica that has asked a cluster's holder for it.
+	claimAnnotation = "networkoperator.openshift.io/claimed-by"
 
 	retryPause = 500 * time.Millisecond
 )
@@ -63,9 +67,16 @@ func (r *replica) run(ctx context.Context) {
 			Identity: r.Replica, Timing: lease.Timing{Duration: r.Duration, RenewDeadline: r.Duration * 2 / 3, Retry: r.Duration / 3}, Clock: r.Clock,
 		}
 		if err := elector.Run(ctx, func(alive context.Context) {
-			r.divide(alive, name)
+			cache := watchcache.New(alive, r.connection, watchcache.Options{})
+			defer cache.Close()
+			var waves sync.WaitGroup
+			waves.Go(func() {
+				r.fleet.makeWaves(alive, &leaseLedger{client: cache.Client(func() {}), key: client.ObjectKey{Namespace: r.Namespace, Name: r.Fleet + "-waves"}})
+			})
+			r.divide(alive, name, cache)
 			r.fleet.hold(nil)
 			r.fleet.awaitRuns()
+			waves.Wait()
 		}); err != nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "running no cluster until this replica has a Lease")
 		}

@@ -3,11 +3,14 @@ package fleet_test
 import (
 	"context"
 	"net/http"
+	"os"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
 	. "example.com/netop/internal/testing/operatortest"
@@ -62,7 +65,14 @@ func (g *guest) uninstall(ctx context.Context) {
 var _ = Describe("HyperShift's Role", func() {
 	It("for OVN-Kubernetes is enough, and nothing is refused", func(ctx SpecContext) {
 		aws.uninstall(ctx)
-		upstairs := aws.connectWith(ctx, controlPlaneRules, ovnRules)
+		role := rbacv1.Role{Rules: slices.Concat(controlPlaneRules, ovnRules)}
+		if *operatorRole != "" {
+			file, err := os.ReadFile(*operatorRole)
+			Expect(err).NotTo(HaveOccurred())
+			role = rbacv1.Role{}
+			Expect(yaml.UnmarshalStrict(file, &role)).To(Succeed())
+		}
+		upstairs := aws.connectWith(ctx, role.Rules)
 		operator := aws.operator(upstairs).Run().Settle(ctx)
 		aws.settle(ctx)
 		aws.expectRepair(ctx)

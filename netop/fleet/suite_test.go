@@ -2,7 +2,9 @@ package fleet_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -44,6 +46,12 @@ const (
 	mirrorPrefix   = "network.operator.openshift.io/"
 )
 
+// These check the specs' stand-ins against HyperShift's own files.
+var (
+	controlPlaneCRD = flag.String("hypershift-crd", "", "a file with HyperShift's CRD of HostedControlPlanes")
+	operatorRole    = flag.String("hypershift-role", "", "a file with the Role that HyperShift gives its network operator for OVN-Kubernetes")
+)
+
 // guest is a hosted cluster, and the release that it is at.
 type guest struct {
 	*envtest.Guest
@@ -59,7 +67,7 @@ var (
 
 var _ = BeforeSuite(func(ctx SpecContext) {
 	var err error
-	management, err = envtest.StartManagement(ctx, envtest.Options{Files: []string{documentedRBAC}})
+	management, err = envtest.StartManagement(ctx, envtest.Options{Files: append(filepath.SplitList(*controlPlaneCRD), documentedRBAC)})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(management.Stop)
 
@@ -170,7 +178,7 @@ func (g *guest) expectRepair(ctx context.Context) {
 // run starts a fleet until stop, or the end of the current node's scope.
 func run(options fleet.Options) (_ *fleet.Fleet, stop func()) {
 	GinkgoHelper()
-	options.Logger = GinkgoLogr
+	options.Logger, options.Waves.Soak = GinkgoLogr, time.Millisecond
 	f, err := fleet.New(options)
 	Expect(err).NotTo(HaveOccurred())
 	ctx, cancel := context.WithCancel(context.Background())
