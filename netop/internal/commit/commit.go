@@ -40,6 +40,8 @@ type Options struct {
 	Resync   time.Duration
 	Status   *status.Manager
 	Metrics  *metrics.Metrics
+	// Gate is nil unless restarts are held for a fleet.
+	Gate *Gate
 }
 
 // Controller returns the main pass.
@@ -64,6 +66,7 @@ type Committer struct {
 	warned     []config.Problem
 	// announced is the last event about what others added to each workload.
 	announced map[apply.Ref]string
+	gated     gated
 }
 
 // New makes no request.
@@ -78,6 +81,7 @@ func (c *Committer) sync(ctx context.Context) (time.Duration, error) {
 	started := time.Now()
 	c.again = c.Resync
 	err := c.pass(ctx)
+	c.reportRestarts()
 	if waiting, ok := errors.AsType[*control.Waiting](err); ok {
 		c.Status.SetPass(status.Pass{Waiting: waiting.Error()})
 	} else if errors.Is(err, ErrProbing) {
@@ -92,6 +96,7 @@ func (c *Committer) sync(ctx context.Context) (time.Duration, error) {
 
 func (c *Committer) pass(ctx context.Context) error {
 	s, err := c.recoverState(ctx)
+	c.gated.generation = s.Operator.Generation
 	if err == nil {
 		s, err = c.read.WithOperands(ctx, s)
 	}
@@ -105,7 +110,7 @@ func (c *Committer) pass(ctx context.Context) error {
 	if err != nil {
 		return undecided(s, err)
 	}
-	return c.carryOut(ctx, s, d)
+	return c.throughGate(ctx, s, d)
 }
 
 // undecided gives an error of package decide its reason.

@@ -47,6 +47,7 @@ func (c *Committer) list(ctx context.Context, d decide.Decision) (l listing, err
 		// With the backup listed, an operator which would let it go stale prunes it.
 		[]apply.Ref{recordRef(), {Resource: "configmaps", Namespace: marks.ManagedConfigNamespace, Name: names.RecordBackup}},
 		rendered,
+		c.gated.spared(rendered),
 		[]apply.Ref{ // for must-gather
 			{Resource: "namespaces", Name: names.OperatorNamespace},
 			{Group: operv1.GroupName, Resource: "networks", Name: marks.Singleton},

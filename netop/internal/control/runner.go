@@ -128,12 +128,14 @@ func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked,
 func (r *Runner) Loop(ctx context.Context) {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[struct{}](firstRetry, longestWait)
 	for ctx.Err() == nil {
+		done := r.awaitTurn(ctx)
 		select {
 		case <-r.wake: // this run covers it
 		default:
 		}
 		started := r.env.Clock.Now()
 		again, err := r.runWithin(retry.AfterFailures(ctx, backoff.NumRequeues(struct{}{})), runLimit)
+		done()
 		var moment time.Time
 		if again > 0 {
 			moment = started.Add(again)

@@ -95,7 +95,7 @@ func (r *Reader) controlPlane(ctx context.Context) (render.ControlPlane, error) 
 
 // settingsOnly keeps a shared cache small, and HyperShift's status writes from starting passes.
 func settingsOnly() watchcache.View {
-	used := []string{"clusterID", "controllerAvailabilityPolicy", "nodeSelector", "labels", "tolerations", "networking"}
+	used := []string{"clusterID", "controllerAvailabilityPolicy", "nodeSelector", "labels", "tolerations", "networking", "pausedUntil"}
 	return watchcache.View{Name: "settings", Trim: func(object client.Object) {
 		if plane, ok := object.(*unstructured.Unstructured); ok {
 			spec, _ := plane.Object["spec"].(map[string]any)
