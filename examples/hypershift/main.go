@@ -1,6 +1,6 @@
 // Command hypershift runs the networks of hosted clusters from one
-// controller-runtime manager. controller.go and controlplane.go are the part to
-// copy; the other files start real API servers and play HyperShift.
+// controller-runtime manager. manager.go is the part to copy; this file starts
+// real API servers and plays HyperShift.
 package main
 
 import (
@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,12 +21,10 @@ import (
 	"github.com/go-logr/logr"
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
@@ -35,7 +32,7 @@ import (
 	"example.com/envtest"
 	"example.com/examples/internal/demo"
 	"example.com/netop/fleet"
-	"example.com/netop/render"
+	"example.com/netop/hypershift"
 )
 
 //go:embed rbac.yaml
@@ -75,9 +72,7 @@ func run(ctx context.Context, out io.Writer) (err error) {
 	defer func() { err = errors.Join(err, management.Stop()) }()
 
 	t := &tour{out: out, management: management}
-	config := management.ConnectAs(ownNamespace, "netop").Config
-	config.Dial = t.services.dial
-	mgr, clusters, err := newManager(config, releaseOf)
+	mgr, clusters, err := newManager(management.ConnectAs(ownNamespace, "netop").Config)
 	if err != nil {
 		return err
 	}
@@ -96,19 +91,24 @@ func run(ctx context.Context, out io.Writer) (err error) {
 	return nil
 }
 
-// releaseOf goes by the tag. HyperShift would read the release's payload.
-func releaseOf(image string) (render.Release, error) {
+// readRelease makes the images up from the tag. HyperShift would read the release's image-references.
+func readRelease(_ context.Context, _, image string) (hypershift.Payload, error) {
 	_, version, found := strings.Cut(image, ":")
 	if !found {
-		return render.Release{}, fmt.Errorf("release image %q has no tag", image)
+		return hypershift.Payload{}, fmt.Errorf("release image %q has no tag", image)
 	}
-	return demo.Release(version), nil
+	payload := hypershift.Payload{Version: version, Images: map[string]string{}}
+	for tag := range strings.FieldsSeq(`cli cloud-network-config-controller cluster-network-operator container-networking-plugins
+		egress-router-cni hypershift kube-proxy kube-rbac-proxy metallb-frr multus-admission-controller multus-cni multus-networkpolicy
+		multus-route-override-cni multus-whereabouts-ipam-cni network-interface-bond-cni network-metrics-daemon networking-console-plugin ovn-kubernetes`) {
+		payload.Images[tag] = "example.invalid/" + tag + ":" + version
+	}
+	return payload, nil
 }
 
 type tour struct {
 	out        io.Writer
 	management *envtest.Management
-	services   services
 	fleet      *fleet.Fleet
 	red, blue  *envtest.Guest
 }
@@ -124,7 +124,7 @@ func (t *tour) create(ctx context.Context) (err error) {
 	return errors.Join(t.await(ctx, t.red, "4.22.0"), t.await(ctx, t.blue, "4.22.2"))
 }
 
-// host starts a guest, and lets the manager into its control plane's namespace.
+// host starts a guest, lets the manager into its control plane's namespace, and selects it.
 func (t *tour) host(ctx context.Context, name string, options envtest.Options) (*envtest.Guest, error) {
 	guest, err := t.management.StartGuest(ctx, name, options)
 	if err != nil {
@@ -137,7 +137,8 @@ func (t *tour) host(ctx context.Context, name string, options envtest.Options) (
 	}); err != nil {
 		return nil, err
 	}
-	return guest, t.services.publish(ctx, t.management.Client, guest)
+	selected := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"example.com/network": "netop"}}}`))
+	return guest, t.management.Client.Patch(ctx, guest.HostedControlPlane(), selected)
 }
 
 func (t *tour) upgrade(ctx context.Context) error {
@@ -179,33 +180,5 @@ func (t *tour) await(ctx context.Context, guest *envtest.Guest, version string) 
 	for _, deployment := range deployments.Items {
 		fmt.Fprintln(t.out, "     ", deployment.Name)
 	}
-	return t.showAccess(ctx, guest, deployments.Items)
-}
-
-// showAccess shows what the pods would need in order to start. None runs here.
-func (t *tour) showAccess(ctx context.Context, guest *envtest.Guest, deployments []appsv1.Deployment) error {
-	var nodes, plane, bundle corev1.ConfigMap
-	if err := errors.Join(
-		guest.Client.Get(ctx, client.ObjectKey{Namespace: "openshift-ovn-kubernetes", Name: "ovnkube-config"}, &nodes),
-		t.management.Client.Get(ctx, client.ObjectKey{Namespace: guest.Namespace, Name: "ovnkube-config"}, &plane),
-		guest.Client.Get(ctx, client.ObjectKey{Namespace: "openshift-config-managed", Name: "trusted-ca-bundle"}, &bundle),
-	); err != nil {
-		return err
-	}
-	address := regexp.MustCompile(`https://[^"\s]+`)
-	fmt.Fprintf(t.out, "   Its nodes reach the API at %s, and those pods at %s\n",
-		address.FindString(nodes.Data["ovnkube.conf"]), address.FindString(plane.Data["ovnkube.conf"]))
-	audiences := sets.New[string]()
-	for _, deployment := range deployments {
-		for _, container := range deployment.Spec.Template.Spec.Containers {
-			for _, argument := range container.Args {
-				if audience, found := strings.CutPrefix(argument, "--token-audience="); found {
-					audiences.Insert(audience)
-				}
-			}
-		}
-	}
-	fmt.Fprintf(t.out, "   Their tokens are for %s, and the cluster trusts %d CAs\n",
-		sets.List(audiences), strings.Count(bundle.Data["ca-bundle.crt"], "BEGIN CERTIFICATE"))
 	return nil
 }

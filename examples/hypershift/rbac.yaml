@@ -20,7 +20,7 @@ rules:
 - apiGroups: [monitoring.coreos.com, monitoring.rhobs]
   resources: [servicemonitors, prometheusrules]
   verbs: [list, watch]
-# For the example's own controller, which connects to the guests with these.
+# For package hypershift, which connects to the guests with these.
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [service-network-admin-kubeconfig]
