@@ -135,4 +135,6 @@ var _ = It("plans and reports for a hosted cluster", func(ctx SpecContext) {
 	guestOnly := decoded[reported](with("status -o json --context lab"), 0)
 	Expect(guestOnly.Workloads).To(And(ContainElement(node), Not(ContainElement(controlPlane))))
 	Expect(guestOnly.Notes).To(ContainElement(ContainSubstring("--management-context")))
+
+	planUnderAFleet(ctx, hub, lab, func(args string) outcome { return with(args + both) })
 })

@@ -32,6 +32,11 @@ func (c *liveCluster) operatorOptions(ctx context.Context, flags *releaseFlags, 
 	if err != nil {
 		return netop.Options{}, nil, err
 	}
+	if settings, err := c.fleetSettings(ctx, variables.container != nil); err != nil {
+		return netop.Options{}, nil, err
+	} else if settings != nil {
+		return c.optionsFrom(settings, flags, reader)
+	}
 	env, err := environ.Read(variables.get)
 	if err == nil && c.management == nil && env.Hosted != nil {
 		err = errors.New("HYPERSHIFT is true, but the cluster is not hosted")

@@ -147,7 +147,8 @@ No node reboots.
 		}
 		Expect(steps["ovnkube-node"]).To(And(BeNumerically(">", 0), BeNumerically("<", steps["ovnkube-control-plane"])))
 		Expect(result.Changes).To(HaveEach(HaveField("Fields", BeEmpty())))
-		expectFailure(c.laptop.run("plan", "--release-version", "4.22.9"), "4.22.9")
+		Expect(c.laptop.run("plan", "--summary", "--release-version", "4.22.9")).To(And(
+			HaveField("Status", 1), HaveField("Stdout", ContainSubstring("does not list version 4.22.9 yet"))))
 	})
 
 	It("takes its own environment where the cluster has no operator Deployment", func(ctx SpecContext) {
