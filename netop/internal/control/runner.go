@@ -141,12 +141,14 @@ func (r *Runner) Loop(ctx context.Context) {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[struct{}](firstRetry, longestWait)
 	pace := pacer{rate: r.env.Limits().Runs}
 	for ctx.Err() == nil {
+		done := r.awaitTurn(ctx)
 		select {
 		case <-r.wake: // this run covers it
 		default:
 		}
 		started, began := r.env.Clock.Now(), time.Now()
 		again, err := r.runWithin(retry.AfterFailures(ctx, backoff.NumRequeues(struct{}{})), runLimit)
+		done()
 		var moment time.Time
 		if again > 0 {
 			moment = started.Add(again)
