@@ -105,6 +105,15 @@ var _ = Describe("the servers", func() {
 		Expect(contentOf(ctx, "etcd")).To(Equal("downloaded"))
 	})
 
+	It("are installed at the version asked for, where KUBEBUILDER_ASSETS has another", func(ctx SpecContext) {
+		micromamba, assets := writeFile(path, "micromamba", fakeMicromamba), GinkgoT().TempDir()
+		writeFile(assets, "kube-apiserver", "#!/bin/sh\necho Kubernetes v1.30.2")
+		GinkgoT().Setenv("KUBEBUILDER_ASSETS", assets)
+		Expect(envtest.Start(ctx, envtest.Options{KubernetesVersion: "1.30"})).Error().To(MatchError(HavePrefix("etcd: program not found: KUBEBUILDER_ASSETS")))
+		Expect(envtest.Start(ctx, envtest.Options{OpenShiftVersion: "4.20", RealControllers: true})).Error().To(MatchError(HavePrefix("kube-controller-manager")))
+		Expect(os.ReadFile(micromamba + ".calls")).To(MatchRegexp(`^create .* kubernetes-server=1\.33 etcd=3\.4\.16\n$`))
+	})
+
 	It("come from KUBEBUILDER_ASSETS first", func(ctx SpecContext) {
 		writeFile(path, "micromamba", fakeMicromamba)
 		GinkgoT().Setenv("KUBEBUILDER_ASSETS", filepath.Dir(writeFile(GinkgoT().TempDir(), "etcd", "the user's")))

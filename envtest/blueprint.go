@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest/internal/binaries"
 	"example.com/envtest/internal/controlplane"
@@ -34,6 +35,15 @@ type content struct {
 	crds []*crds.CRD
 	// builtIn objects do not depend on each other; extra ones are the user's, in order.
 	builtIn, extra []*unstructured.Unstructured
+	// webhooks are the configurations that lead to the test. They come last, since it serves none yet.
+	webhooks      []*unstructured.Unstructured
+	callsWebhooks bool
+}
+
+func (o Options) binary(ctx context.Context, name string) (string, error) {
+	finder := binaries.FromEnvironment()
+	finder.Assets, finder.Version = cmp.Or(finder.Assets, o.BinaryAssetsDirectory), strings.TrimPrefix(o.KubernetesVersion, "v")
+	return finder.Find(ctx, name)
 }
 
 func (b blueprint) servers(ctx context.Context) (options controlplane.Options, err error) {
@@ -43,10 +53,11 @@ func (b blueprint) servers(ctx context.Context) (options controlplane.Options, e
 	}
 	options.Programs = map[string]string{}
 	for _, name := range names {
-		if options.Programs[name], err = Binary(ctx, name); err != nil {
+		if options.Programs[name], err = b.binary(ctx, name); err != nil {
 			return options, err
 		}
 	}
+	options.Flags, options.FeatureGates = b.APIServerFlags, b.KubernetesFeatureGates
 	// The other family is always served too, so that a test can convert the cluster to dual stack.
 	options.ServiceNetwork = []string{defaultRanges("IPv4").services, defaultRanges("IPv6").services}
 	if b.IPFamilies[0] == "IPv6" {
@@ -58,40 +69,60 @@ func (b blueprint) servers(ctx context.Context) (options controlplane.Options, e
 	return options, nil
 }
 
-func (b blueprint) load(ctx context.Context, scheme *runtime.Scheme) (*content, error) {
-	given, err := readFiles(b.Files)
+// given returns what the options themselves hold.
+func (b blueprint) given(scheme *runtime.Scheme) (*content, error) {
+	definitions, err := readFiles("CRDDirectoryPaths", b.CRDDirectoryPaths)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := toUnstructured(scheme, b.Objects)
+	files, err := readFiles("Files", b.Files)
 	if err != nil {
 		return nil, err
 	}
-	definitions, err := b.openShiftCRDs(ctx)
+	var typed []client.Object
+	for _, definition := range b.CRDs {
+		typed = append(typed, definition)
+	}
+	objects, err := toUnstructured(scheme, append(typed, b.Objects...))
 	if err != nil {
 		return nil, err
 	}
 	c := &content{}
-	if c.builtIn, err = toUnstructured(scheme, b.openShiftObjects()); err != nil {
-		return nil, err
-	}
-	for _, object := range append(given, objects...) {
-		if object.GetKind() == "CustomResourceDefinition" {
+	for n, object := range slices.Concat(definitions, files, objects) {
+		switch {
+		case object.GetKind() == "CustomResourceDefinition":
 			definition := &crds.CRD{}
 			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, definition); err != nil {
 				return nil, fmt.Errorf("CRD %s: %w", object.GetName(), err)
 			}
-			definition.Spec.Conversion = nil // no webhook runs
-			definitions[definition.Name] = definition
-			continue
+			c.crds = append(slices.DeleteFunc(c.crds, func(other *crds.CRD) bool { return other.Name == definition.Name }), definition)
+		case n >= len(definitions):
+			c.extra = append(c.extra, object)
 		}
-		c.extra = append(c.extra, object)
-		c.builtIn = slices.DeleteFunc(c.builtIn, func(other *unstructured.Unstructured) bool {
-			return other.GroupVersionKind() == object.GroupVersionKind() && other.GetNamespace() == object.GetNamespace() && other.GetName() == object.GetName()
-		})
 	}
-	c.crds = slices.Collect(maps.Values(definitions))
 	return c, nil
+}
+
+// addOpenShift adds the CRDs and objects that the given ones do not replace.
+func (b blueprint) addOpenShift(ctx context.Context, scheme *runtime.Scheme, c *content) error {
+	definitions, err := b.openShiftCRDs(ctx)
+	if err != nil {
+		return err
+	}
+	for name, definition := range definitions {
+		if !c.defines(name) {
+			c.crds = append(c.crds, definition)
+		}
+	}
+	c.builtIn, err = toUnstructured(scheme, b.openShiftObjects())
+	c.builtIn = slices.DeleteFunc(c.builtIn, func(object *unstructured.Unstructured) bool {
+		return slices.ContainsFunc(c.extra, func(given *unstructured.Unstructured) bool { return identify(given) == identify(object) })
+	})
+	return err
+}
+
+func (c *content) defines(crd string) bool {
+	return slices.ContainsFunc(c.crds, func(definition *crds.CRD) bool { return definition.Name == crd })
 }
 
 func (b blueprint) openShiftCRDs(ctx context.Context) (_ map[string]*crds.CRD, err error) {

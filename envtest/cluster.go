@@ -3,6 +3,7 @@ package envtest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -32,6 +33,14 @@ type Cluster struct {
 	// until the test calls Step. The servers go by the wall clock.
 	Clock *clocktesting.FakeClock
 
+	// WebhookInstallOptions say where the test is to serve its webhooks, and with which
+	// certificate: see LocalServingHost, LocalServingPort and LocalServingCertDir.
+	WebhookInstallOptions WebhookInstallOptions
+
+	admin      *rest.Config // a copy that the test cannot change
+	kubeconfig []byte
+	made       *made // nil unless the cluster is an existing one
+	// servers is nil in an existing cluster.
 	servers   *controlplane.ControlPlane
 	simulator *simulator.Simulator
 	nodes     *realNodes // nil unless they are
@@ -64,6 +73,7 @@ type TB interface {
 }
 
 // StartForTest starts a cluster that stops when the test ends, and fails the test if it cannot.
+// It calls [Cluster.DumpIfFailed] first.
 func StartForTest(t TB, options Options) *Cluster {
 	t.Helper()
 	c, err := Start(context.Background(), options)
@@ -71,6 +81,9 @@ func StartForTest(t TB, options Options) *Cluster {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
+		if t, ok := t.(Outcome); ok {
+			c.DumpIfFailed(t)
+		}
 		if err := c.Stop(); err != nil {
 			t.Fatal(err)
 		}
@@ -83,31 +96,22 @@ func start(ctx context.Context, b blueprint) (*Cluster, error) {
 	if err := b.validate(); err != nil {
 		return nil, err
 	}
-	scheme, err := newScheme(b.AddToScheme)
+	scheme, err := b.newScheme()
 	if err != nil {
 		return nil, err
 	}
-	servers, err := b.servers(ctx)
+	content, err := b.given(scheme)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cluster{Clock: clocktesting.NewFakeClock(time.Now())}
 	c.stop = sync.OnceValue(c.shutDown)
-	if b.RealNodes != nil {
-		if c.nodes, err = bootNodes(ctx, c, b); err != nil {
-			return nil, err
-		}
-		servers.Host = c.nodes.apiHost()
-	}
-	var content *content
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { content, err = b.load(groupCtx, scheme); return err })
-	group.Go(func() (err error) { c.servers, err = controlplane.Start(groupCtx, servers); return err })
-	if err = group.Wait(); err == nil {
-		err = c.furnish(ctx, b, scheme, content)
-	}
-	if err == nil && c.nodes != nil {
-		err = c.servers.Guard(ctx, binaries.APIServer, c.nodes.start)
+	switch err = c.routeWebhooks(b.Options, scheme, content); {
+	case err != nil:
+	case *b.UseExistingCluster:
+		err = c.join(ctx, b, scheme, content)
+	default:
+		err = c.launch(ctx, b, scheme, content)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())
@@ -115,10 +119,42 @@ func start(ctx context.Context, b blueprint) (*Cluster, error) {
 	return c, nil
 }
 
+func (c *Cluster) launch(ctx context.Context, b blueprint, scheme *runtime.Scheme, content *content) error {
+	servers, err := b.servers(ctx)
+	if err != nil {
+		return err
+	}
+	servers.Webhooks = content.callsWebhooks
+	if b.RealNodes != nil {
+		if c.nodes, err = bootNodes(ctx, c, b); err != nil {
+			return err
+		}
+		servers.Host = c.nodes.apiHost()
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return b.addOpenShift(groupCtx, scheme, content) })
+	group.Go(func() (err error) { c.servers, err = controlplane.Start(groupCtx, servers); return err })
+	if err = group.Wait(); err == nil {
+		err = c.furnish(ctx, b, scheme, content)
+	}
+	if err == nil && c.nodes != nil {
+		err = c.servers.Guard(ctx, binaries.APIServer, c.nodes.start)
+	}
+	return err
+}
+
+func (c *Cluster) connect(admin *rest.Config, scheme *runtime.Scheme) (err error) {
+	c.admin, c.Config = rest.CopyConfig(admin), rest.CopyConfig(admin)
+	if c.kubeconfig, err = controlplane.Kubeconfig(admin); err != nil {
+		return err
+	}
+	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
+	return err
+}
+
 // furnish fills the API server while that finishes its own start.
-func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Scheme, content *content) (err error) {
-	c.Config = rest.CopyConfig(c.servers.Config)
-	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme}); err != nil {
+func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Scheme, content *content) error {
+	if err := c.connect(c.servers.Config, scheme); err != nil {
 		return err
 	}
 	if err := c.servers.Guard(ctx, binaries.APIServer, func(ctx context.Context) error {
@@ -146,6 +182,9 @@ func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Sche
 		if err := c.startControllers(ctx, b); err != nil {
 			return err
 		}
+		if err := c.installWebhooks(ctx); err != nil {
+			return err
+		}
 		return c.markOrigin(ctx)
 	})
 }
@@ -166,9 +205,13 @@ func (c *Cluster) startControllers(ctx context.Context, b blueprint) (err error)
 }
 
 // Stop ends the servers and removes their data, without waiting for any client. It may be called more than once.
+// In an existing cluster it deletes what the harness made, and waits until that is gone.
 func (c *Cluster) Stop() error { return c.stop() }
 
 func (c *Cluster) shutDown() (err error) {
+	if c.made != nil {
+		err = c.leave()
+	}
 	if c.nodes != nil {
 		c.nodes.retire()
 	}
@@ -181,14 +224,21 @@ func (c *Cluster) shutDown() (err error) {
 	if c.nodes != nil {
 		err = errors.Join(err, c.nodes.powerOff())
 	}
-	return err
+	return errors.Join(err, c.WebhookInstallOptions.Cleanup())
 }
 
 // StopAPIServer kills the API server, so that connections break and new ones are refused. The data stays.
-func (c *Cluster) StopAPIServer() { c.servers.StopAPIServer() }
+func (c *Cluster) StopAPIServer() {
+	if !c.Existing() {
+		c.servers.StopAPIServer()
+	}
+}
 
 // RestartAPIServer kills the API server, if it is running, and returns once a new one is ready at the same address.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	if c.Existing() {
+		return fmt.Errorf("restarting the API server: %w", ErrExistingCluster)
+	}
 	c.servers.StopAPIServer()
 	if err := c.servers.StartAPIServer(ctx); err != nil {
 		return err
@@ -200,13 +250,21 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 }
 
 // Kubeconfig returns a kubeconfig file's content for [Cluster.Config].
-func (c *Cluster) Kubeconfig() []byte { return c.servers.Kubeconfig }
+func (c *Cluster) Kubeconfig() []byte { return c.kubeconfig }
 
-func newScheme(addMore func(*runtime.Scheme) error) (*runtime.Scheme, error) {
+func (o Options) newScheme() (*runtime.Scheme, error) {
 	groups := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, configv1.Install, operv1.Install, mcfgv1.Install)
-	if addMore != nil {
-		groups.Register(addMore)
+	if o.AddToScheme != nil {
+		groups.Register(o.AddToScheme)
 	}
 	scheme := runtime.NewScheme()
-	return scheme, groups.AddToScheme(scheme)
+	if err := groups.AddToScheme(scheme); err != nil || o.Scheme == nil {
+		return scheme, err
+	}
+	for kind := range o.Scheme.AllKnownTypes() {
+		if object, err := o.Scheme.New(kind); err == nil && !scheme.Recognizes(kind) {
+			scheme.AddKnownTypeWithName(kind, object)
+		}
+	}
+	return scheme, nil
 }

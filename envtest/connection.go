@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 )
@@ -23,9 +24,12 @@ type Connection struct {
 	Config *rest.Config
 
 	admin *rest.Config
+	// faultless is the connection to an existing cluster.
+	faultless bool
 
 	mu          sync.Mutex
 	requests    []*Request
+	used        sets.Set[Request] // outlasts a Reset
 	faults      []*injection
 	watches     map[*watchStream]struct{}
 	holds       []*watchHold
@@ -34,7 +38,10 @@ type Connection struct {
 
 // Connect returns a new connection with an administrator's rights.
 func (c *Cluster) Connect() *Connection {
-	connection := &Connection{Config: rest.CopyConfig(c.Config), admin: c.servers.Config, watches: map[*watchStream]struct{}{}}
+	connection := &Connection{
+		Config: rest.CopyConfig(c.Config), admin: c.admin, faultless: c.Existing(),
+		watches: map[*watchStream]struct{}{}, used: sets.New[Request](),
+	}
 	connection.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{connection, next} })
 	return connection
 }
@@ -115,6 +122,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err == nil {
 		t.mu.Lock()
 		logged.Status = response.StatusCode
+		t.used.Insert(*logged)
 		t.mu.Unlock()
 	}
 	return response, err

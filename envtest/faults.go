@@ -49,6 +49,9 @@ type Effect struct {
 //
 // client-go itself repeats a read that was dropped, a second later.
 func (c *Connection) Inject(fault Fault) (lift func()) {
+	if c.faultless {
+		return func() {}
+	}
 	if fault.Effects = slices.Clone(fault.Effects); len(fault.Effects) == 0 {
 		fault.Effects = []Effect{{Status: http.StatusInternalServerError}}
 	}

@@ -48,6 +48,9 @@ func StartManagement(ctx context.Context, options Options) (*Management, error) 
 		crds.Schemaless("monitoring.rhobs", "v1", "ServiceMonitor"),
 		crds.Schemaless("monitoring.rhobs", "v1", "PrometheusRule"),
 	}, options.Objects...)
+	if *options.withDefaults().UseExistingCluster {
+		return nil, fmt.Errorf("%w: UseExistingCluster or $USE_EXISTING_CLUSTER is set, but a management cluster has servers of its own", ErrInvalidOptions)
+	}
 	cluster, err := start(ctx, blueprint{Options: options, name: "management"})
 	if err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func (m *Management) StartGuest(ctx context.Context, name string, options Option
 	if options.Topology != "" && options.Topology != configv1.ExternalTopologyMode {
 		return nil, fmt.Errorf("%w: Topology is %s, but a guest's is External", ErrInvalidOptions, options.Topology)
 	}
-	options.Topology = configv1.ExternalTopologyMode
+	options.Topology, options.UseExistingCluster = configv1.ExternalTopologyMode, new(false)
 	b := blueprint{Options: options.withDefaults(), name: name, guest: true}
 	if options.RealNodes != nil {
 		if b.management = m.nodes; m.nodes == nil {

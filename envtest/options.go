@@ -5,11 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
+	"regexp"
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/invalid"
@@ -21,6 +27,9 @@ type Options struct {
 	// Versions are the releases that the cluster has feature gates for. The
 	// first is the installed one. Nil: 4.22.0, 4.22.1 and 4.22.2.
 	Versions []string
+	// OpenShiftVersion, such as 4.20 or 4.20.3, is the default of Versions, and makes that of
+	// KubernetesVersion the one that the release is built on. The CRDs stay those of OpenShiftAPI.
+	OpenShiftVersion string
 	// Platform is None when empty.
 	Platform configv1.PlatformType
 	// Topology is the control plane's. Empty: SingleReplica with one control-plane node, else HighlyAvailable.
@@ -41,7 +50,12 @@ type Options struct {
 
 	// OpenShiftCRDs names further CRDs to take from openshift/api, such as "routes.route.openshift.io".
 	OpenShiftCRDs []string
-	// Files are YAML or JSON files, or folders of them, that hold CRDs and other objects. They are treated like Objects, and come first.
+	// CRDDirectoryPaths are like Files, but only the CRDs in them count.
+	CRDDirectoryPaths []string
+	// CRDs are treated like Objects.
+	CRDs []*apiextensionsv1.CustomResourceDefinition
+	// Files are YAML or JSON files, or folders of them, that hold CRDs and other objects. A folder
+	// that has a kustomization is built. They are treated like Objects, and come first.
 	Files []string
 	// Objects are created last, each with its status and, if that is missing, its
 	// namespace. One that has the name of a built-in object or CRD replaces it.
@@ -49,8 +63,30 @@ type Options struct {
 	// AddToScheme adds types to [Cluster.Client], which knows those of Kubernetes and
 	// of OpenShift's config, operator and machineconfiguration groups.
 	AddToScheme func(*runtime.Scheme) error
+	// Scheme has further types, like those of AddToScheme. It is not changed.
+	Scheme *runtime.Scheme
 	// OpenShiftAPI is a folder with a copy of the github.com/openshift/api module. Empty: ask the go command.
 	OpenShiftAPI string
+
+	// WebhookInstallOptions, even if empty, makes the API server call webhooks. Those that it, Files
+	// or Objects name by a Service, and conversions, go to the server that the test starts as
+	// [Cluster.WebhookInstallOptions] says. Nil: none is called, unless Files or Objects have one with a loopback URL.
+	WebhookInstallOptions *WebhookInstallOptions
+
+	// KubernetesVersion, such as 1.33 or 1.33.4, is that of the servers. Empty: whichever [Binary] finds.
+	KubernetesVersion string
+	// BinaryAssetsDirectory holds the servers, unless $KUBEBUILDER_ASSETS is set.
+	BinaryAssetsDirectory string
+	// APIServerFlags, each as --name=value, replace the harness's own of that name.
+	// Feature gates, runtime configuration and admission plugins add to them.
+	APIServerFlags []string
+	// KubernetesFeatureGates are given to the API server, the controller manager and the scheduler.
+	KubernetesFeatureGates map[string]bool
+
+	// UseExistingCluster starts no server: see [Cluster.Existing]. Nil: whether $USE_EXISTING_CLUSTER is true.
+	UseExistingCluster *bool
+	// Config reaches the existing cluster. Nil: the current context of the user's kubeconfig.
+	Config *rest.Config
 
 	// NoSimulator leaves workloads, Jobs, machine config pools and deleted namespaces as they are.
 	NoSimulator bool
@@ -84,9 +120,14 @@ func defaultRanges(family corev1.IPFamily) ranges {
 }
 
 func (o Options) withDefaults() Options {
+	release, kubernetes, _ := parseRelease(cmp.Or(o.OpenShiftVersion, "4.22"))
 	if len(o.Versions) == 0 {
-		o.Versions = []string{"4.22.0", "4.22.1", "4.22.2"}
+		o.Versions = []string{release.String(), release.WithPatch(release.Patch() + 1).String(), release.WithPatch(release.Patch() + 2).String()}
 	}
+	if o.OpenShiftVersion != "" {
+		o.KubernetesVersion = cmp.Or(o.KubernetesVersion, kubernetes)
+	}
+	o.UseExistingCluster = cmp.Or(o.UseExistingCluster, new(strings.EqualFold(os.Getenv("USE_EXISTING_CLUSTER"), "true")))
 	o.Platform = cmp.Or(o.Platform, configv1.NonePlatformType)
 	o.HostMTU = cmp.Or(o.HostMTU, 1500)
 	if o.RealNodes != nil {
@@ -110,6 +151,18 @@ func (o Options) withDefaults() Options {
 	}
 	return o
 }
+
+// parseRelease also returns the minor of Kubernetes that an OpenShift release is built on.
+func parseRelease(text string) (release *version.Version, kubernetes string, ok bool) {
+	release, err := version.ParseGeneric(text)
+	if err != nil {
+		return version.MajorMinor(0, 0), "", false
+	}
+	offset, ok := map[uint]uint{4: 13, 5: 36}[release.Major()]
+	return release.WithPatch(release.Patch()), fmt.Sprint("1.", release.Minor()+offset), ok
+}
+
+var kubernetesVersion = regexp.MustCompile(`^(v?1\.\d+(\.\d+)?)?$`)
 
 func defaultNodes(topology configv1.TopologyMode) *Nodes {
 	switch topology {
@@ -161,14 +214,36 @@ func (o Options) validate() error {
 	if sets := []configv1.FeatureSet{configv1.TechPreviewNoUpgrade, configv1.DevPreviewNoUpgrade, configv1.CustomNoUpgrade, configv1.OKD}; o.FeatureSet != configv1.Default && !slices.Contains(sets, o.FeatureSet) {
 		refuse("FeatureSet is %q; want none or one of %v", o.FeatureSet, sets)
 	}
+	if _, _, ok := parseRelease(o.OpenShiftVersion); o.OpenShiftVersion != "" && !ok {
+		refuse("OpenShiftVersion is %q; want such as 4.20 or 5.0.1", o.OpenShiftVersion)
+	}
+	if !kubernetesVersion.MatchString(o.KubernetesVersion) {
+		refuse("KubernetesVersion is %q; want such as 1.33 or 1.33.4", o.KubernetesVersion)
+	}
+	for i, flag := range o.APIServerFlags {
+		if !strings.HasPrefix(flag, "--") {
+			refuse("APIServerFlags[%d] is %q; want --name=value", i, flag)
+		}
+	}
+	if *o.UseExistingCluster {
+		o.validateExisting(refuse)
+	} else if o.Config != nil {
+		refuse("Config is set, but UseExistingCluster is not")
+	}
 	if o.HostMTU < 0 {
 		refuse("HostMTU is negative")
 	}
 	if i := slices.Index(o.Objects, nil); i >= 0 {
 		refuse("Objects[%d] is nil", i)
 	}
+	if i := slices.Index(o.CRDs, nil); i >= 0 {
+		refuse("CRDs[%d] is nil", i)
+	}
 	if o.RealNodes != nil {
 		o.validateRealNodes(refuse)
+		if o.WebhookInstallOptions != nil {
+			refuse("WebhookInstallOptions is set, but with RealNodes the API server calls the webhooks in pods")
+		}
 	} else if o.NoSimulator && o.ServiceCA {
 		refuse("ServiceCA is part of the simulator, which NoSimulator turns off")
 	}

@@ -3,7 +3,9 @@ package envtest
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -11,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/component-helpers/auth/rbac/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -33,6 +36,7 @@ func (c *Cluster) ConnectWithRules(ctx context.Context, namespace string, rules 
 		if err := c.Client.Create(ctx, object); err != nil {
 			return nil, fmt.Errorf("granting the rules: %w", err)
 		}
+		c.made.add(object)
 	}
 	err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: probe}}
@@ -45,6 +49,55 @@ func (c *Cluster) ConnectWithRules(ctx context.Context, namespace string, rules 
 	connection := c.Connect()
 	connection.Config.Impersonate.UserName = user
 	return connection, nil
+}
+
+// UnusedRules returns what the rules allow and no request since the connection was made has
+// needed, with one rule for each resource. A wildcard is used by any request that it covers. It leaves
+// out what a log of requests cannot show: URLs, finalizers, and verbs such as bind, escalate and use.
+func (c *Connection) UnusedRules(rules ...rbacv1.PolicyRule) (unused []rbacv1.PolicyRule) {
+	c.mu.Lock()
+	requests := c.used.UnsortedList()
+	c.mu.Unlock()
+	logged := []string{rbacv1.VerbAll, "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
+	for _, rule := range rules {
+		for _, part := range validation.BreakdownRule(rule) {
+			if len(part.Resources) == 0 || strings.HasSuffix(part.Resources[0], "/finalizers") || !slices.Contains(logged, part.Verbs[0]) ||
+				slices.ContainsFunc(requests, func(r Request) bool { return r.uses(part) }) {
+				continue
+			}
+			n := slices.IndexFunc(unused, func(other rbacv1.PolicyRule) bool {
+				return other.APIGroups[0] == part.APIGroups[0] && other.Resources[0] == part.Resources[0] && slices.Equal(other.ResourceNames, part.ResourceNames)
+			})
+			if n < 0 {
+				unused = append(unused, part)
+			} else if !slices.Contains(unused[n].Verbs, part.Verbs[0]) {
+				unused[n].Verbs = append(unused[n].Verbs, part.Verbs[0])
+			}
+		}
+	}
+	return unused
+}
+
+func (r Request) uses(rule rbacv1.PolicyRule) bool {
+	verbs, names := []string{r.Verb}, []string{r.Name}
+	switch {
+	case r.Resource == "":
+		return false
+	case r.Verb == "apply" && r.Status == http.StatusCreated:
+		verbs = []string{"patch", "create"}
+	case r.Verb == "apply":
+		verbs = []string{"patch"}
+	case r.Verb == "watch": // where the server cannot stream a list, the client asks for one
+		verbs, names = []string{"watch", "list"}, rule.ResourceNames
+	case r.Verb == "list": // it may select one name
+		names = rule.ResourceNames
+	}
+	return slices.ContainsFunc(verbs, func(verb string) bool {
+		covered, _ := validation.Covers([]rbacv1.PolicyRule{rule}, []rbacv1.PolicyRule{{
+			Verbs: []string{verb}, APIGroups: []string{r.Group}, Resources: []string{strings.Trim(r.Resource+"/"+r.Subresource, "/")}, ResourceNames: names,
+		}})
+		return covered
+	})
 }
 
 // grant returns a role and its binding to the user of the same name.

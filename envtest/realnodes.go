@@ -59,7 +59,7 @@ func bootNodes(ctx context.Context, c *Cluster, b blueprint) (_ *realNodes, err 
 	if err := machine.Check(); err != nil {
 		return nil, err
 	}
-	kubelet, err := Binary(ctx, "kubelet")
+	kubelet, err := b.binary(ctx, "kubelet")
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +19,6 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/envtest/internal/crds"
 	"example.com/envtest/internal/simulator"
 )
 
@@ -43,17 +43,25 @@ type origin struct {
 // started with, and the API server's own objects, are not restored, nor is the clock.
 //
 // Stop the program under test first. A management cluster loses its guests' namespaces.
-// A cluster with real nodes cannot be reset.
+// A cluster with real nodes cannot be reset, nor can an existing one.
 func (c *Cluster) Reset(ctx context.Context) error {
+	if c.Existing() {
+		return fmt.Errorf("resetting: %w", ErrExistingCluster)
+	}
 	if c.nodes != nil {
 		return errors.New("a cluster with Options.RealNodes cannot be reset, since its nodes keep what pods did to them: start another")
 	}
 	c.resetting.Lock()
 	defer c.resetting.Unlock()
+	if err := c.removeWebhooks(ctx); err != nil {
+		return err
+	}
 	var kept sets.Set[identity]
 	var swept []identity
 	err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(ctx context.Context) (_ bool, err error) {
-		kept, swept, err = c.sweep(ctx)
+		if kept, swept, err = c.sweep(ctx); err != nil && strings.Contains(err.Error(), "failed calling webhook") {
+			return false, nil // the API server has yet to learn that it is gone
+		}
 		return len(swept) == 0, err
 	})
 	if err != nil {
@@ -72,6 +80,9 @@ func (c *Cluster) Reset(ctx context.Context) error {
 		if err := c.simulator.FinishAll(ctx); err != nil {
 			return err
 		}
+	}
+	if err := c.installWebhooks(ctx); err != nil {
+		return err
 	}
 	return c.markOrigin(ctx)
 }
@@ -117,7 +128,7 @@ func (o origin) keeps(object *metav1.PartialObjectMetadata) bool {
 	case object.Kind == "Namespace" && o.namespaces().Has(object.Name):
 		return object.DeletionTimestamp == nil
 	case object.Kind == "CustomResourceDefinition":
-		return slices.ContainsFunc(o.crds, func(definition *crds.CRD) bool { return definition.Name == object.Name })
+		return o.defines(object.Name)
 	case object.Kind == "APIService" || object.Kind == "IPAddress": // these follow CRDs and Services
 		return len(object.ManagedFields) == 0 || managedOnlyBy(object, "kube-apiserver")
 	case object.Name == "openshift-service-ca.crt" || object.Name == "kube-root-ca.crt" || object.Kind == "ServiceAccount" && object.Name == "default":
@@ -151,7 +162,7 @@ func (c *Cluster) remove(ctx context.Context, object *metav1.PartialObjectMetada
 
 // resources lists the kinds that can be listed and deleted.
 func (c *Cluster) resources() ([]simulator.Resource, error) {
-	server, err := discovery.NewDiscoveryClientForConfig(c.servers.Config)
+	server, err := discovery.NewDiscoveryClientForConfig(c.admin)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +173,8 @@ func (c *Cluster) resources() ([]simulator.Resource, error) {
 	var resources []simulator.Resource
 	for _, list := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, lists) {
 		for _, resource := range list.APIResources {
-			resources = append(resources, simulator.Resource{GroupVersionKind: schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind), Namespaced: resource.Namespaced})
+			kind := c.origin.unconverted(schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind))
+			resources = append(resources, simulator.Resource{GroupVersionKind: kind, Namespaced: resource.Namespaced})
 		}
 	}
 	return resources, nil

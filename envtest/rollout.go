@@ -35,6 +35,11 @@ func (c *Cluster) StatefulSet(namespace, name string) Rollout {
 	return Rollout{c.simulator, simulator.Key{Kind: simulator.StatefulSet, Namespace: namespace, Name: name}}
 }
 
+// Job returns the run of a Job. A step is one more completion, and after [Rollout.Fail] the Job has failed for good.
+func (c *Cluster) Job(namespace, name string) Rollout {
+	return Rollout{c.simulator, simulator.Key{Kind: simulator.Job, Namespace: namespace, Name: name}}
+}
+
 // MachineConfigPool returns the rollout of the MachineConfigs that a pool, such as master or worker, selects.
 func (c *Cluster) MachineConfigPool(name string) Rollout {
 	return Rollout{c.simulator, simulator.Key{Kind: simulator.Pool, Name: name}}
@@ -55,7 +60,7 @@ func (r Rollout) Step(ctx context.Context) error { return r.direct(ctx, simulato
 func (r Rollout) Stall(ctx context.Context) error { return r.direct(ctx, simulator.Stall) }
 
 // Fail is [Rollout.Stall] with a cause to be seen: a workload has a Pod in
-// CrashLoopBackOff, a pool is Degraded, and the prober's Job fails for good.
+// CrashLoopBackOff, a pool is Degraded, and a Job fails for good.
 func (r Rollout) Fail(ctx context.Context) error { return r.direct(ctx, simulator.Fail) }
 
 // Finish completes the rollout, and lets later ones run by themselves again.
@@ -63,7 +68,7 @@ func (r Rollout) Finish(ctx context.Context) error { return r.direct(ctx, simula
 
 func (r Rollout) direct(ctx context.Context, order simulator.Order) error {
 	if r.simulator == nil {
-		return errors.New("rollouts cannot be directed with Options.NoSimulator")
+		return errors.New("rollouts cannot be directed with Options.NoSimulator, or in an existing cluster")
 	}
 	return r.simulator.Direct(ctx, r.key, order)
 }

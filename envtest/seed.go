@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"example.com/envtest/internal/poll"
+	"example.com/internal/manifest"
 )
 
 const installer = client.FieldOwner("installer")
@@ -60,7 +61,8 @@ func (c *Cluster) createInOrder(ctx context.Context, objects []*unstructured.Uns
 	return nil
 }
 
-// create makes or updates an object and its status. As with kubectl, no namespace means the default one.
+// create makes an object and its status, or updates them unless the cluster is an existing one.
+// As with kubectl, no namespace means the default one.
 func (c *Cluster) create(ctx context.Context, object *unstructured.Unstructured) (err error) {
 	name := object.GetKind() + " " + object.GetName()
 	defer func() {
@@ -80,7 +82,12 @@ func (c *Cluster) create(ctx context.Context, object *unstructured.Unstructured)
 	status, _, _ := unstructured.NestedMap(object.Object, "status")
 	object = object.DeepCopy() // takes the responses
 	patch := client.RawPatch(types.MergePatchType, body)
-	if err = c.Client.Create(ctx, object, installer, client.FieldValidation("Strict")); apierrors.IsAlreadyExists(err) {
+	switch err = c.Client.Create(ctx, object, installer, client.FieldValidation("Strict")); {
+	case err == nil:
+		c.made.add(object)
+	case apierrors.IsAlreadyExists(err) && c.Existing():
+		return nil
+	case apierrors.IsAlreadyExists(err):
 		err = c.Client.Patch(ctx, object, patch, installer)
 	}
 	if err != nil || len(status) == 0 {
@@ -108,7 +115,7 @@ func toUnstructured(scheme *runtime.Scheme, objects []client.Object) ([]*unstruc
 		dropNulls(fields)
 		converted[i] = &unstructured.Unstructured{Object: fields}
 		converted[i].SetGroupVersionKind(kind)
-		forgetOrigin(converted[i])
+		manifest.ForgetOrigin(converted[i])
 	}
 	return converted, nil
 }

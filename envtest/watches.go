@@ -13,7 +13,7 @@ func (c *Connection) CutWatches(match func(Request) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for stream := range c.watches {
-		if match == nil || match(stream.request) {
+		if !c.faultless && (match == nil || match(stream.request)) {
 			stream.cancel(brokenConnection())
 		}
 	}
@@ -22,6 +22,9 @@ func (c *Connection) CutWatches(match func(Request) bool) {
 // HoldWatches keeps back the events of the watches that match, or with nil all, both
 // open ones and later ones, so that a cache goes stale. They arrive after release.
 func (c *Connection) HoldWatches(match func(Request) bool) (release func()) {
+	if c.faultless {
+		return func() {}
+	}
 	hold := &watchHold{match: match, released: make(chan struct{})}
 	c.mu.Lock()
 	defer c.mu.Unlock()

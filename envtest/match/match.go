@@ -24,6 +24,7 @@ type State struct {
 	subject    string
 	conditions []metav1.Condition
 	workloads  []workload
+	operator   *configv1.ClusterOperatorStatus // nil for another kind
 }
 
 // Of fetches the conditions of the object that has the given one's kind and name, and every workload in the cluster.

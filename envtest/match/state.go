@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -54,7 +55,12 @@ func stateOf(actual any) (State, error) {
 	if err != nil {
 		return State{}, fmt.Errorf("reading the conditions of %T: %w", actual, err)
 	}
-	return State{subject: nameOf(fields.Kind, object), conditions: fields.Status.Conditions, workloads: workloadsIn(object)}, nil
+	state := State{subject: nameOf(fields.Kind, object), conditions: fields.Status.Conditions, workloads: workloadsIn(object)}
+	if _, typed := object.(*configv1.ClusterOperator); typed || fields.Kind == "ClusterOperator" {
+		operator := &configv1.ClusterOperator{}
+		state.operator, err = &operator.Status, json.Unmarshal(content, operator)
+	}
+	return state, err
 }
 
 func nameOf(kind string, object client.Object) string {

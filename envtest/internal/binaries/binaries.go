@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -24,12 +27,12 @@ const (
 
 const (
 	condaVersion    = "1.34.3"
-	condaKubernetes = "kubernetes-server=" + condaVersion
+	condaKubernetes = "kubernetes-server="
 	condaEtcd       = "etcd=3.4.16"
 	downloadVersion = "1.34.1" // controller-runtime does not publish every patch release
 	marker          = "installed"
 
-	remedy = "install micromamba, or run `micromamba create -p DIR -c conda-forge " + condaKubernetes + " " + condaEtcd +
+	remedy = "install micromamba, or run `micromamba create -p DIR -c conda-forge " + condaKubernetes + condaVersion + " " + condaEtcd +
 		"` elsewhere, or unpack a Kubernetes server release and etcd; then set KUBEBUILDER_ASSETS to the folder that holds the programs"
 )
 
@@ -40,6 +43,8 @@ var ErrNotFound = errors.New("program not found")
 type Finder struct {
 	// Assets is the user's own folder, if any.
 	Assets string
+	// Version is such as 1.33 or 1.33.4. Empty: whatever Assets holds, or else the pinned one.
+	Version string
 	// Cache is where installs go. Empty: in the user's cache folder.
 	Cache string
 	// IndexURL lists controller-runtime's downloads. Empty: its own index.
@@ -56,9 +61,37 @@ func FromEnvironment() Finder {
 // source is one way to install programs.
 type source struct {
 	name, version string
-	// root is complete once it holds the marker.
+	// root is complete once it holds the marker. bin is a pattern for the folder in it that has the programs.
 	root, bin string
-	install   func(ctx context.Context, root string) error
+	install   func(ctx context.Context, root, version string) error
+}
+
+func (s source) program(name string) (string, error) {
+	folders, _ := fs.Glob(os.DirFS(s.root), s.bin) // the patterns are sound
+	return executable(filepath.Join(s.root, append(folders, s.bin)[0]), name)
+}
+
+// satisfies tells whether a version such as 1.34.3 is one that was asked for.
+func (f Finder) satisfies(version string) bool {
+	return f.Version == "" || strings.HasPrefix(version+".", f.Version+".")
+}
+
+// assetsSatisfy is true too of a folder whose API server cannot be asked, so that its error is reported.
+func (f Finder) assetsSatisfy(ctx context.Context) bool {
+	path, err := executable(f.Assets, APIServer)
+	if err != nil || f.Version == "" {
+		return true
+	}
+	output, err := exec.CommandContext(ctx, path, "--version").Output() //nolint:gosec // the server that the test chose
+	return err != nil || f.satisfies(regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(string(output)))
+}
+
+// orAsked is a pinned version, or the one that was asked for if that will not do.
+func (f Finder) orAsked(pinned string) string {
+	if f.satisfies(pinned) {
+		return pinned
+	}
+	return f.Version
 }
 
 // Find returns the absolute path of a program.
@@ -75,7 +108,7 @@ func (f Finder) find(ctx context.Context, name string) (string, error) {
 		return "", errors.New("want a program's name, such as kube-proxy")
 	}
 	essential := name == APIServer || name == Etcd
-	if f.Assets != "" {
+	if f.Assets != "" && f.assetsSatisfy(ctx) {
 		// Such a folder often holds only the essential two; the others may come from elsewhere.
 		if path, err := executable(f.Assets, name); err == nil {
 			return path, nil
@@ -90,21 +123,22 @@ func (f Finder) find(ctx context.Context, name string) (string, error) {
 		}
 		f.Cache = filepath.Join(home, "netop-envtest")
 	}
-	sources := []source{{"conda-forge", condaVersion, filepath.Join(f.Cache, condaVersion), "bin", installFromConda}}
+	version := f.orAsked(condaVersion)
+	sources := []source{{"conda-forge", version, filepath.Join(f.Cache, version), "bin", installFromConda}}
 	if essential {
-		bin := downloadVersion + "-" + runtime.GOOS + "-" + runtime.GOARCH
-		sources = append(sources, source{"controller-runtime's downloads", downloadVersion, filepath.Join(f.Cache, "download-"+downloadVersion), bin, f.download})
+		version, bin := f.orAsked(downloadVersion), "*-"+runtime.GOOS+"-"+runtime.GOARCH
+		sources = append(sources, source{"controller-runtime's downloads", version, filepath.Join(f.Cache, "download-"+version), bin, f.download})
 	}
 	for _, s := range sources {
 		if s.installed() {
-			return executable(filepath.Join(s.root, s.bin), name)
+			return s.program(name)
 		}
 	}
 	var failures []error
 	for _, s := range sources {
 		err := f.installOnce(ctx, s)
 		if err == nil {
-			return executable(filepath.Join(s.root, s.bin), name)
+			return s.program(name)
 		}
 		failures = append(failures, fmt.Errorf("installing from %s: %w", s.name, err))
 	}
@@ -113,7 +147,7 @@ func (f Finder) find(ctx context.Context, name string) (string, error) {
 
 func (s source) installed() bool {
 	_, marked := os.Stat(filepath.Join(s.root, marker))
-	_, present := executable(filepath.Join(s.root, s.bin), APIServer)
+	_, present := s.program(APIServer)
 	return marked == nil && present == nil
 }
 
@@ -134,15 +168,15 @@ func (f Finder) installOnce(ctx context.Context, s source) error {
 		return err
 	}
 	fmt.Fprintf(f.Progress, "envtest: installing Kubernetes %s servers from %s into %s (once)\n", s.version, s.name, s.root)
-	if err := s.install(ctx, s.root); err != nil {
+	if err := s.install(ctx, s.root, s.version); err != nil {
 		fmt.Fprintf(f.Progress, "envtest: that failed: %v\n", err)
 		return errors.Join(err, os.RemoveAll(s.root))
 	}
 	return os.WriteFile(filepath.Join(s.root, marker), nil, 0o600)
 }
 
-func installFromConda(ctx context.Context, root string) error {
-	install := exec.CommandContext(ctx, "micromamba", "create", "-y", "-q", "-p", root, "-c", "conda-forge", condaKubernetes, condaEtcd)
+func installFromConda(ctx context.Context, root, version string) error {
+	install := exec.CommandContext(ctx, "micromamba", "create", "-y", "-q", "-p", root, "-c", "conda-forge", condaKubernetes+version, condaEtcd) //nolint:gosec // the version was checked
 	if output, err := install.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w %s", err, output)
 	}
@@ -151,14 +185,14 @@ func installFromConda(ctx context.Context, root string) error {
 
 // download uses controller-runtime, which downloads only as the first step of a start
 // and takes no context. An argument that does not parse ends that start before anything runs.
-func (f Finder) download(ctx context.Context, root string) error {
+func (f Finder) download(ctx context.Context, root, version string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	environment := &envtest.Environment{
 		UseExistingCluster:           new(false),
 		DownloadBinaryAssets:         true,
-		DownloadBinaryAssetsVersion:  downloadVersion,
+		DownloadBinaryAssetsVersion:  version,
 		DownloadBinaryAssetsIndexURL: f.IndexURL,
 		BinaryAssetsDirectory:        root,
 	}

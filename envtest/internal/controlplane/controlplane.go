@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -38,6 +39,11 @@ type Options struct {
 	ServiceNetwork []string
 	// Host is nil unless the cluster has real nodes.
 	Host *Host
+	// Webhooks are called where no pod runs too.
+	Webhooks bool
+	// Flags are the user's, for the API server. FeatureGates are for the controller manager and scheduler too.
+	Flags        []string
+	FeatureGates map[string]bool
 }
 
 // The programs that StartControllers runs.
@@ -48,9 +54,8 @@ const (
 
 // ControlPlane is a set of running servers.
 type ControlPlane struct {
-	// Config and Kubeconfig are an administrator's.
-	Config     *rest.Config
-	Kubeconfig []byte
+	// Config is an administrator's.
+	Config *rest.Config
 
 	options     Options
 	ca          *pki.Pair
@@ -119,28 +124,34 @@ func (p *ControlPlane) StartAPIServer(ctx context.Context) (err error) {
 		}
 		flags = host.flags()
 	}
-	err = p.group.startThrough(launcher, p.options.Programs[binaries.APIServer], append(flags,
+	flags = append(flags,
 		"--etcd-servers=unix://"+etcdSocket,
 		"--service-cluster-ip-range="+strings.Join(p.options.ServiceNetwork, ","),
 		"--tls-cert-file="+servingCertFile, "--tls-private-key-file="+servingKeyFile, "--client-ca-file="+caFile,
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file="+tokenKeyFile, "--service-account-signing-key-file="+tokenKeyFile,
+		"--audit-policy-file="+auditPolicyFile, "--audit-log-path="+auditLogFile, "--audit-log-maxsize=0",
 		"--allow-privileged", "--enable-aggregator-routing", "--profiling=false",
-		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0")...)
-	if err != nil {
+		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0")
+	flags = override(flags, append(p.options.gateFlags(), p.options.Flags...))
+	if err := p.group.startThrough(launcher, p.options.Programs[binaries.APIServer], flags...); err != nil {
 		return err
 	}
 	return p.await(ctx, binaries.APIServer, p.answers("/readyz/ping"))
 }
 
 // loopbackFlags are for a cluster where no pod runs, whose API server must never dial a Service.
+// Where webhooks are called, it looks for the Service's endpoints and finds none.
 func (p *ControlPlane) loopbackFlags() []string {
+	disabled := "ServiceAccount,TaintNodesByCondition" // nothing would lift a new node's not-ready taint
+	if !p.options.Webhooks {
+		disabled += ",ValidatingAdmissionWebhook,MutatingAdmissionWebhook"
+	}
 	return []string{
 		"--bind-address=127.0.0.1", "--secure-port=" + strconv.Itoa(p.port), "--permit-port-sharing",
 		"--advertise-address=" + advertiseAddress(p.options.ServiceNetwork[0]), "--endpoint-reconciler-type=none",
 		"--authorization-mode=RBAC",
-		"--disable-admission-plugins=ServiceAccount,ValidatingAdmissionWebhook,MutatingAdmissionWebhook," +
-			"TaintNodesByCondition", // nothing would lift a new node's not-ready taint
+		"--disable-admission-plugins=" + disabled,
 	}
 }
 
@@ -169,6 +180,7 @@ func (p *ControlPlane) StopAPIServer() {
 // StartControllers runs the controller manager and the scheduler, and waits for the first sign of their work.
 func (p *ControlPlane) StartControllers(ctx context.Context) error {
 	common := []string{"--kubeconfig=" + kubeconfigFile, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"}
+	common = slices.Concat(common, p.options.gateFlags())
 	controllers := "*"
 	if p.options.Host == nil {
 		controllers += ",-node-lifecycle-controller" // simulated nodes send no heartbeat, and would be evicted

@@ -59,12 +59,13 @@ func (p *ControlPlane) writeCredentials() error {
 		QPS:             -1,
 		WarningHandler:  rest.NoWarnings{},
 	}
-	if p.Kubeconfig, err = kubeconfig(p.Config); err != nil {
+	kubeconfig, err := Kubeconfig(p.Config)
+	if err != nil {
 		return err
 	}
 	for name, content := range map[string][]byte{
 		caFile: ca.CertPEM, servingCertFile: serving.CertPEM, servingKeyFile: serving.KeyPEM,
-		tokenKeyFile: tokenKey, kubeconfigFile: p.Kubeconfig,
+		tokenKeyFile: tokenKey, kubeconfigFile: kubeconfig,
 		caKeyFile: ca.KeyPEM, adminCertFile: admin.CertPEM, adminKeyFile: admin.KeyPEM, auditPolicyFile: []byte(auditPolicy),
 	} {
 		if err := os.WriteFile(filepath.Join(p.group.folder, name), content, 0o600); err != nil {
@@ -74,20 +75,37 @@ func (p *ControlPlane) writeCredentials() error {
 	return nil
 }
 
+// Credentials returns a certificate that the API server takes for a user's.
+func (p *ControlPlane) Credentials(user string, groups ...string) (rest.TLSClientConfig, error) {
+	pair, err := p.ca.Issue(x509.Certificate{Subject: pkix.Name{CommonName: user, Organization: groups}})
+	if err != nil {
+		return rest.TLSClientConfig{}, err
+	}
+	return rest.TLSClientConfig{CAData: p.ca.CertPEM, CertData: pair.CertPEM, KeyData: pair.KeyPEM}, nil
+}
+
 // KubeconfigFor returns a kubeconfig with which a user, who is in one group, reaches the API server at a URL.
 func (p *ControlPlane) KubeconfigFor(server, user, group string) ([]byte, error) {
-	pair, err := p.ca.Issue(x509.Certificate{Subject: pkix.Name{CommonName: user, Organization: []string{group}}})
+	credentials, err := p.Credentials(user, group)
 	if err != nil {
 		return nil, err
 	}
-	return kubeconfig(&rest.Config{Host: server, TLSClientConfig: rest.TLSClientConfig{CAData: p.ca.CertPEM, CertData: pair.CertPEM, KeyData: pair.KeyPEM}})
+	return Kubeconfig(&rest.Config{Host: server, TLSClientConfig: credentials})
 }
 
-func kubeconfig(config *rest.Config) ([]byte, error) {
+// Kubeconfig returns the content of a kubeconfig file with a config's server and credentials.
+func Kubeconfig(config *rest.Config) ([]byte, error) {
 	const name = "envtest"
 	return clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}},
+		Clusters: map[string]*clientcmdapi.Cluster{name: {
+			Server: config.Host, TLSServerName: config.ServerName, InsecureSkipTLSVerify: config.Insecure,
+			CertificateAuthority: config.CAFile, CertificateAuthorityData: config.CAData,
+		}},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{name: {
+			ClientCertificate: config.CertFile, ClientCertificateData: config.CertData, ClientKey: config.KeyFile, ClientKeyData: config.KeyData,
+			Token: config.BearerToken, TokenFile: config.BearerTokenFile, Exec: config.ExecProvider, AuthProvider: config.AuthProvider,
+			Impersonate: config.Impersonate.UserName, ImpersonateGroups: config.Impersonate.Groups,
+		}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})

@@ -26,7 +26,6 @@ func (h *Host) flags() []string {
 		"--authorization-mode=Node,RBAC", "--enable-admission-plugins=NodeRestriction,OwnerReferencesPermissionEnforcement",
 		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
 		"--kubelet-client-certificate=" + adminCertFile, "--kubelet-client-key=" + adminKeyFile, "--kubelet-preferred-address-types=InternalIP",
-		"--audit-policy-file=" + auditPolicyFile, "--audit-log-path=" + auditLogFile, "--audit-log-maxsize=0",
 	}
 }
 

@@ -40,7 +40,7 @@ func Install(ctx context.Context, config *rest.Config, definitions []*CRD) error
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return awaitDiscovery(ctx, config, definitions)
+	return AwaitDiscovery(ctx, config, definitions)
 }
 
 // establish backdates the CRD, since the API server delays each create by two seconds while its CRD is new.
@@ -66,7 +66,8 @@ func establish(ctx context.Context, c apiextensionsclient.CustomResourceDefiniti
 	return err
 }
 
-func awaitDiscovery(ctx context.Context, config *rest.Config, definitions []*CRD) error {
+// AwaitDiscovery returns once discovery lists every served version of the CRDs.
+func AwaitDiscovery(ctx context.Context, config *rest.Config, definitions []*CRD) error {
 	c, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return err

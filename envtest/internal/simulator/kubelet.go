@@ -37,7 +37,7 @@ func (s *Simulator) runPod(ctx context.Context, key Key) error {
 		return nil
 	}
 	owner, state := ownerOf(p), running
-	if owner.Kind == job {
+	if owner.Kind == Job {
 		state = succeeded
 	}
 	switch r := s.rollouts[owner]; {

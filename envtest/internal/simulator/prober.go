@@ -12,10 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const job = "Job"
-
 // Prober is the Job with which the network operator finds the hosts' MTU.
-func Prober() Key { return Key{job, "openshift-network-operator", "mtu-prober"} }
+func Prober() Key { return Key{Job, "openshift-network-operator", "mtu-prober"} }
 
 // answerProber ends each such Job once, with a result or a failure.
 func (s *Simulator) answerProber(ctx context.Context, key Key) error {
@@ -39,13 +37,8 @@ func (s *Simulator) answerProber(ctx context.Context, key Key) error {
 		if s.KubeletsOnly { // its pod crashes, and the Job's status is the controller manager's
 			return nil
 		}
-		now := metav1.Now()
-		status := batchv1.JobStatus{StartTime: &now, Failed: 1}
-		for _, kind := range []batchv1.JobConditionType{batchv1.JobFailureTarget, batchv1.JobFailed} {
-			status.Conditions = append(status.Conditions, batchv1.JobCondition{
-				Type: kind, Status: corev1.ConditionTrue, Reason: batchv1.JobReasonBackoffLimitExceeded, LastTransitionTime: now,
-			})
-		}
+		status := batchv1.JobStatus{StartTime: new(metav1.Now())}
+		failJob(&status)
 		return writeStatus(ctx, s.Client, r, prober, &prober.Status, status)
 	}
 	return nil

@@ -41,7 +41,7 @@ func (s *Simulator) Direct(ctx context.Context, key Key, order Order) error {
 	if !s.KubeletsOnly || key.Kind == Pool {
 		return s.look(ctx, key)
 	}
-	if key.Kind == job {
+	if key.Kind == Job {
 		if err := s.look(ctx, key); err != nil {
 			return err
 		}

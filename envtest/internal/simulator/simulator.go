@@ -73,7 +73,7 @@ func Start(ctx context.Context, options Options) (_ *Simulator, err error) {
 	}
 	s.handlers = map[string]func(context.Context, Key) error{
 		DaemonSet: s.exclusive(s.rollOutDaemonSet), Deployment: s.exclusive(s.rollOutDeployment), StatefulSet: s.exclusive(s.rollOutStatefulSet),
-		Pool: s.exclusive(s.rollOutPool), job: s.exclusive(s.answerProber), pod: s.exclusive(s.runPod),
+		Pool: s.exclusive(s.rollOutPool), Job: s.exclusive(s.runJob), pod: s.exclusive(s.runPod),
 		node: s.reconsiderAll, machineConfig: s.reconsiderAll, namespace: s.tendNamespace,
 		service: s.issueServingCert, configMap: s.injectConfigMap, validatingWebhooks: s.injectWebhooks, mutatingWebhooks: s.injectWebhooks,
 	}
@@ -115,7 +115,7 @@ func (s *Simulator) startWatches(ctx context.Context) {
 }
 
 func (s *Simulator) followWorkloads(ctx context.Context) {
-	s.follow(ctx, "batch/v1", job, itself, client.InNamespace(Prober().Namespace), client.MatchingFields{"metadata.name": Prober().Name})
+	s.follow(ctx, "batch/v1", Job, itself)
 	if s.KubeletsOnly {
 		s.follow(ctx, "v1", pod, itself)
 		return
@@ -158,7 +158,7 @@ func (s *Simulator) follow(ctx context.Context, apiVersion, kind string, concern
 }
 
 func rollsOut(kind string) bool {
-	return kind == DaemonSet || kind == Deployment || kind == StatefulSet || kind == Pool
+	return kind == DaemonSet || kind == Deployment || kind == StatefulSet || kind == Job || kind == Pool
 }
 
 func (s *Simulator) work(ctx context.Context) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,7 @@ const (
 	DaemonSet   = "DaemonSet"
 	Deployment  = "Deployment"
 	StatefulSet = "StatefulSet"
+	Job         = "Job"
 )
 
 const node = "Node"
@@ -174,7 +176,11 @@ func isDown(n *corev1.Node) bool {
 func podOf(key Key, owner client.Object, template *corev1.PodTemplateSpec, m *member) *corev1.Pod {
 	p := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: *template.Spec.DeepCopy()}
 	p.Namespace, p.Name, p.Spec.NodeName = key.Namespace, key.Name+"-"+m.name, m.node
-	p.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(key.Kind))}
+	api := appsv1.SchemeGroupVersion
+	if key.Kind == Job {
+		api = batchv1.SchemeGroupVersion
+	}
+	p.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, api.WithKind(key.Kind))}
 	// Volumes may come from claim templates, and the priority class may not exist here; neither matters to a pod that never runs.
 	p.Spec.PriorityClassName, p.Spec.Volumes = "", nil
 	for _, containers := range [][]corev1.Container{p.Spec.InitContainers, p.Spec.Containers} {

@@ -1,0 +1,6 @@
+resources:
+- bases/gadgets.yaml
+patches:
+- path: patches/webhook.yaml
+configurations:
+- kustomizeconfig.yaml
