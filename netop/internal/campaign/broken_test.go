@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"context"
-	"math/rand/v2"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -38,32 +37,32 @@ func catchBrokenOperators(t *testing.T, r *run, settled outcome) {
 				return nil
 			}
 		}
-		g.Expect(r.play(ctx, broken.step, nil, undisturbed(0), rand.New(rand.NewPCG(0, 0)))).Error().To(MatchError(ContainSubstring(broken.violation)))
+		g.Expect(r.play(ctx, broken.step, nil, undisturbed(0), 0)).Error().To(MatchError(ContainSubstring(broken.violation)))
 	}
 
 	// From here on the test plays the operator, on its connection.
-	r.stopProcess()
-	c, err := client.New(r.connections[0].Config, client.Options{Scheme: r.cluster.Client.Scheme()})
+	r.Crash()
+	c, err := client.New(r.Connection(r.cluster).Config, client.Options{Scheme: r.cluster.Client.Scheme()})
 	g.Expect(err).NotTo(HaveOccurred())
 	report := func(ctx context.Context, status string) error {
 		return c.Status().Patch(ctx, operatortest.Object("config.openshift.io/v1", "ClusterOperator", "", names.ClusterOperator),
 			client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
 	}
 	g.Expect(report(ctx, `{"versions":[{"name":"operator","version":"4.22.3"}]}`)).To(Succeed())
-	g.Expect(r.violations).To(MatchError(ContainSubstring("version 4.22.3 was reported early")))
+	g.Expect(r.Err()).To(MatchError(ContainSubstring("version 4.22.3 was reported early")))
 	g.Expect(report(ctx, `{"conditions":[{"type":"Degraded","status":"True","lastTransitionTime":"2026-01-01T00:00:00Z"}]}`)).To(Succeed())
-	g.Expect(r.violations).To(MatchError(And(ContainSubstring("showed as Degraded"), ContainSubstring("Available condition fell back"))))
+	g.Expect(r.Err()).To(MatchError(And(ContainSubstring("showed as Degraded"), ContainSubstring("Available condition fell back"))))
 
 	g.Expect(c.Patch(ctx, operatortest.ConfigMap(names.OVNNamespace, ovnConfig),
 		client.RawPatch(types.MergePatchType, []byte(`{"data":{"ovnkube.conf":"mtu=1400"}}`)))).To(Succeed())
 	g.Expect(c.Patch(ctx, operatortest.DaemonSet(ovnNode.namespace, ovnNode.name),
 		client.RawPatch(types.JSONPatchType, []byte(`[{"op":"add","path":"/spec/template/spec/containers/0/args","value":["a","ipsec=true","b"]}]`)))).To(Succeed())
 	for _, changed := range []aspect{ranges, mtu, ipsecMode} {
-		g.Expect(r.violations).To(MatchError(ContainSubstring(string(changed) + " changed unasked")))
+		g.Expect(r.Err()).To(MatchError(ContainSubstring(string(changed) + " changed unasked")))
 	}
 
 	g.Expect(c.Delete(ctx, operatortest.ConfigMap(names.OperatorNamespace, "applied-cluster"))).To(Succeed())
-	g.Expect(r.violations).To(MatchError(ContainSubstring("the applied record was lost")))
+	g.Expect(r.Err()).To(MatchError(ContainSubstring("the applied record was lost")))
 
 	daemons := operatortest.DaemonSet(ipsecDaemons.namespace, ipsecDaemons.name)
 	template := operatortest.DaemonSet(multus.namespace, multus.name)
@@ -71,17 +70,17 @@ func catchBrokenOperators(t *testing.T, r *run, settled outcome) {
 	daemons.Spec = template.Spec
 	g.Expect(c.Create(ctx, daemons)).To(Succeed())
 	g.Expect(c.Delete(ctx, daemons)).To(Succeed())
-	g.Expect(r.violations).To(MatchError(ContainSubstring("IPsec was removed")))
+	g.Expect(r.Err()).To(MatchError(ContainSubstring("IPsec was removed")))
 
 	users := attachment(names.MultusNamespace)
 	g.Expect(r.createForUser(ctx, users)).To(Succeed())
 	g.Expect(c.Delete(ctx, users.DeepCopy())).To(Succeed())
-	g.Expect(r.checkDeletions(ctx, settled.cluster)).To(MatchError(And(
+	g.Expect(r.checkDeletions(ctx, settled.State)).To(MatchError(And(
 		ContainSubstring("a wanted object was deleted: configmaps openshift-network-operator/applied-cluster"),
 		ContainSubstring("a user's NetworkAttachmentDefinition was deleted"))))
 
-	now := snapshot{}
-	g.Expect(r.cameras[0].addTo(ctx, now)).To(Succeed())
-	g.Expect(settled.cluster.differences(now)).To(ContainElements(
-		MatchRegexp(`applied-cluster .* is missing`), MatchRegexp(`ovnkube-config .* differs`), MatchRegexp(`prepuller .* is left over`)))
+	now, err := r.State(ctx)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(settled.State.Differences(now)).To(ContainElements(
+		MatchRegexp(`applied-cluster is missing`), MatchRegexp(`ovnkube-config differs`), MatchRegexp(`prepuller is left over`)))
 }

@@ -10,6 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"example.com/envtest/campaign"
 	"example.com/internal/testing/suite"
 )
 
@@ -41,7 +42,7 @@ func TestCampaign(t *testing.T) {
 					t.Parallel()
 					r := newRun(t, s)
 					r.playAll(t, reference, of, seed)
-					NewWithT(t).Expect(r.blows.Load()).To(BeNumerically(">", 0), "nothing went wrong")
+					NewWithT(t).Expect(r.blows).To(BeNumerically(">", 0), "nothing went wrong")
 				})
 			}
 			if s.sampled {
@@ -78,7 +79,26 @@ func upToLastLossy(s story) story {
 	return s
 }
 
-func undisturbed(int) disturbance { return disturbance{name: "no disturbance"} }
+// disturbance is made anew for each step.
+type disturbance struct {
+	name string
+	of   func(*run) campaign.Disturbance
+}
+
+func public(d campaign.Disturbance) disturbance {
+	return disturbance{d.String(), func(*run) campaign.Disturbance { return d }}
+}
+
+func undisturbed(int) disturbance { return public(campaign.Disturbance{}) }
+
+func crashAfterEveryChange() disturbance { return public(campaign.CrashAfterEveryChange()) }
+
+func seeded() (all []disturbance) {
+	for _, d := range campaign.Seeded() {
+		all = append(all, public(d))
+	}
+	return all
+}
 
 // sample deals the disturbances out to the steps. Two of the lossy ones meet losses, and the last the dearest.
 func sample(steps []step, seed uint64) func(step int) disturbance {
@@ -108,12 +128,12 @@ func (r *run) playAll(t *testing.T, reference []outcome, of func(step int) distu
 		}
 		d, salt := of(n), fnv.New64a()
 		fmt.Fprint(salt, r.name, s.name, d.name)
-		begun, blows := time.Now(), r.blows.Load()
-		result, err := r.play(t.Context(), s, want, d, rand.New(rand.NewPCG(seed, salt.Sum64())))
+		begun, blows := time.Now(), r.blows
+		result, err := r.play(t.Context(), s, want, d, seed^salt.Sum64())
 		if err != nil {
 			t.Fatalf("%s with %s: %v", s.name, d.name, err)
 		}
-		t.Logf("%s with %s: %d changes, %d faults, %.1f s", s.name, d.name, result.changes, r.blows.Load()-blows, time.Since(begun).Seconds())
+		t.Logf("%s with %s: %d changes, %d faults, %.1f s", s.name, d.name, len(result.Changes), r.blows-blows, time.Since(begun).Seconds())
 		outcomes = append(outcomes, result)
 	}
 	return outcomes

@@ -3,7 +3,6 @@ package campaign
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -65,7 +64,7 @@ func TestUnderTheRealControllerManager(t *testing.T) {
 		canary := operatortest.ConfigMap("default", "canary")
 		canary.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GroupVersionKind())}
 		g.Expect(r.cluster.Client.Create(ctx, canary)).To(Succeed())
-		r.stopProcess()
+		r.Crash()
 		g.Expect(r.cluster.Client.Delete(ctx, owner, client.PropagationPolicy(propagation))).To(Succeed())
 		g.Eventually(ctx, func(g Gomega) {
 			g.Expect(operatortest.Exists(ctx, r.cluster, canary)).To(BeFalse())
@@ -75,7 +74,7 @@ func TestUnderTheRealControllerManager(t *testing.T) {
 
 		r.seen, err = r.look(ctx) // the deletion itself breaks no rule
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(r.play(ctx, step{name: "restore", release: r.version}, nil, undisturbed(0), rand.New(rand.NewPCG(0, 0)))).Error().NotTo(HaveOccurred())
+		g.Expect(r.play(ctx, step{name: "restore", release: r.version}, nil, undisturbed(0), 0)).Error().NotTo(HaveOccurred())
 		g.Expect(operatortest.Get(ctx, r.cluster, operatorConfig())).To(HaveField("Object", HaveKeyWithValue("spec", owner.Object["spec"])))
 		g.Expect(uids(ctx)).To(ConsistOf(before))
 	}

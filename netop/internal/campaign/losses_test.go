@@ -3,13 +3,14 @@ package campaign
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/envtest"
+	"example.com/envtest/campaign"
 	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/testing/operatortest"
@@ -67,13 +68,13 @@ func passingLosses() (losses []loss) {
 
 // everyLoss deletes and strips each object that a pass reads back, at each stage of a step.
 func everyLoss() []disturbance {
-	all := []disturbance{losing("lost state", func(*trouble, int) []loss { return passingLosses() })}
+	all := []disturbance{losing("lost state", func(*rand.Rand, int) []loss { return passingLosses() })}
 	for _, object := range workloadsReadBack() {
 		for at := range stagesPerStep {
 			if object.GetName() == prePuller.name && at > 0 { // it is gone by then
 				break
 			}
-			all = append(all, losing(fmt.Sprint("deleted ", object.GetName(), "/", at), func(_ *trouble, stage int) []loss {
+			all = append(all, losing(fmt.Sprint("deleted ", object.GetName(), "/", at), func(_ *rand.Rand, stage int) []loss {
 				if stage != at {
 					return nil
 				}
@@ -86,37 +87,36 @@ func everyLoss() []disturbance {
 
 // someLosses is a sample of [everyLoss].
 func someLosses() disturbance {
-	return losing("some lost state", func(d *trouble, _ int) []loss {
+	return losing("some lost state", func(dice *rand.Rand, _ int) []loss {
 		losses := passingLosses()
-		d.dice.Shuffle(len(losses), func(i, j int) { losses[i], losses[j] = losses[j], losses[i] })
+		dice.Shuffle(len(losses), func(i, j int) { losses[i], losses[j] = losses[j], losses[i] })
 		return losses[:3]
 	})
 }
 
 // losing deals a stage its losses one at a time, each once the operator has done all that it will.
-func losing(name string, of func(d *trouble, stage int) []loss) disturbance {
-	return disturbance{name, func(_ context.Context, d *trouble, _ int) {
-		d.oneByOne.Store(true) // so that no write of the operator's comes between a loss and the look after it
+func losing(name string, of func(dice *rand.Rand, stage int) []loss) disturbance {
+	return disturbance{name, func(r *run) campaign.Disturbance {
 		var stages []string
 		var due []loss
 		var saved *unstructured.Unstructured
-		d.atLull = func(ctx context.Context) (bool, error) {
+		return campaign.AtLulls(name, func(ctx context.Context, dice *rand.Rand) (bool, error) {
 			if saved != nil { // nothing but a backup brings Network.config back, and without its status
-				err := d.cluster.Client.Create(ctx, saved)
+				err := r.cluster.Client.Create(ctx, saved)
 				saved = nil
 				return true, err
 			}
 			if len(due) == 0 {
-				stage, err := d.stage(ctx)
+				stage, err := r.stage(ctx)
 				if stage == "" || slices.Contains(stages, stage) {
 					return false, err
 				}
-				due, stages = of(d, len(stages)), append(stages, stage)
+				due, stages = of(dice, len(stages)), append(stages, stage)
 			}
 			for len(due) > 0 {
 				next := due[0]
 				due = due[1:]
-				before, err := d.inflict(ctx, next)
+				before, err := r.inflict(ctx, next, dice)
 				if before != nil && next.deleted && next.object.GroupVersionKind() == clusterConfig().GroupVersionKind() {
 					saved = clusterConfig()
 					saved.Object["spec"] = before.Object["spec"]
@@ -126,15 +126,13 @@ func losing(name string, of func(d *trouble, stage int) []loss) disturbance {
 				}
 			}
 			return false, nil
-		}
+		})
 	}}
 }
 
 // stage is the same for as long as a step waits for the same thing, and empty while it waits for the operator.
 func (r *run) stage(ctx context.Context) (string, error) {
-	r.mu.Lock()
-	begun := slices.ContainsFunc(r.changes, func(write envtest.Request) bool { return write.Group == "apps" || write.Name == ovnConfig })
-	r.mu.Unlock()
+	begun := r.begun.Load()
 	r.looking.Lock()
 	defer r.looking.Unlock()
 	w, err := r.judge(ctx)
@@ -152,33 +150,31 @@ func (r *run) stage(ctx context.Context) (string, error) {
 }
 
 // inflict returns the object as it was, or nil if there is none. Half of the losses come while the operator is down.
-func (d *trouble) inflict(ctx context.Context, l loss) (*unstructured.Unstructured, error) {
-	before, err := operatortest.Get(ctx, d.cluster, l.object)
+func (r *run) inflict(ctx context.Context, l loss, dice *rand.Rand) (*unstructured.Unstructured, error) {
+	before, err := operatortest.Get(ctx, r.cluster, l.object)
 	if err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	d.blows.Add(1)
-	if d.dice.IntN(2) == 0 {
-		d.stopProcess() // the next lull replaces it
+	if dice.IntN(2) == 0 {
+		r.Crash() // the next lull replaces it
 	}
-	d.writing.Lock()
-	defer d.writing.Unlock()
-	d.looking.Lock()
-	defer d.looking.Unlock()
-	d.note("%s", l)
+	defer r.HoldWrites()() // so that none comes between the loss and the look after it
+	r.looking.Lock()
+	defer r.looking.Unlock()
+	r.Logf("%s", l)
 	if l.deleted {
-		err = d.cluster.Client.Delete(ctx, l.object.DeepCopy())
+		err = r.cluster.Client.Delete(ctx, l.object.DeepCopy())
 	} else {
 		strip := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":null,"annotations":null,"ownerReferences":null,"managedFields":[{}]}}`))
-		err = d.cluster.Client.Patch(ctx, l.object.DeepCopy(), strip)
+		err = r.cluster.Client.Patch(ctx, l.object.DeepCopy(), strip)
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
 	// The loss itself breaks no rule.
-	now, err := d.look(ctx)
+	now, err := r.look(ctx)
 	if err == nil {
-		d.seen = now
+		r.seen = now
 	}
 	return before, err
 }

@@ -79,11 +79,11 @@ func catchBrokenConverters(t *testing.T, r *run, _ outcome) {
 	g, ctx := NewWithT(t), t.Context()
 	g.Expect(sdntest.Settings(ctx, r.cluster.Client, "OpenShiftSDN")).To(Equal(sdntest.UsersSettings()))
 
-	r.stopProcess()
-	c, err := client.New(r.connections[0].Config, client.Options{})
+	r.Crash()
+	c, err := client.New(r.Connection(r.cluster).Config, client.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(c.Delete(ctx, operatortest.Object("network.openshift.io/v1", "EgressNetworkPolicy", "lab", "default"))).To(Succeed())
-	g.Expect(r.violations).To(MatchError(ContainSubstring("was lost: firewall lab")))
+	g.Expect(r.Err()).To(MatchError(ContainSubstring("was lost: firewall lab")))
 	g.Expect(sdntest.Apply(ctx, c, "broken", `{kind: HostSubnet, metadata: {name: node-1}, egressCIDRs: [192.0.2.0/24]}`)).To(Succeed())
-	g.Expect(r.violations).To(MatchError(ContainSubstring("no user made: node node-1: 192.0.2.0/24")))
+	g.Expect(r.Err()).To(MatchError(ContainSubstring("no user made: node node-1: 192.0.2.0/24")))
 }

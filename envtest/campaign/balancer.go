@@ -76,7 +76,7 @@ func (b *balancer) setDown(down bool) (turnedAway int64) {
 	defer b.mu.Unlock()
 	if b.down = down; down {
 		for front := range b.open {
-			front.Close()
+			_ = front.Close() // it may be closed already
 		}
 		b.open.Clear()
 	}
@@ -85,26 +85,25 @@ func (b *balancer) setDown(down bool) (turnedAway int64) {
 }
 
 func (b *balancer) close() {
-	b.listener.Close()
+	_ = b.listener.Close() // it may be closed already
 	b.setDown(true)
 	b.serving.Wait()
 }
 
-// loseBackEnd puts the operator behind balancers for the rest of the run. Rollouts go on while one is down.
+// loseBackEnd puts the operator behind balancers for good. Rollouts go on while one is down.
 func loseBackEnd(ctx context.Context, d *trouble, changes int) {
-	if d.balancers == nil {
-		d.stopProcess() // the next lull replaces it
-		d.balancers = map[*envtest.Connection]*balancer{}
-		for _, connection := range d.connections {
-			b, err := newBalancer(connection)
-			if d.violate(err); err != nil {
+	for _, s := range d.sites {
+		if s.balancer == nil {
+			d.Crash() // the next lull replaces it
+			b, err := newBalancer(s.connection)
+			if d.Fail(err); err != nil {
 				return
 			}
-			d.balancers[connection] = b
+			s.balancer = b
 		}
 	}
-	at, victim := 1+d.dice.IntN(changes), d.balancers[d.connections[d.dice.IntN(len(d.connections))]]
-	d.afterChange = func(n int) {
+	at, victim := 1+d.dice.IntN(changes), d.sites[d.dice.IntN(len(d.sites))].balancer
+	d.afterChange = func(n int, _ envtest.Request) {
 		if n == at {
 			victim.setDown(true)
 			d.background.Go(func() {

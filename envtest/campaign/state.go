@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/uuid"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,30 +22,50 @@ import (
 	"example.com/internal/kube"
 )
 
-// snapshot is every object, whoever made it, without what differs between any two clusters.
-type snapshot map[objectKey]map[string]any
+// State is every object, whoever made it, without what differs between any two plays: UIDs, versions, generations,
+// field managers, times, generated names, cluster IPs, node ports, certificates, the values of Secrets and of
+// binary data, Events, Leases and the API server's own objects.
+type State map[Object]*unstructured.Unstructured
 
-type objectKey struct {
-	cluster         string
-	resource        schema.GroupResource
-	namespace, name string
+// Object names one in a [State].
+type Object struct {
+	// Cluster counts the player's clusters, from 0.
+	Cluster         int
+	Resource        schema.GroupResource
+	Namespace, Name string
 }
 
-func (k objectKey) String() string {
-	return fmt.Sprintf("%s %s in the %s cluster", k.resource, kube.Key(k.namespace, k.name), k.cluster)
+// String is such as "configmaps shop/settings".
+func (o Object) String() string {
+	name := o.Resource.String() + " " + kube.Key(o.Namespace, o.Name)
+	if o.Cluster > 0 {
+		return fmt.Sprint(name, " in cluster ", o.Cluster)
+	}
+	return name
 }
 
-// differences is empty if there are none.
-func (want snapshot) differences(got snapshot) (lines []string) {
-	for key, object := range want {
+// State looks at the player's clusters. It must not be called while a step plays, nor its objects be changed.
+func (p *Player) State(ctx context.Context) (State, error) {
+	state := State{}
+	for _, s := range p.sites {
+		if err := s.camera.addTo(ctx, state); err != nil {
+			return nil, err
+		}
+	}
+	return state, nil
+}
+
+// Differences has a line for each object that is not in got as it is here.
+func (s State) Differences(got State) (lines []string) {
+	for key, object := range s {
 		if got[key] == nil {
 			lines = append(lines, key.String()+" is missing")
 		} else if !reflect.DeepEqual(object, got[key]) {
-			lines = append(lines, key.String()+" differs (-want +got):\n"+cmp.Diff(object, got[key]))
+			lines = append(lines, key.String()+" differs (-want +got):\n"+cmp.Diff(object.Object, got[key].Object))
 		}
 	}
 	for key := range got {
-		if want[key] == nil {
+		if s[key] == nil {
 			lines = append(lines, key.String()+" is left over")
 		}
 	}
@@ -54,7 +75,8 @@ func (want snapshot) differences(got snapshot) (lines []string) {
 
 // camera takes snapshots of one cluster. It fetches a kind's objects only if their metadata shows a change.
 type camera struct {
-	name      string
+	number    int
+	normalize func(*unstructured.Unstructured) bool
 	discovery discovery.DiscoveryInterface
 	metadata  metadata.Interface
 	dynamic   dynamic.Interface
@@ -63,21 +85,21 @@ type camera struct {
 
 type exposure struct {
 	versions []string
-	objects  snapshot
+	objects  State
 }
 
-func newCamera(name string, cluster *envtest.Cluster) *camera {
+func newCamera(number int, cluster *envtest.Cluster, normalize func(*unstructured.Unstructured) bool) *camera {
 	return &camera{
-		name: name, last: map[schema.GroupVersionResource]exposure{},
+		number: number, normalize: normalize, last: map[schema.GroupVersionResource]exposure{},
 		discovery: discovery.NewDiscoveryClientForConfigOrDie(cluster.Config),
 		metadata:  metadata.NewForConfigOrDie(cluster.Config),
 		dynamic:   dynamic.NewForConfigOrDie(cluster.Config),
 	}
 }
 
-func (c *camera) addTo(ctx context.Context, all snapshot) error {
+func (c *camera) addTo(ctx context.Context, all State) error {
 	lists, err := c.discovery.ServerPreferredResources()
-	if err != nil {
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) { // an aggregated API has no pod to answer for it
 		return err
 	}
 	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, lists))
@@ -102,7 +124,7 @@ func (c *camera) refresh(ctx context.Context, resource schema.GroupVersionResour
 	if err != nil {
 		return err
 	}
-	fresh := exposure{objects: snapshot{}}
+	fresh := exposure{objects: State{}}
 	for _, object := range brief.Items {
 		fresh.versions = append(fresh.versions, object.ResourceVersion)
 	}
@@ -113,34 +135,47 @@ func (c *camera) refresh(ctx context.Context, resource schema.GroupVersionResour
 	if err != nil {
 		return err
 	}
+	var generated []*unstructured.Unstructured
 	for _, object := range full.Items {
-		if object.GetName() == "applied-fingerprints" || isServersOwn(&object) { // fingerprints hash UIDs
+		if isServersOwn(&object) || isHarnesses(&object) || c.normalize != nil && !c.normalize(&object) {
 			continue
 		}
-		if object.GetKind() == "Secret" {
-			data, _ := object.Object["data"].(map[string]any)
-			object.Object["data"] = slices.Sorted(maps.Keys(data))
-		}
-		dropBookkeeping(&object)
+		dropValues(&object)
 		dropChance(object.Object)
-		fresh.objects[objectKey{c.name, resource.GroupResource(), object.GetNamespace(), object.GetName()}] = object.Object
+		if object.GetGenerateName() != "" {
+			object.SetName("")
+			generated = append(generated, &object)
+		} else {
+			fresh.objects[Object{c.number, resource.GroupResource(), object.GetNamespace(), object.GetName()}] = &object
+		}
+	}
+	slices.SortFunc(generated, func(a, b *unstructured.Unstructured) int {
+		return strings.Compare(fmt.Sprint(a.Object), fmt.Sprint(b.Object))
+	})
+	counts := map[Object]int{}
+	for _, object := range generated {
+		key := Object{c.number, resource.GroupResource(), object.GetNamespace(), object.GetGenerateName()}
+		counts[key]++
+		key.Name += fmt.Sprint("#", counts[key])
+		fresh.objects[key] = object
 	}
 	c.last[resource] = fresh
 	return nil
 }
 
-// dropBookkeeping removes the UID in the record's notes, and a list that may as well be absent as empty.
-func dropBookkeeping(object *unstructured.Unstructured) {
-	if notes, found, _ := unstructured.NestedString(object.Object, "data", "notes"); found {
-		_ = unstructured.SetNestedField(object.Object, uid.ReplaceAllString(notes, "UID"), "data", "notes") // data is a map, as just seen
-	}
-	const machineConfigs = "network.operator.openshift.io/rendered-machineconfig-state"
-	if strings.HasSuffix(object.GetAnnotations()[machineConfigs], ":[]}") {
-		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", machineConfigs)
+// dropValues leaves the keys of data that is random or secret.
+func dropValues(object *unstructured.Unstructured) {
+	field := map[string]string{"Secret": "data", "ConfigMap": "binaryData"}[object.GetKind()]
+	data, _ := object.Object[field].(map[string]any)
+	for key := range data {
+		data[key] = ""
 	}
 }
 
-var uid = regexp.MustCompile(`[0-9a-f-]{36}`)
+// isHarnesses is true of the roles that grant [Scenario.Rules].
+func isHarnesses(object *unstructured.Unstructured) bool {
+	return strings.HasPrefix(object.GetKind(), "ClusterRole") && strings.HasPrefix(object.GetName(), "envtest-")
+}
 
 func isServersOwn(object metav1.Object) bool {
 	managers := object.GetManagedFields()
@@ -161,6 +196,8 @@ func dropChance(value any) {
 				delete(value, name)
 			case strings.HasPrefix(text, "-----BEGIN") || strings.HasPrefix(text, "LS0tLS1CRUdJT"): // PEM, and that in base64
 				value[name] = "PEM"
+			case isTime(text), len(text) == 36 && uuid.Validate(text) == nil:
+				value[name] = "any"
 			default:
 				dropChance(field)
 			}
@@ -171,10 +208,15 @@ func dropChance(value any) {
 	}
 }
 
+func isTime(text string) bool {
+	_, err := time.Parse(time.RFC3339, text)
+	return err == nil
+}
+
 func isChance(field string) bool {
 	switch field {
 	case "uid", "resourceVersion", "managedFields", "generation", "observedGeneration", "deprecated.daemonset.template.generation",
-		"creationTimestamp", "lastTransitionTime", "startedTime", "completionTime", "clusterIP", "clusterIPs":
+		"creationTimestamp", "lastTransitionTime", "startedTime", "completionTime", "clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort":
 		return true
 	}
 	return strings.HasPrefix(field, "auth.openshift.io/certificate-")
