@@ -15,6 +15,7 @@ import (
 	"example.com/internal/fight"
 	"example.com/internal/invalid"
 	"example.com/internal/marks"
+	"example.com/internal/uncached"
 )
 
 const (
@@ -36,9 +37,15 @@ type Options struct {
 	// the fingerprints over a restart. Appliers may share one. Zero: they are
 	// kept in memory.
 	Fingerprints client.ObjectKey
-	// Live confirms what must not come from a stale cache. Nil: the client
-	// does not cache.
+	// Inventory names a ConfigMap in the applier's own cluster in which [Applier.Sync]
+	// lists what it has applied. It may be that of Fingerprints, and appliers may share one.
+	Inventory client.ObjectKey
+	// Live confirms what must not come from a stale cache. Nil: the client, asked for
+	// unstructured objects, which a manager's does not cache unless it is told to.
 	Live client.Reader
+	// Recreate says whether an object may be deleted and made anew when an immutable field has to change. That happens
+	// only if the server would accept the new one, and never to a namespace, a CRD, a volume or a claim. Nil: none may.
+	Recreate func(*unstructured.Unstructured) bool
 	// Clusters are further destinations, by the value of [ClusterAnnotation].
 	Clusters map[string]Cluster
 	// Supersedes lists field managers that wrote these objects by create or
@@ -67,6 +74,8 @@ type destination struct {
 	Cluster
 
 	caches bool
+	// answers has, by kind, whether the client does.
+	answers *sync.Map
 }
 
 // Applier applies, compares and prunes one set of objects. It is safe for
@@ -75,10 +84,12 @@ type Applier struct {
 	options  Options
 	clusters map[string]destination // its own has the empty name
 
+	syncing   sync.Mutex // held for the whole of a Sync
 	mu        sync.Mutex
 	prints    fingerprints
 	fights    *fight.Ledger[Ref]
 	inspected sync.Map // an inspection by Ref
+	secrets   sync.Map // a secretSeen by Ref
 	appliedAt sync.Map // by Ref, the *metav1.Time of our entry after the last repair
 }
 
@@ -92,6 +103,8 @@ func New(c client.Client, options Options) (_ *Applier, err error) {
 		return nil, errors.New("Options.FieldManager is required")
 	case options.Concurrency < 0:
 		return nil, errors.New("Options.Concurrency is negative")
+	case (options.Inventory.Name == "") != (options.Inventory.Namespace == ""):
+		return nil, errors.New("Options.Inventory needs both a namespace and a name")
 	case len(problems) > 0:
 		return nil, fmt.Errorf("Options.Set %q: %s", options.Set, problems[0])
 	}
@@ -110,14 +123,15 @@ func New(c client.Client, options Options) (_ *Applier, err error) {
 			return nil, fmt.Errorf("cluster %q has no client", cmp.Or(name, marks.GuestCluster))
 		}
 		if cluster.caches = cluster.Live != nil; !cluster.caches {
-			cluster.Live = cluster.Client
+			cluster.Live = uncached.Client{Client: cluster.Client}
 		}
+		cluster.answers = &sync.Map{}
 		clusters[name] = cluster
 	}
 	return &Applier{
 		options:  options,
 		clusters: clusters,
-		prints:   fingerprints{client: c, key: options.Fingerprints, manager: options.FieldManager, byID: map[objectID]fingerprint{}, unsaved: map[objectID]bool{}},
+		prints:   fingerprints{cluster: clusters[""], key: options.Fingerprints, manager: options.FieldManager, byID: map[objectID]fingerprint{}, unsaved: map[objectID]bool{}},
 		fights:   fight.NewLedger[Ref](options.Clock),
 	}, nil
 }

@@ -30,6 +30,8 @@ const (
 	Updated Action = "updated"
 	// Repaired: the wanted object was the same, but someone had edited or deleted it.
 	Repaired Action = "repaired"
+	// Recreated: it was deleted and made anew, as [Options.Recreate] allows.
+	Recreated Action = "recreated"
 	// Unchanged: there was nothing to do.
 	Unchanged Action = "unchanged"
 	// Held: a create-only or create-wait annotation left it alone.

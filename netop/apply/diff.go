@@ -43,7 +43,8 @@ func (a *Applier) dryRun(ctx context.Context, i *item) error {
 	}
 	after, err := a.foresee(ctx, i, before)
 	if err != nil {
-		return err
+		i.Action = Recreated
+		return a.mayRecreate(ctx, i, err)
 	}
 	for _, object := range []*unstructured.Unstructured{before, after} {
 		for _, field := range []string{"managedFields", "resourceVersion", "generation"} {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 type (
@@ -44,6 +45,21 @@ func fingerprintOf(sent bodySum, live *metav1.PartialObjectMetadata, manager str
 	copy(result.body[:], sent[:])
 	copy(result.state[:], hash.Sum(nil))
 	return result
+}
+
+// inServersOrder spells our entry as the API server does for a built-in kind. A read by way of an unstructured object sorts its keys.
+func inServersOrder(live *metav1.PartialObjectMetadata, manager string) *metav1.PartialObjectMetadata {
+	entry, fields := ownEntry(live, manager), fieldpath.NewSet()
+	if entry == nil || entry.FieldsV1 == nil || fields.FromJSON(entry.FieldsV1.GetRawReader()) != nil {
+		return live
+	}
+	spelled, err := fields.ToJSON()
+	if err != nil {
+		return live
+	}
+	ordered := *entry
+	ordered.FieldsV1 = metav1.NewFieldsV1(string(spelled))
+	return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: live.UID, Generation: live.Generation, ManagedFields: []metav1.ManagedFieldsEntry{ordered}}}
 }
 
 func ownEntry(object metav1.Object, manager string) *metav1.ManagedFieldsEntry {

@@ -11,8 +11,10 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,7 +33,7 @@ const (
 // it. Losing one costs one apply, so a failure to load or save them is logged
 // and fails nothing.
 type fingerprints struct {
-	client  client.Client
+	cluster destination
 	key     client.ObjectKey
 	manager string
 
@@ -41,17 +43,20 @@ type fingerprints struct {
 	unsaved map[objectID]bool
 	stored  []byte // as last read or written
 	version string // of the ConfigMap at that time
+	// absent is set while the API server's last word was that there is no such ConfigMap.
+	absent bool
 }
 
-func (f *fingerprints) matches(i *item) bool {
+func (f *fingerprints) matches(i *item, live *metav1.PartialObjectMetadata) bool {
 	known, ok := f.get(i.Ref)
-	return ok && known == fingerprintOf(i.sum, i.live, f.manager)
+	return ok && bytes.HasPrefix(i.sum[:], known.body[:]) &&
+		(known == fingerprintOf(i.sum, live, f.manager) || known == fingerprintOf(i.sum, inServersOrder(live, f.manager), f.manager))
 }
 
 // sentBefore tells whether the last apply had the same body. A Secret's content is not known.
 func (f *fingerprints) sentBefore(i *item) bool {
 	known, ok := f.get(i.Ref)
-	return ok && bytes.HasPrefix(i.sum[:], known.body[:]) && (!i.isSecret() || i.live == nil || !f.matches(i))
+	return ok && bytes.HasPrefix(i.sum[:], known.body[:]) && (!i.isSecret() || i.live == nil || !f.matches(i, i.live))
 }
 
 func (f *fingerprints) get(ref Ref) (fingerprint, bool) {
@@ -96,15 +101,15 @@ func (f *fingerprints) load(ctx context.Context) {
 	if f.key.Name == "" {
 		return
 	}
-	if err := f.read(ctx); err != nil {
+	if err := f.read(ctx, false); err != nil {
 		logr.FromContextOrDiscard(ctx).Error(err, "could not read the fingerprints", "configMap", f.key.String())
 	}
 }
 
 // read takes in what another applier, or an earlier process, has stored or forgotten.
-func (f *fingerprints) read(ctx context.Context) error {
-	var configMap corev1.ConfigMap
-	if err := f.client.Get(ctx, f.key, &configMap); client.IgnoreNotFound(err) != nil {
+func (f *fingerprints) read(ctx context.Context, live bool) error {
+	configMap, err := f.fetch(ctx, live)
+	if err != nil {
 		return err
 	}
 	stored := configMap.BinaryData[storedKey]
@@ -124,6 +129,26 @@ func (f *fingerprints) read(ctx context.Context) error {
 	return nil
 }
 
+// fetch returns an empty ConfigMap if there is none. It does not believe a cache that
+// lacks it, as one that filters does, or that has an older one than was last seen.
+func (f *fingerprints) fetch(ctx context.Context, live bool) (configMap *corev1.ConfigMap, err error) {
+	get := func(ctx context.Context, reader client.Reader) error {
+		configMap = &corev1.ConfigMap{}
+		return reader.Get(ctx, f.key, configMap)
+	}
+	if !live {
+		var fresh bool
+		fresh, err = f.cluster.ask(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), get)
+		order, _ := resourceversion.CompareResourceVersion(configMap.ResourceVersion, f.version) // zero if either is empty
+		live = !fresh && (order < 0 || err != nil && (!f.absent || !apierrors.IsNotFound(err)))
+	}
+	if live {
+		err = get(ctx, f.cluster.Live)
+	}
+	f.absent = apierrors.IsNotFound(err)
+	return configMap, client.IgnoreNotFound(err)
+}
+
 func (f *fingerprints) save(ctx context.Context) {
 	if f.key.Name == "" {
 		clear(f.unsaved)
@@ -132,7 +157,7 @@ func (f *fingerprints) save(ctx context.Context) {
 	stale := false
 	if err := retry.OnManyConflicts(func() error {
 		if stale {
-			if err := f.read(ctx); err != nil {
+			if err := f.read(ctx, true); err != nil {
 				return err
 			}
 		}
@@ -163,9 +188,9 @@ func (f *fingerprints) write(ctx context.Context) error {
 		return err
 	}
 	target := kube.Metadata(corev1.SchemeGroupVersion.WithKind("ConfigMap"), f.key.Namespace, f.key.Name)
-	if err := f.client.Patch(ctx, target, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(f.manager), client.ForceOwnership); err != nil {
+	if err := f.cluster.Client.Patch(ctx, target, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(f.manager), client.ForceOwnership); err != nil {
 		return err
 	}
-	f.stored, f.version = records, target.ResourceVersion
+	f.stored, f.version, f.absent = records, target.ResourceVersion, false
 	return nil
 }

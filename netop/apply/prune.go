@@ -83,6 +83,7 @@ func (a *Applier) forget(change *Change) {
 	}
 	a.inspected.Delete(change.Ref)
 	a.appliedAt.Delete(change.Ref)
+	a.secrets.Delete(change.Ref)
 }
 
 func (a *Applier) prune(ctx context.Context, change *Change, options PruneOptions) error {
@@ -190,14 +191,16 @@ func find(ctx context.Context, cluster destination, change *Change) (live *metav
 // that a caching one watches them while the CRD is kept.
 func inUse(ctx context.Context, cluster destination, crd string) (used bool, err error) {
 	err = kube.InAnyVersion(ctx, cluster.Client.RESTMapper(), cluster.Live, schema.ParseGroupResource(crd), func(kind schema.GroupVersionKind) error {
-		for _, reader := range []client.Reader{cluster.Client, cluster.Live} {
+		look := func(ctx context.Context, reader client.Reader) error {
 			list := kube.MetadataList(kind)
-			err = reader.List(ctx, list, client.Limit(1), watchcache.LabelsOnly(), watchcache.Existence())
-			if used = len(list.Items) > 0; used || kube.IgnoreMissing(err) != nil {
-				break
-			}
+			err := reader.List(ctx, list, client.Limit(1), watchcache.LabelsOnly(), watchcache.Existence())
+			used = len(list.Items) > 0
+			return err
 		}
-		return err
+		if _, err := cluster.ask(ctx, kind, look); used || kube.IgnoreMissing(err) != nil {
+			return err
+		}
+		return look(ctx, cluster.Live)
 	})
 	if kube.IgnoreMissing(err) != nil {
 		return false, fmt.Errorf("looking for its custom resources: %w", err)

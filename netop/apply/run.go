@@ -76,21 +76,27 @@ func (a *Applier) settle(ctx context.Context, i *item, failed map[Ref]bool, writ
 	if err := a.compose(ctx, i); err != nil {
 		return err
 	}
-	if i.live != nil && a.prints.matches(i) {
-		same, err := i.sameSecretData(ctx)
-		if err != nil {
-			return err
-		}
-		if same {
-			i.Action = Unchanged
-			a.contest(i, a.fights.Unproven(i.Ref))
-			return nil
-		}
+	if unchanged, err := a.skip(ctx, i, i.live); unchanged || err != nil {
+		return err
 	}
 	if err := i.missingConfiguration(failed); err != nil {
 		return err
 	}
 	return write(ctx, i)
+}
+
+// skip settles an object that live, which may be nil, shows to be as it was last applied.
+func (a *Applier) skip(ctx context.Context, i *item, live *metav1.PartialObjectMetadata) (bool, error) {
+	if live == nil || !a.prints.matches(i, live) {
+		return false, nil
+	}
+	i.live = live
+	same, err := a.sameSecretData(ctx, i)
+	if same {
+		i.Action = Unchanged
+		a.contest(i, a.fights.Unproven(i.Ref))
+	}
+	return same, err
 }
 
 // exists does not trust an absence: the list may lag, and leaves out objects without the label.
@@ -133,7 +139,9 @@ func (a *Applier) observe(ctx context.Context, batch []*item) {
 
 func (a *Applier) list(ctx context.Context, group []*item) error {
 	cluster, list := group[0].cluster, kube.MetadataList(group[0].kind)
-	if err := cluster.Client.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{SetLabel: a.options.Set}); err != nil {
+	if _, err := cluster.ask(ctx, group[0].kind, func(ctx context.Context, reader client.Reader) error {
+		return reader.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{SetLabel: a.options.Set})
+	}); err != nil {
 		return err
 	}
 	live := make(map[client.ObjectKey]*metav1.PartialObjectMetadata, len(list.Items))
@@ -148,7 +156,7 @@ func (a *Applier) list(ctx context.Context, group []*item) error {
 
 func (i *item) get(ctx context.Context) error {
 	live := i.metadata()
-	err := i.cluster.Client.Get(ctx, i.key(), live)
+	_, err := i.cluster.ask(ctx, i.kind, func(ctx context.Context, reader client.Reader) error { return reader.Get(ctx, i.key(), live) })
 	if err == nil {
 		i.live = live
 	}

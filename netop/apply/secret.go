@@ -2,10 +2,12 @@ package apply
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"maps"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -36,10 +38,29 @@ func fieldsOf(object *unstructured.Unstructured, name string) map[string]any {
 	return fields
 }
 
-// sameSecretData compares what a Secret's fingerprint leaves out: a stored hash
-// of its content could be used to test guesses. For any other kind it is true.
-func (i *item) sameSecretData(ctx context.Context) (bool, error) {
+// secretSeen says that a version of a Secret has some data. It is never stored: it could be used to test guesses.
+type secretSeen struct {
+	resourceVersion string
+	data            [sha256.Size]byte
+}
+
+func (i *item) seenAs(live metav1.Object) secretSeen {
+	return secretSeen{live.GetResourceVersion(), sha256.Sum256(fmt.Appendf(nil, "%q", fieldsOf(i.body, "data")))}
+}
+
+func (a *Applier) noteSecret(i *item, live metav1.Object) {
+	if i.isSecret() {
+		a.secrets.Store(i.Ref, i.seenAs(live))
+	}
+}
+
+// sameSecretData compares what a Secret's fingerprint leaves out, by a read
+// unless this process has seen that version. For any other kind it is true.
+func (a *Applier) sameSecretData(ctx context.Context, i *item) (bool, error) {
 	if !i.isSecret() {
+		return true, nil
+	}
+	if seen, _ := a.secrets.Load(i.Ref); seen == i.seenAs(i.live) {
 		return true, nil
 	}
 	live := i.empty()
@@ -52,6 +73,7 @@ func (i *item) sameSecretData(ctx context.Context) (bool, error) {
 			return false, nil
 		}
 	}
+	a.noteSecret(i, live)
 	return true, nil
 }
 

@@ -36,7 +36,7 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 		return nil
 	}
 	before, err := a.prepare(ctx, i)
-	if err != nil {
+	if err != nil || i.Action == Unchanged {
 		return err
 	}
 	result := i.metadata()
@@ -48,11 +48,19 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 	if obstacle {
 		err = a.patch(ctx, i, result)
 	}
+	recreated := err != nil
+	if recreated {
+		if err = a.mayRecreate(ctx, i, err); err == nil {
+			err = a.recreate(ctx, i, result)
+		}
+	}
 	if err != nil {
 		return err
 	}
 	i.result = result
 	switch {
+	case recreated:
+		i.Action = Recreated
 	case before != nil && before.ResourceVersion == result.ResourceVersion:
 		i.Action = Unchanged
 	case a.prints.sentBefore(i):
@@ -69,18 +77,23 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 		a.appliedAt.Delete(i.Ref)
 	}
 	a.prints.remember(i, result)
+	a.noteSecret(i, result)
 	a.contest(i, a.fights.Unproven(i.Ref))
 	return nil
 }
 
 // prepare reclaims the object's fields, and returns its metadata as it was. That
 // is nil if it is absent, or was not worth a look: most objects of a new set.
+// It settles an object that only seemed to differ, as in a cache that filters it out or drops its managedFields.
 func (a *Applier) prepare(ctx context.Context, i *item) (live *metav1.PartialObjectMetadata, err error) {
 	if _, known := a.prints.get(i.Ref); !known && i.live == nil && !marks.IsWorkload(i.kind) {
 		return nil, nil
 	}
 	err = retry.OnConflict(func() (err error) {
 		if live, err = i.read(ctx); live == nil {
+			return err
+		}
+		if unchanged, err := a.skip(ctx, i, live); unchanged || err != nil {
 			return err
 		}
 		return a.reclaim(ctx, i, live)
