@@ -8,6 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
@@ -91,7 +92,7 @@ func (r *run) decideDegraded() {
 	}
 	if first == nil {
 		r.setInherited("")
-		r.conditions.set(r.now, degraded, operv1.ConditionFalse, "", "")
+		r.conditions.set(r.now, degraded, operv1.ConditionFalse, r.options.Operator.wellReason(), "")
 		return
 	}
 	r.conditions.set(r.now, degraded, operv1.ConditionTrue, first.Err.Reason, first.Err.Err.Error())
@@ -147,7 +148,7 @@ func (r *run) decideProgressing() (minor bool) {
 	case !r.plan.complete() && r.plan.Waiting == "" && r.conditions.isTrue(progressing) && Reason(old.Reason) != ReasonDeploying:
 		return false // only a render can tell whether steps or MachineConfigs are done
 	case len(lines) == 0:
-		r.conditions.set(r.now, progressing, operv1.ConditionFalse, "", "")
+		r.conditions.set(r.now, progressing, operv1.ConditionFalse, r.options.Operator.wellReason(), "")
 		return false
 	}
 	minor = r.conditions.isTrue(progressing) && Reason(old.Reason) == reason
@@ -162,21 +163,24 @@ func (r *run) decideProgressing() (minor bool) {
 
 func (r *run) decideAvailable() {
 	if r.workloads.reached {
-		r.conditions.set(r.now, available, operv1.ConditionTrue, "", "")
+		r.conditions.set(r.now, available, operv1.ConditionTrue, r.options.Operator.wellReason(), "")
 	} else if r.conditions.find(available) == nil && r.conditions.isTrue(progressing) {
 		r.conditions.set(r.now, available, operv1.ConditionFalse, ReasonStartup, "The "+r.options.Operator.Name+" is being installed")
 	}
 }
 
 func (r *run) decideUpgradeable() {
-	if r.config == nil {
+	var config client.Object
+	if r.config != nil {
+		config = r.config.whole
+	} else if r.options.Operator.Config != nil {
 		return
 	}
 	if judge := r.options.Operator.Upgradeable; judge != nil {
-		if reason, message := judge(r.config.whole); reason != "" {
+		if reason, message := judge(config); reason != "" {
 			r.conditions.set(r.now, upgradeable, operv1.ConditionFalse, reason, clean(message))
 			return
 		}
 	}
-	r.conditions.set(r.now, upgradeable, operv1.ConditionTrue, "", "")
+	r.conditions.set(r.now, upgradeable, operv1.ConditionTrue, r.options.Operator.wellReason(), "")
 }

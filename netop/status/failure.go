@@ -30,6 +30,9 @@ type Reason string
 
 // The reasons that a [Manager] gives by itself.
 const (
+	// Of any condition that is well, with [Operator.ByName].
+	ReasonAsExpected Reason = "AsExpected"
+
 	// Of Available.
 	ReasonStartup Reason = "Startup"
 

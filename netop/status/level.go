@@ -24,11 +24,13 @@ type survey struct {
 type line struct{ subject, detail string }
 
 func (m *Manager) survey(ctx context.Context, clusters Clusters, plan plan, installed bool) (survey, error) {
-	tracked, err := listTracked(ctx, clusters, m.options)
+	tracked, err := m.tracked(ctx, clusters, plan)
 	if err != nil {
 		return survey{}, err
 	}
-	s := survey{tracked: tracked, reached: len(tracked) > 0 && plan.complete() && len(plan.steps()) == 0}
+	// An operator that names its workloads may have none.
+	hasAll := len(tracked) > 0 || m.options.Operator.byName() && plan.rendered
+	s := survey{tracked: tracked, reached: hasAll && plan.complete() && len(plan.steps()) == 0}
 	for _, w := range tracked {
 		if detail := w.pending(m.options.Version, installed, plan.Unmanaged); detail != "" {
 			s.pending = append(s.pending, line{w.String(), detail})
@@ -50,7 +52,7 @@ func (m *Manager) survey(ctx context.Context, clusters Clusters, plan plan, inst
 			s.pending = append(s.pending, line{w.String(), "has not been deployed yet"})
 		}
 	}
-	if len(tracked) == 0 && len(s.pending) == 0 {
+	if !hasAll && len(s.pending) == 0 && (!installed || !m.options.Operator.byName()) {
 		s.pending = []line{{subject: "No workload has been deployed yet"}}
 	}
 	return s, nil
@@ -63,7 +65,7 @@ func (m *Manager) VersionReached(ctx context.Context, clusters Clusters) (bool, 
 	if err := clusters.check(m.options.Hosted); err != nil {
 		return false, err
 	}
-	plan := m.currentPlan()
+	clusters, plan := clusters.readBy(m.options.Operator), m.currentPlan()
 	if !plan.complete() || len(plan.steps()) > 0 {
 		return false, nil
 	}
@@ -107,6 +109,9 @@ type Rollout struct {
 func Inspect(ctx context.Context, clusters Clusters, options Options) ([]Rollout, error) {
 	if err := errors.Join(clusters.check(options.Hosted), options.Operator.check()); err != nil {
 		return nil, err
+	}
+	if options.Operator.byName() {
+		return nil, errors.New("status: Inspect finds workloads by label, so Options.Operator needs a Config, and not ByName")
 	}
 	config, err := options.Operator.findConfig(ctx, clusters.Guest)
 	if err != nil {

@@ -2,12 +2,15 @@ package status
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +26,8 @@ type Options struct {
 	Operator Operator
 	// Version is the release that the workloads should reach. Required.
 	Version string
+	// OperandVersions are published along with Version, which has the name "operator", once that is reached.
+	OperandVersions []configv1.OperandVersion
 	// Clock drives the two-minute and ten-minute rules. Nil: the wall clock.
 	Clock clock.PassiveClock
 	// Hosted is nil when the control plane runs in the cluster itself.
@@ -142,7 +147,19 @@ func New(options Options) (_ *Manager, err error) {
 	if err := options.Operator.check(); err != nil {
 		return nil, err
 	}
-	options.Operator.Config = options.Operator.emptyConfig() // the caller keeps its own
+	if options.Operator.Config != nil {
+		options.Operator.Config = options.Operator.emptyConfig() // the caller keeps its own
+	} else if options.Hosted != nil {
+		return nil, errors.New("Options.Hosted needs Options.Operator.Config")
+	}
+	options.Operator.RelatedObjects, options.OperandVersions = slices.Clone(options.Operator.RelatedObjects), slices.Clone(options.OperandVersions)
+	names := sets.New("", "operator")
+	for n, operand := range options.OperandVersions {
+		if names.Has(operand.Name) || operand.Version == "" {
+			return nil, fmt.Errorf("Options.OperandVersions[%d] needs a version, and a name of its own other than operator", n)
+		}
+		names.Insert(operand.Name)
+	}
 	if options.Clock == nil {
 		options.Clock = clock.RealClock{}
 	}

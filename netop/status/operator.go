@@ -21,20 +21,38 @@ type Operator struct {
 	// are tracked by the label NAMEoperator.openshift.io/generates-operator-status. Required.
 	Name string
 	// Config names the operator's own object, as a typed or an unstructured one. Its spec and
-	// status have the fields of [operv1.OperatorSpec] and [operv1.OperatorStatus]. Required.
+	// status have the fields of [operv1.OperatorSpec] and [operv1.OperatorStatus].
+	// Nil: the status goes to the ClusterOperator alone, and ByName is implied.
 	Config client.Object
+	// ByName tracks the workloads that [Pass.Workloads] names, which then need no label. One that lacks the annotation
+	// release.openshift.io/version is taken to be of [Options.Version]. Reads go past a manager's cache, which could
+	// show a rollout as done before it has begun, and conditions that are well have the reason AsExpected.
+	ByName bool
+	// RelatedObjects are what must-gather should collect, such as the operator's
+	// namespace and its configuration. Nil: the ClusterOperator's list is left alone.
+	RelatedObjects []configv1.ObjectReference
 	// Origin is what Config is made from, for the message while that is missing. Optional.
 	Origin string
-	// Upgradeable gets Config as it was read, and returns an empty reason
+	// Upgradeable gets Config as it was read, or nil if there is none, and returns an empty reason
 	// unless something stands in the way of an upgrade. Nil: nothing does.
 	Upgradeable func(config client.Object) (_ Reason, message string)
 }
 
 func (o Operator) check() error {
-	if len(validation.IsDNS1123Label(o.Name)) > 0 || o.Config == nil || o.Config.GetName() == "" {
-		return errors.New("Options.Operator needs the Name of a ClusterOperator, and a Config that has a name")
+	if len(validation.IsDNS1123Label(o.Name)) > 0 || o.Config != nil && o.Config.GetName() == "" {
+		return errors.New("Options.Operator needs the Name of a ClusterOperator, and its Config a name")
 	}
 	return nil
+}
+
+func (o Operator) byName() bool { return o.ByName || o.Config == nil }
+
+// wellReason is that of a condition that calls for no attention.
+func (o Operator) wellReason() Reason {
+	if o.byName() {
+		return ReasonAsExpected
+	}
+	return ""
 }
 
 func (o Operator) fieldManager() string  { return "cluster-" + o.Name + "-operator" }

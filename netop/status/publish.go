@@ -100,7 +100,7 @@ func (r *run) storeState(ctx context.Context) error {
 	return nil
 }
 
-// publishOperator patches only conditions and versions: relatedObjects has another writer.
+// publishOperator patches only its own fields: relatedObjects may have another writer.
 func (r *run) publishOperator(ctx context.Context) error {
 	if err := r.ensureOperator(ctx); r.operator == nil {
 		return err
@@ -111,13 +111,18 @@ func (r *run) publishOperator(ctx context.Context) error {
 		updated.set(c.LastTransitionTime.Time, c.Type, c.Status, Reason(c.Reason), c.Message)
 	}
 	status := struct {
-		Conditions conditions                `json:"conditions"`
-		Versions   []configv1.OperandVersion `json:"versions,omitempty"`
+		Conditions conditions                 `json:"conditions"`
+		Versions   []configv1.OperandVersion  `json:"versions,omitempty"`
+		Related    []configv1.ObjectReference `json:"relatedObjects,omitempty"`
 	}{Conditions: updated}
-	if reached := []configv1.OperandVersion{{Name: "operator", Version: r.options.Version}}; r.workloads.reached && !slices.Equal(reached, r.operator.Status.Versions) {
+	reached := append([]configv1.OperandVersion{{Name: "operator", Version: r.options.Version}}, r.options.OperandVersions...)
+	if r.workloads.reached && !slices.Equal(reached, r.operator.Status.Versions) {
 		status.Versions = reached
 	}
-	if status.Versions == nil && equality.Semantic.DeepEqual(old, updated) {
+	if related := r.options.Operator.RelatedObjects; !slices.Equal(related, r.operator.Status.RelatedObjects) {
+		status.Related = related
+	}
+	if status.Versions == nil && len(status.Related) == 0 && equality.Semantic.DeepEqual(old, updated) {
 		return nil
 	}
 	if err := r.patchStatus(ctx, r.clusters.Guest, r.options.Operator.clusterOperator(), "", status); err != nil {

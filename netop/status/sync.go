@@ -40,10 +40,13 @@ func (m *Manager) Sync(ctx context.Context, clusters Clusters) (again time.Durat
 	if err := clusters.check(m.options.Hosted); err != nil {
 		return 0, err
 	}
-	configKind, err := clusters.Guest.GroupVersionKindFor(m.options.Operator.Config)
-	if err != nil {
-		return 0, fmt.Errorf("status: Operator.Config: %w", err)
+	var configKind schema.GroupVersionKind
+	if config := m.options.Operator.Config; config != nil {
+		if configKind, err = clusters.Guest.GroupVersionKindFor(config); err != nil {
+			return 0, fmt.Errorf("status: Operator.Config: %w", err)
+		}
 	}
+	clusters = clusters.readBy(m.options.Operator)
 	m.syncing.Lock()
 	defer m.syncing.Unlock()
 	for attempt := 1; ; attempt++ {
@@ -139,6 +142,9 @@ func (r *run) configName() string {
 }
 
 func (r *run) readConfig(ctx context.Context) (err error) {
+	if r.options.Operator.Config == nil {
+		return nil
+	}
 	r.config, err = r.options.Operator.findConfig(ctx, r.clusters.Guest)
 	var lines []string
 	if err != nil {
@@ -174,6 +180,9 @@ func (r *run) readOperator(ctx context.Context) error {
 
 func (r *run) observe(ctx context.Context) (err error) {
 	r.installed = r.noteInstalled(readLastSeen(r.operator).installed(r.conditions))
+	if r.options.Operator.byName() && r.installed && !r.plan.rendered && r.plan.Waiting == "" {
+		return nil // until a pass names the workloads, what an earlier process said of them stands
+	}
 	if r.workloads, err = r.survey(ctx, r.clusters, r.plan, r.installed); err != nil {
 		return err
 	}

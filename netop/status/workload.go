@@ -41,6 +41,8 @@ type liveWorkload struct {
 	desired, current, updated, available, unavailable int32
 	// starved is how a workload looks that needs other operators to come up first.
 	starved bool
+	// mayBeEmpty is done, not waiting for nodes, when it wants no pod.
+	mayBeEmpty bool
 }
 
 func describe(cluster string, object client.Object) liveWorkload {
@@ -91,6 +93,8 @@ func (w liveWorkload) hasMovedSince(earlier any) bool {
 // the installation, pods that are merely down do not count: nodes reboot.
 func (w liveWorkload) podsPending(installed bool) string {
 	switch {
+	case w.mayBeEmpty && w.desired == 0 && w.current == 0:
+		return ""
 	case !installed && !w.Critical && w.starved:
 		return fmt.Sprintf("is waiting for other operators to become ready (%d of %d pods available)", w.available, w.desired)
 	case w.updated < w.current:
@@ -189,6 +193,12 @@ func listTracked(ctx context.Context, clusters Clusters, options Options) ([]liv
 
 // isDeployed looks up a rendered workload that is not tracked: it may be new, or have lost its label in mid-rollout.
 func isDeployed(ctx context.Context, clusters Clusters, w Workload, installed bool) (bool, error) {
+	live, err := findWorkload(ctx, clusters, w)
+	return live != nil && live.observed && live.podsPending(installed) == "", err
+}
+
+// findWorkload returns nil for one that is absent or being deleted.
+func findWorkload(ctx context.Context, clusters Clusters, w Workload) (*liveWorkload, error) {
 	var object client.Object
 	switch w.Kind {
 	case kindDaemonSet:
@@ -199,12 +209,13 @@ func isDeployed(ctx context.Context, clusters Clusters, w Workload, installed bo
 		object = &appsv1.StatefulSet{}
 	}
 	if object == nil || clusters.of(w) == nil {
-		return false, fmt.Errorf("%s is no DaemonSet, Deployment or StatefulSet of a known cluster", w)
+		return nil, fmt.Errorf("%s is no DaemonSet, Deployment or StatefulSet of a known cluster", w)
 	}
 	err := clusters.of(w).Get(ctx, client.ObjectKey{Namespace: w.Namespace, Name: w.Name}, object, withoutPodTemplate())
 	if kube.IgnoreMissing(err) != nil {
-		return false, fmt.Errorf("reading %s: %w", w, err)
+		return nil, fmt.Errorf("reading %s: %w", w, err)
+	} else if err != nil || object.GetDeletionTimestamp() != nil {
+		return nil, nil
 	}
-	live := describe(w.Cluster, object)
-	return err == nil && object.GetDeletionTimestamp() == nil && live.observed && live.podsPending(installed) == "", nil
+	return new(describe(w.Cluster, object)), nil
 }
