@@ -1,5 +1,5 @@
-// Command harness is a small controller that has nothing to do with networking.
-// Its suite shows how to test one with package envtest.
+// Command harness is a small operator that has nothing to do with networking: it shows a text on every
+// node. It is built on packages apply and status, and its suite on envtest and envtest/campaign.
 package main
 
 import (
@@ -7,11 +7,13 @@ import (
 
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"example.com/netop/apply"
 )
 
 func main() {
 	ctrl.SetLogger(klog.Background())
-	if err := runController(ctrl.SetupSignalHandler(), ctrl.GetConfigOrDie()); err != nil {
+	if err := (operator{sync: (*apply.Applier).Sync}).run(ctrl.SetupSignalHandler(), ctrl.GetConfigOrDie()); err != nil {
 		log.Fatal(err)
 	}
 }

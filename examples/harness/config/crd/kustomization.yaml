@@ -1,0 +1,2 @@
+resources:
+- bases/banners.yaml
