@@ -41,7 +41,7 @@ func main() {
 
 func run(ctx context.Context, out io.Writer, keep bool) (err error) {
 	fmt.Fprintln(out, "Starting kube-apiserver and etcd, shaped like OpenShift")
-	cluster, err := envtest.Start(ctx, envtest.Options{})
+	cluster, err := envtest.Start(ctx, envtest.Options{UseExistingCluster: new(false)})
 	if err != nil {
 		return err
 	}

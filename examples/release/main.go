@@ -45,7 +45,7 @@ func run(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	fmt.Fprintln(out, "Starting kube-apiserver and etcd, shaped like OpenShift")
-	cluster, err := envtest.Start(ctx, envtest.Options{})
+	cluster, err := envtest.Start(ctx, envtest.Options{UseExistingCluster: new(false)})
 	if err != nil {
 		return err
 	}

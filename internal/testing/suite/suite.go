@@ -32,6 +32,7 @@ const noServers = "/no server starts under -short: call suite.SkipIfShort first"
 // named examples, which have no way to skip themselves, are left out.
 func Main(m *testing.M, examples ...string) {
 	flag.Parse()
+	must(os.Unsetenv("USE_EXISTING_CLUSTER")) // these tests would replace that cluster's network
 	// A test's heap is small, so collecting it takes a third of the CPU. A benchmark should pay what users pay.
 	if flag.Lookup("test.bench").Value.String() == "" {
 		debug.SetGCPercent(400)
