@@ -9,7 +9,6 @@ import (
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,13 +73,12 @@ var _ = Describe("A pass", func() {
 		Expect(cluster.Client.Delete(ctx, web)).To(Succeed())
 
 		job := object("batch/v1 Job default/migrate", `spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: a}]}}}`)
+		Expect(cluster.Job("default", "migrate").Hold(ctx)).To(Succeed())
 		updateTo(ctx, vendor.publish("4.22.1", "10_a", job, "10_b", setting("beside", "x"), "20_web", deployment("web", onePod)))
 		Eventually(ctx, status).Should(And(show("Progressing=True WorkloadNotAvailable", `job "default/migrate"`), ContainElement("Failing=False")))
 		Expect(value(ctx, "beside")).To(BeEmpty())
 
-		patchStatus(ctx, &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "migrate"}}, `{"succeeded": 1,
-			"startTime": "2026-01-01T00:00:00Z", "completionTime": "2026-01-01T00:00:00Z",
-			"conditions": [{"type": "SuccessCriteriaMet", "status": "True"}, {"type": "Complete", "status": "True"}]}`)
+		Expect(cluster.Job("default", "migrate").Finish(ctx)).To(Succeed())
 		Eventually(ctx, status).Should(show("Failing=True UpdatePayloadFailed", `deployment "default/web" is being deleted`))
 		operatortest.Patch(ctx, cluster, web, `{"metadata": {"finalizers": null}}`)
 		Eventually(ctx, status).Should(beAt("4.22.1"))
