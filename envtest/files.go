@@ -1,48 +1,36 @@
 package envtest
 
 import (
-	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"example.com/internal/manifests"
+	"example.com/internal/manifest"
 )
 
-// readFiles returns the objects in files, and in the manifests under folders.
-func readFiles(paths []string) (objects []*unstructured.Unstructured, _ error) {
-	for _, path := range paths {
-		folder, files := filepath.Dir(path), []string{filepath.Base(path)}
-		info, err := os.Stat(path)
-		if err == nil && info.IsDir() {
-			folder = path
-			files, err = manifests.Find(os.DirFS(path), formatOf)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%w: Files: %s: %w", ErrInvalidOptions, path, err)
-		}
-		for _, file := range files {
-			var found []*unstructured.Unstructured
-			text, err := manifests.Text(os.DirFS(folder), file)
-			if err == nil {
-				found, err = manifests.Decode(bytes.NewReader(text), formatOf(file))
-			}
-			if err != nil {
-				return nil, fmt.Errorf("%w: Files: %s: %w", ErrInvalidOptions, filepath.Join(folder, file), err)
-			}
-			objects = append(objects, found...)
-		}
+// readFiles returns the objects at the paths of an option.
+func readFiles(option string, paths []string) ([]*unstructured.Unstructured, error) {
+	objects, err := manifest.Reader{Kustomize: kustomize}.Read(paths...)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s: %w", ErrInvalidOptions, option, err)
 	}
 	return objects, nil
 }
 
-// formatOf is empty for kustomize's own files, which hold no object.
-func formatOf(file string) string {
-	if name := strings.ToLower(filepath.Base(file)); !strings.HasPrefix(name, "kustomiz") {
-		return filepath.Ext(name)
+// kustomizing guards kustomize's process-wide schema.
+var kustomizing sync.Mutex
+
+func kustomize(folder string) ([]byte, error) {
+	kustomizing.Lock()
+	defer kustomizing.Unlock()
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified // as the kustomize command does: what others need comes first
+	built, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), folder)
+	if err != nil {
+		return nil, err
 	}
-	return ""
+	return built.AsYaml()
 }

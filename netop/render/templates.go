@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"example.com/internal/manifests"
+	"example.com/internal/manifest"
 )
 
 // Templates returns a component that renders the manifests in files, each a
@@ -53,7 +53,7 @@ func parseTemplates(files fs.FS) ([]*template.Template, error) {
 	if files == nil {
 		return nil, errors.New("the file system is nil")
 	}
-	paths, err := manifests.Find(files, formatOf) // rendering nothing would have all the component's objects pruned
+	paths, err := manifest.Find(files, formatOf) // rendering nothing would have all the component's objects pruned
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func parseTemplates(files fs.FS) ([]*template.Template, error) {
 
 // parseTemplate's errors name the file, as those of fs and text/template do.
 func parseTemplate(files fs.FS, file string) (*template.Template, error) {
-	text, err := manifests.Text(files, file)
+	text, err := manifest.Text(files, file)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func renderTemplate(t *template.Template, in *Input, out *Builder) error {
 	if err := t.Execute(&text, in); err != nil {
 		return err
 	}
-	objects, err := manifests.Decode(&text, formatOf(t.Name()))
+	objects, err := manifest.Decode(&text, formatOf(t.Name()))
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.Name(), err)
 	}

@@ -1,5 +1,4 @@
-// Package manifests reads objects from files as people save them.
-package manifests
+package manifest
 
 import (
 	"bufio"
@@ -104,8 +103,11 @@ func collect(objects *[]*unstructured.Unstructured, object *unstructured.Unstruc
 			return collect(objects, item)
 		})
 	}
-	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
-		return errors.New("an object needs apiVersion, kind and metadata.name, each as text")
+	const needs = "an object needs apiVersion, kind and metadata.name, each as text"
+	if object.GetKind() == "" {
+		return errors.New("it has no kind: " + needs)
+	} else if object.GetAPIVersion() == "" || object.GetName() == "" {
+		return errors.New(needs)
 	}
 	ForgetOrigin(object)
 	*objects = append(*objects, object)
