@@ -37,7 +37,7 @@ func BenchmarkServe(b *testing.B) {
 					g.Expect(cluster.Client.Create(ctx, source(fmt.Sprint("s", i), imageSpec))).To(Succeed())
 				}
 				connection = cluster.Connect()
-				c, err := catalog.New(catalog.Options{Config: connection.Config, Dialer: backend.dial})
+				c, err := catalog.New(catalog.Options{Config: connection.Config, Dialer: backend.dial, NoLease: true})
 				g.Expect(err).NotTo(HaveOccurred())
 				b.StartTimer()
 				stop := controller{c}.run()

@@ -17,6 +17,7 @@ import (
 	"example.com/internal/invalid"
 	"example.com/internal/keyed"
 	"example.com/internal/kube"
+	"example.com/internal/lease"
 	"example.com/internal/logging"
 )
 
@@ -45,11 +46,11 @@ func New(options Options) (_ *Controller, err error) {
 }
 
 // NeedLeaderElection tells a controller-runtime manager to start the controller
-// only as leader. Whoever calls Start must see to it that a cluster has one writer.
+// only as leader.
 func (*Controller) NeedLeaderElection() bool { return true }
 
-// Start runs until ctx ends. It then closes its connections and returns nil, and
-// may be called again. Trouble with the cluster, such as a missing CRD, is logged and retried.
+// Start runs, whenever it has the Lease, until ctx ends. It then closes its connections and returns
+// nil, and may be called again. Trouble with the cluster, such as a missing CRD, is logged and retried.
 func (c *Controller) Start(ctx context.Context) error {
 	if !c.running.CompareAndSwap(false, true) {
 		return errors.New("catalog: the controller is running already")
@@ -57,18 +58,48 @@ func (c *Controller) Start(ctx context.Context) error {
 	defer c.running.Store(false)
 	defer c.live.Disconnect()
 	ctx = logging.Into(ctx, c.options.Logger, "controller", "catalog")
+	if c.options.NoLease {
+		c.lead(ctx)
+	} else {
+		lease.Compete(ctx, c.live, leaseOf(c.options.Namespace), c.lead)
+	}
+	return nil
+}
+
+func (c *Controller) lead(ctx context.Context) {
 	loop := keyed.New(c.live, c.options.Clock)
 	watched, connections := watch(loop, &c.options), newConnections(&c.options, loop.Add)
 	defer connections.closeAll()
 	loop.Run(ctx, watched.sources.Keys, func(ctx context.Context, key client.ObjectKey) (time.Time, error) {
 		// The watches can only say that there is nothing to do. They may lag, so every write follows live reads.
 		again, err := c.newPass(watched, connections).run(ctx, key)
-		if errors.Is(err, errWouldWrite) {
-			return c.ensure(ctx, key, connections)
+		if !errors.Is(err, errWouldWrite) {
+			return again, err
 		}
-		return again, err
+		switch err := c.checkOurs(ctx, key.Namespace); {
+		case errors.Is(err, lease.ErrTaken):
+			connections.close(key)
+			return c.options.Clock.Now().Add(c.options.Timing.UpdateCheck), nil
+		case err != nil:
+			return time.Time{}, err
+		}
+		return c.ensure(ctx, key, connections)
 	})
-	return nil
+}
+
+func leaseOf(namespace string) client.ObjectKey {
+	if namespace == "" {
+		return lease.KeyFor("", "catalog")
+	}
+	return lease.KeyFor(namespace, "catalog", "local")
+}
+
+// checkOurs keeps a controller of all namespaces out of one that has its own.
+func (c *Controller) checkOurs(ctx context.Context, namespace string) error {
+	if c.options.NoLease || c.options.Namespace != "" {
+		return nil
+	}
+	return lease.NewElector(c.live, leaseOf(namespace)).CheckFree(ctx)
 }
 
 // Reconcile makes one source's server exist and fills in its status, from live reads.

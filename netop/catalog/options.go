@@ -33,6 +33,9 @@ type Options struct {
 	// Dialer connects to host:port of a server. A source's author chooses that address, so a program
 	// outside the cluster's network should tunnel into it. Nil: a direct TCP connection, by no proxy.
 	Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+	// NoLease is for an embedder that sees to one writer itself. False: a started controller holds the Lease
+	// netop-catalog.local of Namespace. Without one it holds kube-system/netop-catalog, and leaves such namespaces to their holders.
+	NoLease bool
 
 	Timing Timing
 	// Clock is the wall clock when nil. Connections and retries do not follow it.

@@ -89,6 +89,7 @@ type controller struct{ *catalog.Controller }
 func newController(adjust ...func(*catalog.Options)) controller {
 	GinkgoHelper()
 	options := catalog.Options{Config: connection.Config, Namespace: namespace, Pods: images(), Dialer: unreachable, Clock: clock, Logger: GinkgoLogr}
+	options.NoLease = true // its renewals would show in the log of requests
 	for _, f := range adjust {
 		f(&options)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"example.com/internal/invalid"
 	"example.com/internal/kube"
+	"example.com/internal/lease"
 	"example.com/internal/logging"
 	"example.com/internal/retry"
 )
@@ -38,14 +39,14 @@ func New(options Options) (_ *Controller, err error) {
 }
 
 // NeedLeaderElection tells a controller-runtime manager to start the controller
-// only as leader. Whoever calls Start must see to it that a cluster has one writer.
+// only as leader.
 func (*Controller) NeedLeaderElection() bool { return true }
 
 // Resync asks for a look at every policy and namespace, after a change that no
 // watch shows: to a workspace, or in a [Provider]'s back end. It never blocks.
 func (c *Controller) Resync() { c.resync.Raise() }
 
-// Start runs until ctx ends, and then returns nil. It may be called again.
+// Start runs, whenever it has the Lease, until ctx ends, and then returns nil. It may be called again.
 // Trouble with the cluster, such as a missing CRD, is logged and retried.
 func (c *Controller) Start(ctx context.Context) error {
 	if !c.running.CompareAndSwap(false, true) {
@@ -54,7 +55,15 @@ func (c *Controller) Start(ctx context.Context) error {
 	defer c.running.Store(false)
 	defer c.live.Disconnect()
 	ctx = logging.Into(ctx, c.options.Logger, "controller", "nspolicy")
+	if c.options.NoLease {
+		c.lead(ctx)
+	} else {
+		lease.Compete(ctx, c.live, lease.KeyFor("", "nspolicy"), c.lead)
+	}
+	return nil
+}
 
+func (c *Controller) lead(ctx context.Context) {
 	r := newReconciler(&c.options, client.WithFieldOwner(c.live, controllerName), c.live)
 	var resyncs sync.WaitGroup
 	defer resyncs.Wait()
@@ -69,5 +78,4 @@ func (c *Controller) Start(ctx context.Context) error {
 		}
 		return time.Time{}, r.reconcilePolicy(ctx, key)
 	})
-	return nil
 }

@@ -46,6 +46,8 @@ type Options struct {
 	// NodeLocalDNS is an address whose port 53 stays reachable likewise, such as KubeSphere's 169.254.25.10. Zero: none.
 	NodeLocalDNS netip.Addr
 
+	// NoLease is for an embedder that sees to one writer itself. False: the controller holds the Lease kube-system/netop-nspolicy.
+	NoLease bool
 	// Resync is the longest time between two looks at a policy or a namespace. Zero: three minutes.
 	Resync time.Duration
 	// Clock is the wall clock when nil.

@@ -102,6 +102,7 @@ func run(options nspolicy.Options) (*running, error) {
 		}
 		return isolated(ctx, workspace)
 	}
+	options.NoLease = true // its renewals would show in the log of requests
 	var err error
 	if r.Controller, err = nspolicy.New(options); err != nil {
 		return nil, err

@@ -57,14 +57,17 @@ func New(options Options) (_ *Controller, err error) {
 	options.Path = slices.Concat([]string{"spec", "observedConfig"}, options.Path)
 	c := &Controller{options: options}
 	c.loop.condition, c.loop.job = options.ConditionPrefix+"ConfigObservationDegraded", c.observe
+	if syncer, ok := options.Sync.(*Syncer); ok && syncer != nil {
+		c.loop.elections = slices.Clone(syncer.loop.elections)
+	}
 	if err := c.loop.connect(options.Target); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// Start runs the observers whenever something that they read changes, after a
-// failure, and every minute, until ctx ends. It fails only if it is running already.
+// Start runs the observers whenever something that they read changes, after a failure, and every
+// minute, while it has its Lease and that of its [Syncer], until ctx ends. It fails only if it is running already.
 func (c *Controller) Start(ctx context.Context) error { return c.loop.start(ctx) }
 
 func (c *Controller) observe(ctx context.Context, cluster kube.Cluster, operator *unstructured.Unstructured) error {

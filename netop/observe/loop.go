@@ -20,6 +20,7 @@ import (
 	"example.com/internal/guard"
 	"example.com/internal/keyed"
 	"example.com/internal/kube"
+	"example.com/internal/lease"
 	"example.com/internal/logging"
 	"example.com/internal/redact"
 	"example.com/internal/retry"
@@ -44,6 +45,9 @@ type Target struct {
 	// AddToScheme adds Go types to those of core/v1, apps/v1 and OpenShift's
 	// config and operator groups, which are always known.
 	AddToScheme func(*runtime.Scheme) error
+	// NoLease is for an embedder that sees to one writer itself. False: each controller
+	// and syncer holds a Lease, in the operator object's namespace or else in kube-system.
+	NoLease bool
 	// Clock is the wall clock when nil.
 	Clock clock.Clock
 	// Logger is that of the context when zero.
@@ -59,6 +63,8 @@ type loop struct {
 	key        client.ObjectKey
 	clock      clock.Clock
 	logger     logr.Logger
+	// The loop runs while it leads in all of these. They are entered in order, so that two processes cannot each hold one.
+	elections []*election
 
 	running atomic.Bool
 	queue   atomic.Pointer[keyed.Loop]
@@ -83,7 +89,17 @@ func (l *loop) connect(target Target) (err error) {
 	if l.clock == nil {
 		l.clock = clock.RealClock{}
 	}
-	return nil
+	if target.NoLease {
+		return nil
+	}
+	own := &election{terms: make(chan term), key: lease.KeyFor(l.key.Namespace, "observe", l.kind.GroupKind().String(), l.key.Name, l.name())}
+	l.elections = append(l.elections, own)
+	own.connection, err = kube.Connect(target.Config)
+	return err
+}
+
+func (l *loop) name() string {
+	return strings.TrimSuffix(l.condition, "Degraded")
 }
 
 func (l *loop) start(ctx context.Context) error {
@@ -92,7 +108,20 @@ func (l *loop) start(ctx context.Context) error {
 	}
 	defer l.running.Store(false)
 	defer l.connection.Disconnect()
-	ctx = logging.Into(ctx, l.logger, "controller", strings.TrimSuffix(l.condition, "Degraded"))
+	ctx = logging.Into(ctx, l.logger, "controller", l.name())
+	l.compete(ctx, l.elections)
+	return nil
+}
+
+func (l *loop) compete(ctx context.Context, elections []*election) {
+	if len(elections) == 0 {
+		l.lead(ctx)
+		return
+	}
+	elections[0].run(ctx, func(ctx context.Context) { l.compete(ctx, elections[1:]) })
+}
+
+func (l *loop) lead(ctx context.Context) {
 	cache := watchcache.New(ctx, l.connection, watchcache.Options{})
 	defer cache.Close()
 	queue, cached := keyed.New(l.connection, l.clock), cache.Client(l.wake)
@@ -104,7 +133,6 @@ func (l *loop) start(ctx context.Context) error {
 		cached.EndRound(err == nil)
 		return again, err
 	})
-	return nil
 }
 
 func (l *loop) wake() {

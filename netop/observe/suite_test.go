@@ -59,17 +59,19 @@ func operatorObject() *operv1.Console { return &operv1.Console{ObjectMeta: named
 func connect() (observe.Target, *envtest.Connection) {
 	DeferCleanup(cluster.Reset)
 	connection := cluster.Connect()
-	return observe.Target{Config: connection.Config, Operator: operatorObject(), Clock: cluster.Clock}, connection
+	return observe.Target{Config: connection.Config, Operator: operatorObject(), Clock: cluster.Clock, NoLease: true}, connection
 }
 
-func run(runnable interface{ Start(context.Context) error }) {
+func run(runnable interface{ Start(context.Context) error }) (stop func()) {
 	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), GinkgoLogr))
 	done := make(chan error, 1)
 	go func() { done <- runnable.Start(ctx) }()
-	DeferCleanup(func() {
+	stop = sync.OnceFunc(func() {
 		cancel()
 		Expect(<-done).To(Succeed())
 	})
+	DeferCleanup(stop)
+	return stop
 }
 
 func patch(ctx context.Context, object client.Object, body string) {

@@ -77,7 +77,7 @@ func NewSyncer(options SyncerOptions) (_ *Syncer, err error) {
 }
 
 // Start syncs whenever a rule, a source or a destination changes, after a
-// failure, and every minute, until ctx ends. It fails only if it is running already.
+// failure, and every minute, while it has its Lease, until ctx ends. It fails only if it is running already.
 func (s *Syncer) Start(ctx context.Context) error { return s.loop.start(ctx) }
 
 // SyncConfigMap sets the rule for a ConfigMap. It may be called before Start.
