@@ -54,13 +54,13 @@ func BenchmarkServe(b *testing.B) {
 				}
 				g.Expect(cluster.Client.Create(ctx, source("last", addressSpec))).To(Succeed())
 				g.Eventually(backend.open.Load, time.Minute).Should(BeEquivalentTo(n + 1))
-				stop()
 				writes := 0
 				for _, write := range connection.Writes() {
 					if write.Name != "last" {
 						writes++
 					}
 				}
+				stop()
 				b.ReportMetric(float64(writes), "settled-writes")
 				g.Expect(writes).To(BeZero())
 				g.Eventually(backend.open.Load, time.Minute).Should(BeZero())

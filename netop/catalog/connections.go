@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
+	health "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/guard"
@@ -19,6 +23,7 @@ import (
 // connections holds one gRPC connection for each source.
 type connections struct {
 	dialOptions []grpc.DialOption
+	probeEvery  time.Duration
 	changed     func(...client.ObjectKey)
 	following   sync.WaitGroup
 
@@ -29,16 +34,58 @@ type connections struct {
 type connection struct {
 	*grpc.ClientConn
 
-	address string
+	address   string
+	unhealthy atomic.Bool // by the last check
+}
+
+// state is gRPC's, except that an open connection to a server that does not work has failed.
+func (c *connection) state() connectivity.State {
+	state := c.GetState()
+	if state == connectivity.Ready && c.unhealthy.Load() {
+		return connectivity.TransientFailure
+	}
+	return state
+}
+
+// follow keeps the connection open until it is closed, and calls changed whenever its state may have.
+func (c *connection) follow(probeEvery time.Duration, changed func()) {
+	for state := c.GetState(); state != connectivity.Shutdown; state = c.GetState() {
+		if state == connectivity.Idle {
+			c.Connect()
+		}
+		changed()
+		for !c.leaves(state, probeEvery) {
+			if state == connectivity.Ready && c.probe(probeEvery) {
+				changed()
+			}
+		}
+		c.unhealthy.Store(false)
+	}
+}
+
+func (c *connection) leaves(state connectivity.State, within time.Duration) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), within)
+	defer cancel()
+	return c.WaitForStateChange(ctx, state) // closing is a change
+}
+
+// probe tells whether the server's health has changed. gRPC itself stays READY for a server
+// that hangs or a tunnel that has stalled. A server without the health service need only answer.
+func (c *connection) probe(limit time.Duration) (changed bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	answer, err := health.NewHealthClient(c).Check(ctx, &health.HealthCheckRequest{})
+	unhealthy := answer.GetStatus() == health.HealthCheckResponse_NOT_SERVING || status.Code(err) == codes.DeadlineExceeded
+	return c.unhealthy.Swap(unhealthy) != unhealthy
 }
 
 func newConnections(options *Options, changed func(...client.ObjectKey)) *connections {
 	pauses := backoff.DefaultConfig
 	pauses.BaseDelay, pauses.MaxDelay = min(pauses.BaseDelay, options.Timing.Reconnect), options.Timing.Reconnect
-	return &connections{changed: changed, bySource: map[client.ObjectKey]*connection{}, dialOptions: []grpc.DialOption{
+	return &connections{changed: changed, probeEvery: options.Timing.Probe, bySource: map[client.ObjectKey]*connection{}, dialOptions: []grpc.DialOption{
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: pauses, MinConnectTimeout: 20 * time.Second}),
-		grpc.WithIdleTimeout(0), // no call is ever made, which is no reason to hang up
+		grpc.WithIdleTimeout(0), // having no call to make is no reason to hang up
 		grpc.WithContextDialer(func(ctx context.Context, address string) (_ net.Conn, err error) {
 			defer guard.Recover(ctx, &err)
 			return options.Dialer(ctx, "tcp", address)
@@ -60,19 +107,12 @@ func (c *connections) open(source client.ObjectKey, address string) (*connection
 		return nil, fmt.Errorf("connecting to %s: %w", address, err)
 	}
 	conn.Connect()
-	c.following.Go(func() {
-		for state := conn.GetState(); state != connectivity.Shutdown; state = conn.GetState() {
-			if state == connectivity.Idle {
-				conn.Connect()
-			}
-			c.changed(source)
-			conn.WaitForStateChange(context.Background(), state) // closing is a change
-		}
-	})
+	opened := &connection{ClientConn: conn, address: address}
+	c.following.Go(func() { opened.follow(c.probeEvery, func() { c.changed(source) }) })
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.bySource[source] = &connection{ClientConn: conn, address: address}
-	return c.bySource[source], nil
+	c.bySource[source] = opened
+	return opened, nil
 }
 
 // close does nothing on nil connections.
@@ -89,10 +129,12 @@ func (c *connections) close(source client.ObjectKey) {
 	}
 }
 
-// closeAll is called when no pass runs any more.
-func (c *connections) closeAll() {
+// closeAll is called when no pass runs any more. It returns the sources that had a connection.
+func (c *connections) closeAll() (closed []client.ObjectKey) {
 	for source := range c.bySource {
+		closed = append(closed, source)
 		c.close(source)
 	}
 	c.following.Wait()
+	return closed
 }

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,6 +22,9 @@ import (
 	"example.com/internal/lease"
 	"example.com/internal/logging"
 )
+
+// shutdownLimit keeps the last writes within a pod's grace period.
+const shutdownLimit = 10 * time.Second
 
 // Controller looks after the CatalogSources of one cluster. It is a
 // controller-runtime Runnable, and a Reconciler for a loop of the embedder's own.
@@ -49,8 +54,8 @@ func New(options Options) (_ *Controller, err error) {
 // only as leader.
 func (*Controller) NeedLeaderElection() bool { return true }
 
-// Start runs, whenever it has the Lease, until ctx ends. It then closes its connections and returns
-// nil, and may be called again. Trouble with the cluster, such as a missing CRD, is logged and retried.
+// Start runs, whenever it has the Lease, until ctx ends. It then closes its connections, says so
+// in each status, and returns nil. It may be called again. Trouble with the cluster, such as a missing CRD, is logged and retried.
 func (c *Controller) Start(ctx context.Context) error {
 	if !c.running.CompareAndSwap(false, true) {
 		return errors.New("catalog: the controller is running already")
@@ -58,18 +63,24 @@ func (c *Controller) Start(ctx context.Context) error {
 	defer c.running.Store(false)
 	defer c.live.Disconnect()
 	ctx = logging.Into(ctx, c.options.Logger, "controller", "catalog")
+	work := func(leading context.Context) {
+		connected := c.lead(leading)
+		if ctx.Err() != nil { // otherwise the Lease is lost, and the status another's to write
+			c.letGo(context.WithoutCancel(ctx), connected)
+		}
+	}
 	if c.options.NoLease {
-		c.lead(ctx)
+		work(ctx)
 	} else {
-		lease.Compete(ctx, c.live, leaseOf(c.options.Namespace), c.lead)
+		lease.Compete(ctx, c.live, leaseOf(c.options.Namespace), work)
 	}
 	return nil
 }
 
-func (c *Controller) lead(ctx context.Context) {
+// lead returns the sources whose servers it was watching.
+func (c *Controller) lead(ctx context.Context) []client.ObjectKey {
 	loop := keyed.New(c.live, c.options.Clock)
 	watched, connections := watch(loop, &c.options), newConnections(&c.options, loop.Add)
-	defer connections.closeAll()
 	loop.Run(ctx, watched.sources.Keys, func(ctx context.Context, key client.ObjectKey) (time.Time, error) {
 		// The watches can only say that there is nothing to do. They may lag, so every write follows live reads.
 		again, err := c.newPass(watched, connections).run(ctx, key)
@@ -85,6 +96,27 @@ func (c *Controller) lead(ctx context.Context) {
 		}
 		return c.ensure(ctx, key, connections)
 	})
+	return connections.closeAll()
+}
+
+// letGo keeps the sources from showing a state that nobody sees any more.
+func (c *Controller) letGo(ctx context.Context, sources []client.ObjectKey) {
+	ctx, cancel := context.WithTimeout(ctx, shutdownLimit)
+	defer cancel()
+	var writes errgroup.Group
+	writes.SetLimit(16)
+	for _, key := range sources {
+		writes.Go(func() error {
+			p, object := c.newPass(liveCluster{client.WithFieldOwner(c.live, fieldManager)}, nil), emptySource(key)
+			if found, err := p.cluster.get(ctx, object); !found {
+				return err
+			}
+			return p.letGo(ctx, object)
+		})
+	}
+	if err := writes.Wait(); err != nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "cannot mark every connection as shut down")
+	}
 }
 
 func leaseOf(namespace string) client.ObjectKey {
@@ -103,7 +135,7 @@ func (c *Controller) checkOurs(ctx context.Context, namespace string) error {
 }
 
 // Reconcile makes one source's server exist and fills in its status, from live reads.
-// It needs no [Controller.Start], and leaves status.connectionState to that.
+// It needs no [Controller.Start], and leaves status.connectionState to that, unless the address has changed.
 //
 // A failure that shows in the status is an [*Error]. One that only a change can
 // mend, such as an invalid spec, is a [reconcile.TerminalError] too.

@@ -52,6 +52,8 @@ type Timing struct {
 	UpdateCheck time.Duration
 	// Reconnect is about the longest pause between two attempts to connect: ten seconds.
 	Reconnect time.Duration
+	// Probe is the pause between two health checks of a connected server, and the time that it has to answer one: 20 seconds.
+	Probe time.Duration
 }
 
 // PodOptions are what the Pods of all sources share.
@@ -82,5 +84,6 @@ func (o *Options) complete() error {
 	problems.Duration("Options.Timing.DefaultPoll", &o.Timing.DefaultPoll, 15*time.Minute)
 	problems.Duration("Options.Timing.UpdateCheck", &o.Timing.UpdateCheck, 30*time.Second)
 	problems.Duration("Options.Timing.Reconnect", &o.Timing.Reconnect, 10*time.Second)
+	problems.Duration("Options.Timing.Probe", &o.Timing.Probe, 20*time.Second)
 	return errors.Join(problems...)
 }

@@ -46,12 +46,18 @@ func (p *pass) run(ctx context.Context, key client.ObjectKey) (time.Time, error)
 		return time.Time{}, err
 	}
 	if !found || object.GetDeletionTimestamp() != nil { // garbage collection takes its objects
+		if found && p.connections != nil && p.connections.find(key) != nil {
+			if err := p.letGo(ctx, object); err != nil { // a finalizer may keep it for long
+				return time.Time{}, err
+			}
+		}
 		p.connections.close(key)
 		return time.Time{}, nil
 	}
 	err = p.prepare(object)
 	permanent := err != nil
 	if findErr := p.findServers(ctx); errors.Is(findErr, errOthers) {
+		p.connections.close(key)
 		return time.Time{}, findErr
 	} else if err == nil {
 		err = withReason(v1alpha1.RegistryServerError, findErr)

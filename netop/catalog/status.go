@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"strings"
 
+	"google.golang.org/grpc/connectivity"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,6 +31,10 @@ func (p *pass) conclude(ctx context.Context, failure error) error {
 			p.status.Message = fmt.Sprintf("%.2000s", strings.ReplaceAll(redact.Text(shown.Err.Error()), "\n", "; "))
 		}
 	}
+	return p.writeStatus(ctx)
+}
+
+func (p *pass) writeStatus(ctx context.Context) error {
 	if equality.Semantic.DeepEqual(p.status, p.source.Status) {
 		return nil
 	}
@@ -62,6 +68,9 @@ func (p *pass) connect() error {
 	if address == "" && known != nil && isHostPort(known.Address) {
 		address = known.Address
 	}
+	if p.connections == nil && known != nil && known.Address != address {
+		p.status.ConnectionState = nil // it is that of another server
+	}
 	if p.connections == nil || address == "" {
 		return nil
 	}
@@ -75,8 +84,23 @@ func (p *pass) connect() error {
 			return err
 		}
 	}
-	if state := connection.GetState().String(); known == nil || known.Address != address || known.LastObservedState != state {
-		p.status.ConnectionState = &v1alpha1.ConnectionState{Address: address, LastObservedState: state, LastConnect: p.now()}
-	}
+	p.noteState(address, connection.state())
 	return nil
+}
+
+func (p *pass) noteState(address string, state connectivity.State) {
+	if known := p.status.ConnectionState; known == nil || known.Address != address || known.LastObservedState != state.String() {
+		p.status.ConnectionState = &v1alpha1.ConnectionState{Address: address, LastObservedState: state.String(), LastConnect: p.now()}
+	}
+}
+
+// letGo says that nobody watches a source's server any more.
+func (p *pass) letGo(ctx context.Context, object *unstructured.Unstructured) error {
+	p.source, _ = decode(object) // only its status matters
+	p.source.Status.DeepCopyInto(&p.status)
+	if p.status.ConnectionState == nil {
+		return nil
+	}
+	p.noteState(p.status.ConnectionState.Address, connectivity.Shutdown)
+	return p.writeStatus(ctx)
 }
