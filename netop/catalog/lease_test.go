@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/envtest"
 	"example.com/netop/catalog"
@@ -34,8 +35,11 @@ var _ = Describe("two started controllers", func() {
 	})
 
 	It("leave a namespace to the one that is there for it alone", func(ctx SpecContext) {
-		for _, left := range allSources(ctx) { // by other specs
-			remove(ctx, &left)
+		left := &metav1.PartialObjectMetadataList{} // by other specs
+		left.SetGroupVersionKind(v1alpha1.Kind())
+		Expect(cluster.Client.List(ctx, left)).To(Succeed())
+		for _, other := range left.Items {
+			remove(ctx, &other)
 		}
 		create(ctx, source("addons", imageSpec))
 		_, stopLocal := startAs(1, namespace)
@@ -51,10 +55,3 @@ var _ = Describe("two started controllers", func() {
 		}).Should(runAs(2))
 	})
 })
-
-func allSources(ctx SpecContext) []v1alpha1.CatalogSource {
-	GinkgoHelper()
-	var list v1alpha1.CatalogSourceList
-	Expect(cluster.Client.List(ctx, &list)).To(Succeed())
-	return list.Items
-}

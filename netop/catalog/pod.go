@@ -61,6 +61,8 @@ func Pod(source *v1alpha1.CatalogSource, in PodInput) (*corev1.Pod, error) {
 		restrict(&spec, *cmp.Or(in.RunAsUser, new(int64(1001))))
 	}
 	own := labels.Set{sourceLabel: source.Name, managedLabel: "true", podHashLabel: hash(spec)}
+	// Nodes send it new connections until they learn that it is being deleted. The hash leaves this out: it is no reason to replace a Pod.
+	spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 10}}}
 	if from == fromConfigMap {
 		own[configMapVersionLabel] = in.ConfigMapVersion
 	}

@@ -58,6 +58,7 @@ spec:
     securityContext: {privileged: false, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, readOnlyRootFilesystem: false}
     readinessProbe: {exec: {command: [grpc_health_probe, "-addr=:50051"]}, initialDelaySeconds: 5, timeoutSeconds: 5}
     livenessProbe: {exec: {command: [grpc_health_probe, "-addr=:50051"]}, initialDelaySeconds: 10, timeoutSeconds: 5}
+    lifecycle: {preStop: {sleep: {seconds: 10}}}
     startupProbe: {exec: {command: [grpc_health_probe, "-addr=:50051"]}, periodSeconds: 10, failureThreshold: 15, timeoutSeconds: 5}
 status: {}`))
 }

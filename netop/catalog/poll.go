@@ -49,8 +49,8 @@ func (p *pass) poll(ctx context.Context, wanted, serving *corev1.Pod) (*corev1.P
 	if cause := failureOf(update); cause != "" {
 		lastFailure = withReason(v1alpha1.RegistryServerError, errors.New(pollFailed+cause))
 	} else if !isReady(update) {
-		if name := waitingContainer(update, "ImagePullBackOff"); name != "" { // the kubelet goes on trying
-			lastFailure = withReason(v1alpha1.RegistryServerError, errors.New(pollFailed+"container "+name+" was in ImagePullBackOff"))
+		if cause := pullFailureOf(update); cause != "" { // the kubelet goes on trying
+			lastFailure = withReason(v1alpha1.RegistryServerError, errors.New(pollFailed+cause))
 		}
 		p.again = p.options.Clock.Now().Add(p.options.Timing.UpdateCheck)
 		return serving, nil
@@ -139,6 +139,15 @@ func failureOf(pod *corev1.Pod) string {
 	default:
 		return ""
 	}
+}
+
+func pullFailureOf(pod *corev1.Pod) string {
+	for _, reason := range []string{"ImagePullBackOff", "InvalidImageName"} {
+		if name := waitingContainer(pod, reason); name != "" {
+			return "container " + name + " was in " + reason
+		}
+	}
+	return ""
 }
 
 func waitingContainer(pod *corev1.Pod, reason string) (name string) {

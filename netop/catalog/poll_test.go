@@ -106,7 +106,8 @@ var _ = Describe("polling", func() {
 		startPoll(ctx)
 		patch(ctx, s, `{spec: {image: example.invalid/catalog:v2}}`)
 		c.ensure(ctx, s)
-		serving = podOtherThan(ctx)
+		serving = podOtherThan(ctx, serving)
+		makeReady(ctx, serving, "new")
 		startPoll(ctx)
 		patch(ctx, s, `{spec: {updateStrategy: {registryPoll: null}}}`)
 		Expect(again(ctx)).To(BeZero())
@@ -132,7 +133,7 @@ var _ = Describe("polling", func() {
 			c.ensure(ctx, s)
 			return pod
 		}
-		serving = ready(podOtherThan(ctx), "a", "old")
+		serving = ready(podOtherThan(ctx, serving), "a", "old")
 		ready(startPoll(ctx), "b", "old")
 		Expect(pods(ctx)).To(beOnly(serving))
 		update := ready(startPoll(ctx), "a", "new")

@@ -45,6 +45,24 @@ var _ = Describe("the serving Pod", func() {
 		Expect(statusOf(s)(ctx).RegistryService.CreatedAt).To(Equal(next.CreationTimestamp))
 	})
 
+	It("serves on until its replacement is ready, and then gets time to finish", func(ctx SpecContext) {
+		makeReady(ctx, schedule(ctx, pod), "old")
+		patch(ctx, s, `{spec: {image: example.invalid/mistyped:v2}}`)
+		Expect(c.writes(ctx, s)).To(Equal([]string{"create pods"}))
+		setStatus(ctx, podOtherThan(ctx, pod), `{containerStatuses: [{name: registry-server, state: {waiting: {reason: ImagePullBackOff}}}]}`)
+		Expect(c.writes(ctx, s)).To(Equal([]string{statusWrite}))
+		Expect(statusOf(s)(ctx)).To(haveReason(v1alpha1.RegistryServerError, "previous Pod still serves.*ImagePullBackOff"))
+
+		patch(ctx, s, `{spec: {image: example.invalid/catalog:v2}}`)
+		c.ensure(ctx, s)
+		Expect(get[corev1.Pod](ctx, pod.Name).DeletionTimestamp).To(BeNil())
+		next := podOtherThan(ctx, pod)
+		makeReady(ctx, next, "new")
+		c.ensure(ctx, s)
+		Expect(get[corev1.Pod](ctx, pod.Name).DeletionGracePeriodSeconds).To(HaveValue(BeNumerically(">", pod.Spec.Containers[0].Lifecycle.PreStop.Sleep.Seconds)))
+		Expect(statusOf(s)(ctx)).To(And(beWell(), HaveField("RegistryService.CreatedAt", next.CreationTimestamp)))
+	})
+
 	DescribeTable("is deleted without grace and replaced when dead", func(ctx SpecContext, status string, terminating bool) {
 		if schedule(ctx, pod); terminating {
 			remove(ctx, pod)

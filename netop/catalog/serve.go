@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/netop/catalog/v1alpha1"
 )
 
 // olmManager is the field manager of Operator Lifecycle Manager's catalog operator.
@@ -40,17 +42,36 @@ func (p *pass) ensurePods(ctx context.Context) (*corev1.Pod, error) {
 	if err != nil {
 		return nil, err
 	}
-	serving, err := p.keepOne(ctx, p.servers, func(pod *corev1.Pod) bool { return p.isCurrent(pod, wanted) && !isDead(pod) })
+	fit := func(pod *corev1.Pod) bool { return p.isCurrent(pod, wanted) && !isDead(pod) }
+	previous := p.standIn(fit)
+	serving, err := p.keepOne(ctx, slices.DeleteFunc(p.servers, func(pod *corev1.Pod) bool { return pod == previous }), fit)
 	if err != nil {
 		return nil, err
 	}
 	if serving == nil {
 		serving = wanted.DeepCopy()
 		if err := p.create(ctx, serving); err != nil {
-			return nil, err
+			return previous, err
 		}
 	}
-	return p.poll(ctx, wanted, serving)
+	if previous == nil {
+		return p.poll(ctx, wanted, serving)
+	}
+	if cause := cmp.Or(failureOf(serving), pullFailureOf(serving)); cause != "" {
+		p.notice = withReason(v1alpha1.RegistryServerError, errors.New("the previous Pod still serves, since the new one does not start: "+cause))
+	}
+	return previous, p.deleteOwn(ctx, updateLabel)
+}
+
+// standIn is the outdated Pod that goes on serving until a fit one is ready, or nil.
+func (p *pass) standIn(fit func(*corev1.Pod) bool) *corev1.Pod {
+	working := slices.DeleteFunc(slices.Clone(p.servers), func(pod *corev1.Pod) bool {
+		return !p.owns(pod) || !isReady(pod) || isDead(pod) || pod.DeletionTimestamp != nil
+	})
+	if len(working) == 0 || slices.ContainsFunc(working, fit) {
+		return nil
+	}
+	return slices.MinFunc(working, bestFirst)
 }
 
 // deletePods deletes those left from when the source had a server of its own.
@@ -58,29 +79,34 @@ func (p *pass) deletePods(ctx context.Context) error {
 	if len(validation.IsValidLabelValue(p.source.Name)) > 0 {
 		return nil // it never had
 	}
-	for _, label := range []string{sourceLabel, updateLabel} {
-		pods, err := p.cluster.pods(ctx, p.key(), label)
-		if err != nil {
-			return err
-		}
-		// A user's own server behind the address may well have the label.
-		pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !p.owns(pod) })
-		if _, err := p.keepOne(ctx, pods, func(*corev1.Pod) bool { return false }); err != nil {
-			return err
-		}
+	if err := p.deleteOwn(ctx, sourceLabel); err != nil {
+		return err
 	}
-	return nil
+	return p.deleteOwn(ctx, updateLabel)
+}
+
+func (p *pass) deleteOwn(ctx context.Context, label string) error {
+	pods, err := p.cluster.pods(ctx, p.key(), label)
+	if err != nil {
+		return err
+	}
+	// A user's own server behind the address may well have the label.
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !p.owns(pod) })
+	_, err = p.keepOne(ctx, pods, func(*corev1.Pod) bool { return false })
+	return err
+}
+
+func bestFirst(a, b *corev1.Pod) int {
+	return cmp.Or(
+		trueFirst(isReady(a), isReady(b)),
+		b.CreationTimestamp.Compare(a.CreationTimestamp.Time),
+		trueFirst(wasPromoted(a), wasPromoted(b)),
+		cmp.Compare(a.Name, b.Name))
 }
 
 // keepOne returns the best of the Pods that are fit, if any is, and deletes all others.
 func (p *pass) keepOne(ctx context.Context, pods []*corev1.Pod, fit func(*corev1.Pod) bool) (kept *corev1.Pod, err error) {
-	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
-		return cmp.Or(
-			trueFirst(isReady(a), isReady(b)),
-			b.CreationTimestamp.Compare(a.CreationTimestamp.Time),
-			trueFirst(wasPromoted(a), wasPromoted(b)),
-			cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(pods, bestFirst)
 	for _, pod := range pods {
 		if kept == nil && fit(pod) {
 			kept = pod
@@ -91,11 +117,13 @@ func (p *pass) keepOne(ctx context.Context, pods []*corev1.Pod, fit func(*corev1
 	return kept, nil
 }
 
-// deletePod gives a dead Pod no grace: its node may never confirm that it has stopped.
+// deletePod lets a Pod that has clients finish with them. A dead one gets no grace: its node may never confirm that it has stopped.
 func (p *pass) deletePod(ctx context.Context, pod *corev1.Pod) error {
 	grace := int64(1)
 	if isDead(pod) {
 		grace = 0
+	} else if isReady(pod) && pod.Labels[sourceLabel] != "" {
+		grace = corev1.DefaultTerminationGracePeriodSeconds
 	}
 	if given := pod.DeletionGracePeriodSeconds; pod.DeletionTimestamp != nil && (grace > 0 || given == nil || *given == 0) {
 		return nil
