@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/blang/semver/v4"
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,7 +25,7 @@ const (
 	cloudEvent         = "ObserveCloudProviderNames"
 )
 
-// FeatureGates returns the cluster's gates, or nil while they are not known yet.
+// FeatureGates returns the cluster's gates with the version of their release, or nil while they are not known yet.
 type FeatureGates func(context.Context, client.Reader) (*configv1.FeatureGateDetails, error)
 
 // ReleaseGates reads the gates that FeatureGate/cluster lists for a release.
@@ -55,9 +56,10 @@ type CloudProviderOptions struct {
 	FeatureGates FeatureGates
 }
 
-// CloudProvider returns an observer of the cloud provider's name and
-// configuration file. Its syncer must allow openshift-config,
-// openshift-config-managed and the options' namespace.
+// CloudProvider returns an observer of the cloud provider's name and configuration
+// file. Only releases before 4.16, by the version of the feature gates, have those:
+// for any other it returns nothing, and has the copy deleted. Its syncer must allow
+// openshift-config, openshift-config-managed and the options' namespace.
 func CloudProvider(options CloudProviderOptions) (_ Observer, err error) {
 	defer invalid.Options("observe", &err)
 	name, file := slices.Clone(options.NamePath), slices.Clone(options.ConfigPath)
@@ -78,6 +80,10 @@ func (o *CloudProviderOptions) observe(ctx context.Context, in Inputs, existing 
 	gates, gatesErr := o.FeatureGates(ctx, in.Reader)
 	if gates == nil && gatesErr == nil {
 		return existing, nil
+	}
+	copied := Rule{Destination: client.ObjectKey{Namespace: o.Namespace, Name: cloudConfigCopy}}
+	if gatesErr == nil && !hasCloudFlags(gates.Version) {
+		return Config{}, in.Sync.SyncConfigMap(copied)
 	}
 	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, in.Reader, "", marks.Singleton)
 	switch {
@@ -103,7 +109,8 @@ func (o *CloudProviderOptions) observe(ctx context.Context, in Inputs, existing 
 	}
 	source, file, err := cloudConfigSource(ctx, in.Reader, infrastructure.Spec.CloudConfig, name != "")
 	if err == nil {
-		err = in.Sync.SyncConfigMap(Rule{Destination: client.ObjectKey{Namespace: o.Namespace, Name: cloudConfigCopy}, Source: source})
+		copied.Source = source
+		err = in.Sync.SyncConfigMap(copied)
 	}
 	if err != nil {
 		return existing, err
@@ -113,7 +120,7 @@ func (o *CloudProviderOptions) observe(ctx context.Context, in Inputs, existing 
 	switch external := isExternal(infrastructure.Status.PlatformStatus, gates); {
 	case external && !o.SkipExternal:
 		setAt(observed, o.NamePath, []string{"external"})
-	case !external && name != "":
+	case !external && name != "" && !alwaysExternal(platform): // Kubernetes exits on a provider that it no longer has
 		setAt(observed, o.NamePath, []string{name})
 	}
 	if file == "" {
@@ -128,6 +135,12 @@ func (o *CloudProviderOptions) observe(ctx context.Context, in Inputs, existing 
 		in.Event(corev1.EventTypeNormal, cloudEvent+"Changes", "The cloud provider's configuration file is now "+file)
 	}
 	return observed, err
+}
+
+// hasCloudFlags is false for what is no release, such as a development build: today's kube-apiserver exits on either flag.
+func hasCloudFlags(release string) bool {
+	version, err := semver.ParseTolerant(release)
+	return err == nil && version.Major == 4 && version.Minor < 16
 }
 
 // inTreeName is empty for a platform without an in-tree provider, which then has no configuration file either.

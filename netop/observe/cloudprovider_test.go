@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"reflect"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -14,8 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/envtest"
 	"example.com/netop/observe"
 )
+
+// oldRelease is the last that has cloud flags.
+const oldRelease = "4.15.9"
 
 const folder = "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/"
 
@@ -26,7 +32,7 @@ var (
 )
 
 func cloudOptions() observe.CloudProviderOptions {
-	return observe.CloudProviderOptions{Namespace: operand, NamePath: []string{"name"}, ConfigPath: []string{"file"}, FeatureGates: observe.ReleaseGates("4.22.0")}
+	return observe.CloudProviderOptions{Namespace: operand, NamePath: []string{"name"}, ConfigPath: []string{"file"}, FeatureGates: observe.ReleaseGates(oldRelease)}
 }
 
 // scene is a cluster in memory, since a real one refuses half the platforms of the tables.
@@ -49,7 +55,7 @@ var errAbsent = apierrors.NewNotFound(schema.GroupResource{}, "")
 
 // on is a platform with a managed cloud config, whose gates are retired.
 func on(platform configv1.PlatformType) *scene {
-	s := &scene{gates: &configv1.FeatureGateDetails{}}
+	s := &scene{gates: &configv1.FeatureGateDetails{Version: oldRelease}}
 	s.infrastructure.Status = configv1.InfrastructureStatus{Platform: platform, PlatformStatus: &configv1.PlatformStatus{Type: platform}}
 	return s
 }
@@ -131,8 +137,8 @@ var _ = Describe("CloudProvider", func() {
 		warning = "Warning ObserveCloudProviderNames"
 	)
 	platforms := []TableEntry{
-		Entry("AWS whose fields disagree", on("AWS").newField("None"), "aws", true, false),
-		Entry("VSphere whose fields disagree", on("VSphere").newField("None"), "vsphere", true, false),
+		Entry("AWS whose fields disagree", on("AWS").newField("None"), "", true, false),
+		Entry("VSphere whose fields disagree", on("VSphere").newField("None"), "", true, false),
 		Entry("Azure Stack", on("Azure").gate("ExternalCloudProvider", false).status(func(s *configv1.PlatformStatus) {
 			s.Azure = &configv1.AzurePlatformStatus{CloudName: configv1.AzureStackCloud}
 		}), "external", true, false),
@@ -208,6 +214,37 @@ var _ = Describe("CloudProvider", func() {
 		Entry("when the syncer refuses", func(s *scene) { s.syncErr = errBroken }, true),
 	)
 
+	DescribeTable("returns nothing, and has the copy deleted, in release", func(version string) {
+		s := on("AWS").with(func(s *scene) {
+			s.gates.Version, s.existing, s.infrastructureErr = version, values("external", "cloud.conf"), errBroken
+		})
+		Expect(s.observe()).To(BeEmpty())
+		Expect(s.rules).To(Equal([]observe.Rule{{Destination: client.ObjectKey{Namespace: operand, Name: "cloud-config"}}}))
+	}, Entry(nil, "4.16.0-rc.1"), Entry(nil, "4.22.0"), Entry(nil, "5.0.0"), Entry(nil, "0.0.1-snapshot"), Entry(nil, ""))
+
+	It("gives today's release no flag that the real programs refuse, as they do an old one's", func(ctx SpecContext) {
+		flags := func(version string) (all []string) {
+			for _, platform := range []configv1.PlatformType{"AWS", "Azure", "GCP", "VSphere", "OpenStack", "External", "None"} {
+				s := on(platform).status(externalManager).with(func(s *scene) { s.gates.Version = version })
+				for key, value := range must(s.observe()) {
+					all = append(all, fmt.Sprint(map[string]string{"name": "--cloud-provider=", "file": "--cloud-config="}[key], value.([]any)[0]))
+				}
+			}
+			return slices.Compact(slices.Sorted(slices.Values(all)))
+		}
+		try := func(program string, flags ...string) string {
+			output, _ := exec.CommandContext(ctx, must(envtest.Binary(ctx, program)), append(flags, "--version")...).CombinedOutput()
+			return string(output)
+		}
+		for _, program := range []string{"kube-apiserver", "kube-controller-manager"} {
+			Expect(try(program, flags("4.22.0")...)).To(HavePrefix("Kubernetes v1."))
+		}
+		Expect(flags(oldRelease)).To(HaveLen(2))
+		for _, flag := range flags(oldRelease) {
+			Expect(try("kube-apiserver", flag)).To(ContainSubstring("unknown flag"))
+		}
+	})
+
 	It("replaces a stored path that is not a list of strings, and says so", func() {
 		s := on("AWS").with(func(s *scene) { s.existing = config{"file": "text"} })
 		observed, err := s.observe()
@@ -232,7 +269,7 @@ var _ = Describe("CloudProvider", func() {
 		controller, err := observe.New(observe.Options{Target: target, Observers: []observe.Observer{observer}, Sync: syncer})
 		Expect(err).NotTo(HaveOccurred())
 		run(syncer)
-		run(controller)
+		stop := run(controller)
 		copied, infrastructure := get[corev1.ConfigMap](operand, "cloud-config"), &configv1.Infrastructure{ObjectMeta: named("", "cluster")}
 
 		By("naming a ConfigMap that does not exist yet")
@@ -262,6 +299,16 @@ var _ = Describe("CloudProvider", func() {
 		patch(ctx, infrastructure, `{"spec":{"cloudConfig":null}}`)
 		Eventually(ctx, gone(copied)).Should(BeTrue())
 		Eventually(ctx, observedConfig).Should(MatchJSON(`{"name":["external"]}`))
+
+		By("updating to a release without these flags")
+		create(ctx, &corev1.ConfigMap{ObjectMeta: named(managed, managedSource.Name), Data: text{"cloud.conf": "managed"}})
+		Eventually(ctx, copied).Should(HaveField("Data", theManaged.Data))
+		stop()
+		options := cloudOptions()
+		options.FeatureGates = observe.ReleaseGates("4.22.0")
+		run(must(observe.New(observe.Options{Target: target, Observers: []observe.Observer{must(observe.CloudProvider(options))}, Sync: syncer})))
+		Eventually(ctx, gone(copied)).Should(BeTrue())
+		Eventually(ctx, observedConfig).Should(MatchJSON(`{}`))
 		Eventually(ctx, conditions).Should(ConsistOf(HavePrefix("ConfigObservationDegraded=False"), HavePrefix("ResourceSyncControllerDegraded=False")))
 	})
 })

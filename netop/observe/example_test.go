@@ -28,11 +28,11 @@ func check(err error) {
 	}
 }
 
-// An operator learns its cloud provider's flags, and gets a copy of the file that they name.
+// An operator of an old release learns its cloud provider's flags, and gets a copy of the file that they name.
 func Example() {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
-	cluster := must(envtest.Start(ctx, envtest.Options{Platform: "AWS", Objects: []client.Object{&corev1.ConfigMap{
+	cluster := must(envtest.Start(ctx, envtest.Options{Versions: []string{"4.15.0"}, Platform: "AWS", Objects: []client.Object{&corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-config-managed", Name: "kube-cloud-config"},
 		Data:       map[string]string{"cloud.conf": "[Global]"},
 	}}}))
@@ -43,7 +43,7 @@ func Example() {
 	target := observe.Target{Config: mgr.GetConfig(), Operator: operator}
 	syncer := must(observe.NewSyncer(observe.SyncerOptions{Target: target, Namespaces: []string{"openshift-config", "openshift-config-managed", "default"}}))
 	cloud := must(observe.CloudProvider(observe.CloudProviderOptions{
-		Namespace: "default", NamePath: []string{"cloud-provider"}, ConfigPath: []string{"cloud-config"}, FeatureGates: observe.ReleaseGates("4.22.0"),
+		Namespace: "default", NamePath: []string{"cloud-provider"}, ConfigPath: []string{"cloud-config"}, FeatureGates: observe.ReleaseGates("4.15.0"),
 	}))
 	check(mgr.Add(syncer))
 	check(mgr.Add(must(observe.New(observe.Options{

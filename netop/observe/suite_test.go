@@ -43,7 +43,7 @@ var cluster *envtest.Cluster
 
 var _ = BeforeSuite(func() {
 	cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{
-		Platform: "AWS", Nodes: &envtest.Nodes{ControlPlane: 1},
+		Versions: []string{"4.22.0", oldRelease}, Platform: "AWS", Nodes: &envtest.Nodes{ControlPlane: 1},
 		Objects: []client.Object{&corev1.Namespace{ObjectMeta: named("", operand)}},
 	})
 })
