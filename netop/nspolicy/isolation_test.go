@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
 	"example.com/netop/nspolicy"
@@ -133,6 +134,13 @@ var _ = Describe("isolation", func() {
 		Eventually(ctx, current(networkPolicy(name))).Should(withDNS("coredns"))
 		first := dns("kube-dns")
 		Eventually(ctx, current(networkPolicy(name))).Should(withDNS("kube-dns"))
+		Expect(client.IgnoreAlreadyExists(cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "openshift-dns"}}))).To(Succeed())
+		openShifts := service("dns-default", `{selector: {app: dns-default}, ports: [{protocol: UDP, port: 53, targetPort: 5353}]}`)
+		openShifts.Namespace = "openshift-dns"
+		create(ctx, openShifts)
+		Eventually(ctx, current(networkPolicy(name))).Should(HaveField("Spec.Egress",
+			ContainElement(HaveField("To", ConsistOf(HaveField("NamespaceSelector.MatchLabels", ContainElement("openshift-dns")))))))
+		remove(ctx, openShifts)
 		remove(ctx, first)
 		remove(ctx, second)
 		Eventually(ctx, current(networkPolicy(name))).Should(withDNS(""))

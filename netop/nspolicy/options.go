@@ -41,7 +41,7 @@ type Options struct {
 	// AllowedIngressNamespaces may connect to isolated namespaces, as monitoring and routers must.
 	AllowedIngressNamespaces []string
 	// DNSServices are tried in order, and the first that resolves stays reachable from an isolated
-	// namespace. Nil: kube-system/kube-dns, kube-system/coredns. OpenShift's is openshift-dns/dns-default.
+	// namespace. Nil: openshift-dns/dns-default, kube-system/kube-dns, kube-system/coredns.
 	DNSServices []types.NamespacedName
 	// NodeLocalDNS is an address whose port 53 stays reachable likewise, such as KubeSphere's 169.254.25.10. Zero: none.
 	NodeLocalDNS netip.Addr
@@ -67,7 +67,9 @@ func (o *Options) complete() error {
 	o.NamespaceLabel = cmp.Or(o.NamespaceLabel, corev1.LabelMetadataName)
 	o.AllowedIngressNamespaces, o.DNSServices = slices.Clone(o.AllowedIngressNamespaces), slices.Clone(o.DNSServices)
 	if o.DNSServices == nil {
-		o.DNSServices = []types.NamespacedName{{Namespace: "kube-system", Name: "kube-dns"}, {Namespace: "kube-system", Name: "coredns"}}
+		o.DNSServices = []types.NamespacedName{
+			{Namespace: "openshift-dns", Name: "dns-default"}, {Namespace: "kube-system", Name: "kube-dns"}, {Namespace: "kube-system", Name: "coredns"},
+		}
 	}
 	if o.Clock == nil {
 		o.Clock = clock.RealClock{}
