@@ -16,8 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/cmd/internal/serve"
+	"example.com/cmd/internal/setup"
 	"example.com/cmd/netop/internal/checker"
-	"example.com/cmd/netop/internal/serve"
 )
 
 type checkEndpointsFlags struct {
@@ -61,7 +62,7 @@ func (f *checkEndpointsFlags) run(ctx context.Context, logs io.Writer) error {
 	case f.interval <= 0:
 		return fmt.Errorf("--interval is %s, but must be positive", f.interval)
 	}
-	log, _, err := startLogging(logs, f.logFormat)
+	log, _, err := setup.Logging(logs, f.logFormat)
 	if err != nil {
 		return err
 	}

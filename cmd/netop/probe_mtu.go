@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/cmd/internal/setup"
 	"example.com/cmd/netop/internal/mtu"
 )
 
@@ -28,7 +29,7 @@ func newProbeMTUCommand() *cobra.Command {
 			if len(validation.IsDNS1123Subdomain(result.Name)) > 0 {
 				return fmt.Errorf("--name is %q, but must be the name of a ConfigMap", result.Name)
 			}
-			log, _, err := startLogging(cmd.ErrOrStderr(), "text")
+			log, _, err := setup.Logging(cmd.ErrOrStderr(), "text")
 			if err != nil {
 				return err
 			}

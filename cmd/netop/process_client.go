@@ -1,46 +1,15 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/openshift/api/operatorcontrolplane/v1alpha1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/cmd/internal/setup"
 	"example.com/internal/kube"
 )
-
-// ownClusterConfig never falls back on a user's current context, which may be any cluster.
-func ownClusterConfig(path string) (*rest.Config, error) {
-	if path == "" {
-		config, err := rest.InClusterConfig()
-		if err != nil {
-			return nil, fmt.Errorf("--kubeconfig is required outside a pod: %w", err)
-		}
-		return config, nil
-	}
-	config, err := kubeconfigFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("--kubeconfig %s: %w", path, err)
-	}
-	return config, nil
-}
-
-func kubeconfigFile(path string) (*rest.Config, error) {
-	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}).Load()
-	if err != nil {
-		return nil, err
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("the file has no current context with a cluster")
-	}
-	return config, err
-}
 
 // newProcessClient is for reviewing callers and for the pod programs. It knows its kinds, so it needs no discovery.
 func newProcessClient(config *rest.Config) (client.WithWatch, error) {
@@ -54,7 +23,7 @@ func newProcessClient(config *rest.Config) (client.WithWatch, error) {
 
 // newPodClient is [newProcessClient] for a kubeconfig file, or else the pod's service account.
 func newPodClient(kubeconfig string) (client.Client, error) {
-	config, err := ownClusterConfig(kubeconfig)
+	config, err := setup.OwnCluster(kubeconfig)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/proxy"
 	"k8s.io/client-go/rest"
 
+	"example.com/cmd/internal/setup"
 	"example.com/cmd/netop/internal/environ"
 	"example.com/netop"
 	"example.com/netop/render"
@@ -69,7 +70,7 @@ HYPERSHIFT=true runs a hosted cluster. See docs/running.md for the full list.`,
 
 // start checks all input before it makes a request.
 func (f *startFlags) start(ctx context.Context, logs io.Writer) error {
-	log, operatorLog, err := startLogging(logs, f.logFormat)
+	log, operatorLog, err := setup.Logging(logs, f.logFormat)
 	if err != nil {
 		return err
 	}

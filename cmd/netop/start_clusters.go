@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"k8s.io/client-go/rest"
+
+	"example.com/cmd/internal/setup"
 )
 
 // The cluster names of --extra-clusters and --in-cluster-client-name.
@@ -24,7 +26,7 @@ func (f *startFlags) clusterConfigs(hosted bool) (map[string]*rest.Config, error
 	if !slices.Contains(known, f.ownCluster) {
 		return nil, fmt.Errorf("--in-cluster-client-name is %q, but must be default or management", f.ownCluster)
 	}
-	own, err := ownClusterConfig(f.kubeconfig)
+	own, err := setup.OwnCluster(f.kubeconfig)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +35,7 @@ func (f *startFlags) clusterConfigs(hosted bool) (map[string]*rest.Config, error
 		if !slices.Contains(known, name) {
 			return nil, fmt.Errorf("--extra-clusters names %q, but the only clusters are default and management", name)
 		}
-		if configs[name], err = kubeconfigFile(f.extraClusters[name]); err != nil {
+		if configs[name], err = setup.Kubeconfig(f.extraClusters[name]); err != nil {
 			return nil, fmt.Errorf("--extra-clusters %s=%s: %w", name, f.extraClusters[name], err)
 		}
 	}

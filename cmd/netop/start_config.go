@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"example.com/cmd/netop/internal/serve"
+	"example.com/cmd/internal/serve"
 	"example.com/internal/invalid"
 	"example.com/internal/lease"
 	"example.com/netop"

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 
-	"example.com/cmd/netop/internal/serve"
+	"example.com/cmd/internal/serve"
 	"example.com/netop"
 )
 

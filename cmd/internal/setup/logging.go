@@ -1,4 +1,5 @@
-package main
+// Package setup is what each command that runs in a pod does first.
+package setup
 
 import (
 	"fmt"
@@ -11,9 +12,9 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// startLogging returns the process's own logger, which libraries are routed to
+// Logging returns the process's own logger, which libraries are routed to
 // as well, and one without a threshold: the operator sets its own.
-func startLogging(out io.Writer, format string) (process *slog.Logger, operator logr.Logger, err error) {
+func Logging(out io.Writer, format string) (process *slog.Logger, operator logr.Logger, err error) {
 	if format != "text" && format != "json" {
 		return nil, logr.Logger{}, fmt.Errorf("--log-format is %q, but must be text or json", format)
 	}
