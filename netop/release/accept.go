@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -34,7 +35,7 @@ type candidate struct {
 	*payload.Payload
 
 	verified bool
-	risks    string // what force overrode
+	risks    string // what force overrode, and what the update graph warns of
 
 	// The status loop keeps its last selection here.
 	filter   payload.Filter
@@ -178,6 +179,7 @@ func (a *acceptor) attempt(ctx context.Context) (failedStep string, err error) {
 	if !a.loaded.satisfies(a.target) {
 		return verifyPayloadVersion, fmt.Errorf("it is version %s, not %s", a.loaded.Version, a.target.Version)
 	}
+	var risks []string
 	if cv := a.judged.Load(); a.needsPreconditions(cv.Status) {
 		a.begin(preconditionChecks)
 		err := checkAll(ctx, a.options.Preconditions, Proposal{ClusterVersion: cv, Release: updates.ToAPI(a.loaded.Release), Reader: a.live})
@@ -189,10 +191,15 @@ func (a *acceptor) attempt(ctx context.Context) (failedStep string, err error) {
 		default:
 			return preconditionChecks, fmt.Errorf("UpgradePreconditionCheckFailed: %w", err)
 		}
+		if warning := notRecommended(cv.Status, a.loaded.Version.String()); warning != "" {
+			a.announce(ctx, corev1.EventTypeWarning, "PreconditionWarn", warning)
+			risks = append(risks, warning)
+		}
 	}
 	if len(a.overrode) > 0 {
-		a.loaded.risks = condition.Presentable("Forced despite: " + errors.Join(a.overrode...).Error())
+		risks = append(risks, "Forced despite: "+errors.Join(a.overrode...).Error())
 	}
+	a.loaded.risks = condition.Presentable(strings.Join(risks, "\n"))
 	return "", nil
 }
 

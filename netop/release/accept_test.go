@@ -12,10 +12,10 @@ import (
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 
+	"example.com/internal/testing/registry"
+	"example.com/internal/testing/signer"
 	"example.com/netop/internal/testing/operatortest"
 	"example.com/netop/release"
-	"example.com/netop/release/internal/testing/registry"
-	"example.com/netop/release/internal/testing/signer"
 )
 
 type fetcherFunc func(context.Context, string) (fs.FS, error)

@@ -41,3 +41,20 @@ func ExampleDefaultPreconditions() {
 	// ClusterVersionRollback <nil>
 	// ClusterVersionGiantHop MultipleMinorVersionsUpdate: update to 4.23 before 4.24.0
 }
+
+func ExampleUpdatePath() {
+	steps, err := release.UpdatePath([]byte(`{
+		"nodes": [{"version": "4.21.0"}, {"version": "4.21.1"}, {"version": "4.22.0"}],
+		"edges": [[0, 1]],
+		"conditionalEdges": [{"edges": [{"from": "4.21.1", "to": "4.22.0"}], "risks": [{"name": "SlowReboots"}]}]
+	}`), "4.21.0", "4.22.0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, step := range steps {
+		fmt.Println(step.Release.Version, "risks:", len(step.Risks))
+	}
+	// Output:
+	// 4.21.1 risks: 0
+	// 4.22.0 risks: 1
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
@@ -39,7 +40,7 @@ func New(options Options) (_ *Operator, err error) {
 	}
 	o := &Operator{options: options}
 	if o.local, err = payload.Load(options.Payload, options.Image, options.Profile); err == nil {
-		o.verifier, err = verifierOf(o.local.Select(payload.Filter{Profile: options.Profile, ExcludeID: options.ExcludeID}).Manifests)
+		o.verifier, err = verifierOf(o.local.Select(payload.Filter{Profile: options.Profile, ExcludeID: options.ExcludeID}).Manifests, nil)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("release: %w: %w", ErrInvalidPayload, err)
@@ -64,19 +65,23 @@ func limited(config *rest.Config, qps int) *rest.Config {
 	return config
 }
 
-func verifierOf(manifests []payload.Manifest) (*signature.Verifier, error) {
+// verifierOf trusts what the manifests do, and more, which is in the form of their ConfigMap's data.
+func verifierOf(manifests []payload.Manifest, more map[string]string) (*signature.Verifier, error) {
 	n := slices.IndexFunc(manifests, func(m payload.Manifest) bool {
 		_, marked := m.Annotations[signature.TrustAnnotation]
 		return marked && m.Group == "" && m.Kind == "ConfigMap"
 	})
-	if n < 0 {
+	switch {
+	case n < 0 && more == nil:
 		return &signature.Verifier{}, nil
+	case n < 0:
+		return signature.NewVerifier(more, nil)
 	}
 	var trust corev1.ConfigMap
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifests[n].Object.Object, &trust); err != nil {
 		return nil, fmt.Errorf("%s: %w", manifests[n].File, err)
 	}
-	verifier, err := signature.NewVerifier(trust.Data, trust.BinaryData)
+	verifier, err := signature.NewVerifier(labels.Merge(trust.Data, more), trust.BinaryData)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s: %w", manifests[n].File, manifests[n].ID, err)
 	}

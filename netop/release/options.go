@@ -16,7 +16,10 @@ import (
 
 	"example.com/internal/invalid"
 	"example.com/internal/marks"
+	"example.com/netop/release/internal/deliver"
 )
+
+const defaultName, defaultProfile = "version", "self-managed-high-availability"
 
 // ErrInvalidOptions is wrapped by the errors of [New], except those about the payload. It is the same value in each of netop's packages.
 var ErrInvalidOptions = invalid.ErrOptions
@@ -59,6 +62,7 @@ type Options struct {
 
 	// NoLease is for an embedder that sees to one writer itself. False: the operator
 	// holds the cluster version operator's Lease, which has Name and is in Namespace.
+	// Unless that is its usual Lease, the payload's own operator is kept from running.
 	NoLease bool
 
 	// Namespace has the events and the Lease, and is created if need be. Empty: openshift-cluster-version.
@@ -120,8 +124,8 @@ func (d Directories) Fetch(_ context.Context, image string) (fs.FS, error) {
 
 // complete fills in the defaults, and returns all that is wrong.
 func (o *Options) complete() error {
-	o.Name, o.Profile = cmp.Or(o.Name, "version"), cmp.Or(o.Profile, "self-managed-high-availability")
-	o.Namespace = cmp.Or(o.Namespace, "openshift-cluster-version")
+	o.Name, o.Profile = cmp.Or(o.Name, defaultName), cmp.Or(o.Profile, defaultProfile)
+	o.Namespace = cmp.Or(o.Namespace, deliver.CounterpartNamespace)
 	o.ConfigNamespace, o.ManagedNamespace = cmp.Or(o.ConfigNamespace, marks.ConfigNamespace), cmp.Or(o.ManagedNamespace, marks.ManagedConfigNamespace)
 	if o.Preconditions == nil {
 		o.Preconditions = DefaultPreconditions()

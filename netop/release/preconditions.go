@@ -8,6 +8,8 @@ import (
 
 	"github.com/blang/semver/v4"
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/netop/release/internal/condition"
@@ -113,6 +115,17 @@ func checkBackup(ctx context.Context, p Proposal) error {
 	default:
 		return &Refusal{Reason: backup.Reason, Message: backup.Message}
 	}
+}
+
+// notRecommended is the warning for a conditional update whose risks may apply. It refuses nothing.
+func notRecommended(status configv1.ClusterVersionStatus, version string) string {
+	for _, update := range status.ConditionalUpdates {
+		verdict := meta.FindStatusCondition(update.Conditions, "Recommended")
+		if update.Release.Version == version && verdict != nil && verdict.Status != metav1.ConditionTrue {
+			return fmt.Sprintf("Not recommended: %s: %s", verdict.Reason, verdict.Message)
+		}
+	}
+	return ""
 }
 
 func parseBoth(a, b string) (_, _ semver.Version, ok bool) {

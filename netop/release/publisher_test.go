@@ -10,8 +10,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 
-	"example.com/netop/release/internal/testing/registry"
-	"example.com/netop/release/internal/testing/signer"
+	"example.com/internal/testing/registry"
+	"example.com/internal/testing/signer"
 )
 
 // publisher has a key, a registry, and a web server for signatures and the update graph.

@@ -66,7 +66,7 @@ func (o *Operator) run(ctx context.Context) error {
 	}
 	s.cached, s.awaited = cache.Client(s.statusDue.Raise), cache.Client(s.passDue.Raise)
 	s.deliverer = deliver.New(deliver.Options{
-		Client: o.steady, Burst: o.burst, Watched: s.awaited, Clock: o.options.Clock,
+		Client: o.steady, Burst: o.burst, Watched: s.awaited, Clock: o.options.Clock, SharesLease: o.options.sharesLease(),
 		InstallRetry: o.options.Timing.InstallRetry, UpdateRetry: o.options.Timing.UpdateRetry,
 	})
 	group, ctx := jobs.NewGroup(ctx, s.statusDue)

@@ -12,9 +12,9 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/internal/testing/signer"
 	"example.com/netop/internal/testing/operatortest"
 	"example.com/netop/release"
-	"example.com/netop/release/internal/testing/signer"
 )
 
 // netopPayload is the example's at a version, with the publisher's key and a manifest of a later run level.

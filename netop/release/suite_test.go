@@ -47,7 +47,9 @@ var (
 	show = operatortest.Show
 )
 
-var _ = BeforeSuite(func() { cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{}) })
+var _ = BeforeSuite(func() {
+	cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{OpenShiftCRDs: []string{"apiservers.config.openshift.io"}})
+})
 
 var _ = BeforeEach(func(ctx SpecContext) {
 	Expect(cluster.Reset(ctx)).To(Succeed())

@@ -42,14 +42,16 @@ func (s *session) planWork(d *decision, gates *configv1.FeatureGate) (work, *rep
 	if d.olderCRD {
 		enabledGates = nil
 	}
-	capabilities := target.ChooseCapabilities(cv, enabledGates, nil)
+	implied := deliver.RequiredCapabilities(selection.Manifests)
+	capabilities := target.ChooseCapabilities(cv, enabledGates, implied)
 	if s.accepted != nil && s.accepted != accepted {
 		previous, _ := s.selectFor(s.accepted, gates)
-		capabilities = target.ChooseCapabilities(cv, enabledGates, payload.ImpliedCapabilities(previous.Manifests, selection.Manifests, capabilities.Enabled))
+		implied = append(implied, payload.ImpliedCapabilities(previous.Manifests, selection.Manifests, capabilities.Enabled)...)
+		capabilities = target.ChooseCapabilities(cv, enabledGates, implied)
 	}
 	w := work{
 		Work: deliver.Work{
-			Manifests: selection.Manifests, Capabilities: capabilities.Enabled, Overrides: d.spec.Overrides,
+			Manifests: selection.Manifests, Skipped: accepted.Skipped, Capabilities: capabilities.Enabled, Overrides: d.spec.Overrides,
 			Owner: metav1.OwnerReference{APIVersion: configv1.GroupVersion.String(), Kind: "ClusterVersion", Name: cv.Name, UID: cv.UID},
 		},
 		key: workKey{

@@ -63,25 +63,34 @@ type graph struct {
 
 // Parse finds the successors of current in a graph. Its error is an [*Error].
 func Parse(body []byte, current semver.Version) (Offers, error) {
-	var g graph
-	if err := json.Unmarshal(body, &g); err != nil {
-		return Offers{}, &Error{Reason: ResponseInvalid, Err: err}
-	}
-	releases, err := g.releases()
-	if err == nil {
-		err = g.checkEdges()
-	}
+	g, releases, err := read(body, current.String())
 	if err != nil {
-		return Offers{}, &Error{Reason: ResponseInvalid, Err: err}
-	}
-	if _, found := releases[current.String()]; !found {
-		return Offers{}, &Error{Reason: VersionNotFound, Err: fmt.Errorf("version %s is not in the channel", current)}
+		return Offers{}, err
 	}
 	offers, err := g.offers(releases, current.String())
 	if err != nil {
 		return Offers{}, &Error{Reason: ResponseInvalid, Err: err}
 	}
 	return offers, nil
+}
+
+// read checks a graph, which must have the versions. Its error is an [*Error].
+func read(body []byte, versions ...string) (g graph, releases map[string]Release, err error) {
+	if err = json.Unmarshal(body, &g); err == nil {
+		releases, err = g.releases()
+	}
+	if err == nil {
+		err = g.checkEdges()
+	}
+	if err != nil {
+		return g, nil, &Error{Reason: ResponseInvalid, Err: err}
+	}
+	for _, version := range versions {
+		if _, found := releases[version]; !found {
+			return g, nil, &Error{Reason: VersionNotFound, Err: fmt.Errorf("version %s is not in the channel", version)}
+		}
+	}
+	return g, releases, nil
 }
 
 func (g *graph) releases() (map[string]Release, error) {

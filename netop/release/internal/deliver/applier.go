@@ -29,6 +29,8 @@ type objectApplier struct {
 	applier  *apply.Applier
 	listings *listings
 	key      client.ObjectKey
+
+	undeclared undeclared
 }
 
 func (d *Deliverer) applierOf(id payload.ID) *objectApplier {
@@ -40,9 +42,8 @@ func (d *Deliverer) applierOf(id payload.ID) *objectApplier {
 	return d.appliers[id]
 }
 
+// apply needs a.mu.
 func (a *objectApplier) apply(ctx context.Context, c client.Client, shared *listings, object *unstructured.Unstructured) (err error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	a.Client, a.listings = c, shared
 	defer func() { a.listings = nil }()
 	if a.applier == nil {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/go-logr/logr"
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -71,6 +73,11 @@ func (p *pass) awaitOperator(ctx context.Context, m payload.Manifest) error {
 	if err != nil {
 		return err
 	}
+	if live != nil {
+		if err := p.mark(ctx, live, wanted); err != nil {
+			return err
+		}
+	}
 	since := p.lookAt(m.Name)
 	unmet := func(reason string, effect failure.Effect, state string) error {
 		return &failure.Obstacle{Reason: reason, Effect: effect, Operator: m.Name, Since: since, Message: fmt.Sprintf("cluster operator %s %s", m.Name, state)}
@@ -90,6 +97,19 @@ func (p *pass) awaitOperator(ctx context.Context, m payload.Manifest) error {
 		return unmet(failure.OperatorUpdating, failure.None, "is updating")
 	}
 	return nil
+}
+
+// mark gives the manifest's metadata to a ClusterOperator that its operator, or an earlier release, has made.
+func (p *pass) mark(ctx context.Context, live, wanted *configv1.ClusterOperator) error {
+	marked := live.DeepCopy()
+	marked.Labels, marked.Annotations = labels.Merge(live.Labels, wanted.Labels), labels.Merge(live.Annotations, wanted.Annotations)
+	if !slices.ContainsFunc(live.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == p.Owner.UID }) {
+		marked.OwnerReferences = append(slices.DeleteFunc(marked.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == p.Owner.Kind }), p.Owner)
+	}
+	if equality.Semantic.DeepEqual(live.ObjectMeta, marked.ObjectMeta) {
+		return nil
+	}
+	return p.client.Patch(ctx, marked, client.MergeFrom(live), client.FieldOwner(FieldManager))
 }
 
 // lookAt returns the time of the first look at an operator in this work.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +26,7 @@ import (
 // Work is a payload, and what the ClusterVersion says about applying it.
 type Work struct {
 	Manifests    []payload.Manifest
+	Skipped      []string
 	Capabilities []string
 	Overrides    []configv1.ComponentOverride
 	Owner        metav1.OwnerReference
@@ -39,6 +41,8 @@ type Options struct {
 	Clock   clock.Clock
 	// InstallRetry and UpdateRetry are the pauses before a task's second attempt.
 	InstallRetry, UpdateRetry time.Duration
+	// SharesLease means that the payload's own operator would wait for ours, and so may be started.
+	SharesLease bool
 }
 
 // Deliverer keeps what one pass leaves for the next. Passes must not overlap.
@@ -95,6 +99,12 @@ func (d *Deliverer) Pass(ctx context.Context, work Work, mode taskgraph.Mode, at
 		return true
 	})
 	p.surveyDeletions(ctx)
+	if len(work.Skipped) > 0 {
+		obstacles = append(obstacles, failure.Obstacle{
+			Reason: "UpdatePayloadFilesSkipped", Effect: failure.Fail,
+			Message: "only the release's own cluster version operator can finish, since these files were skipped: " + strings.Join(work.Skipped, "; "),
+		})
+	}
 	return done, obstacles
 }
 
@@ -108,6 +118,9 @@ func (d *Deliverer) turnTo(work Work) {
 	defer d.mu.Unlock()
 	clear(d.firstLook)
 	maps.DeleteFunc(d.appliers, func(id payload.ID, _ *objectApplier) bool { return !wanted[id] })
+	for _, applier := range d.appliers {
+		applier.undeclared = undeclared{} // the new work may bring the schema
+	}
 }
 
 // runTask tries again after an error, but not after an unmet wait. Being cut

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -24,6 +25,9 @@ func (p *pass) prepare(ctx context.Context, m payload.Manifest) (*unstructured.U
 	object := m.Object.DeepCopy()
 	dropNulls(object.Object)
 	leaveToOthers(m, object.Object)
+	for _, container := range containersOf(object.Object) {
+		dropRepeatedVariables(container)
+	}
 
 	owners := slices.DeleteFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == p.Owner.Kind })
 	if len(owners) == 0 {
@@ -31,14 +35,69 @@ func (p *pass) prepare(ctx context.Context, m payload.Manifest) (*unstructured.U
 	}
 	object.SetOwnerReferences(owners)
 
-	if m.Annotations[injectProxyAnnotation] == "" || m.Group != "apps" || m.Kind != "Deployment" && m.Kind != "DaemonSet" {
-		return object, nil
+	switch m.Group + "/" + m.Kind {
+	case "/ConfigMap":
+		return object, p.prepareConfigMap(ctx, m, object)
+	case "apps/Deployment", "apps/DaemonSet":
+		return object, p.prepareWorkload(ctx, m, object)
+	}
+	return object, nil
+}
+
+func (p *pass) prepareConfigMap(ctx context.Context, m payload.Manifest, object *unstructured.Unstructured) error {
+	if m.Annotations[injectTLSAnnotation] != "true" {
+		return nil
+	}
+	server, err := kube.Find[configv1.APIServer](ctx, p.options.Watched, "", "cluster")
+	if err != nil {
+		return err
+	}
+	return injectTLS(m, object.Object, cmp.Or(server, &configv1.APIServer{}).Spec.TLSSecurityProfile)
+}
+
+func (p *pass) prepareWorkload(ctx context.Context, m payload.Manifest, object *unstructured.Unstructured) error {
+	// An apply mends only what it sends, and an operator must not stay scaled down or paused.
+	if spec, _ := object.Object["spec"].(map[string]any); spec != nil && m.Kind == "Deployment" {
+		if spec["paused"] = spec["paused"] == true; spec["replicas"] == nil {
+			spec["replicas"] = int64(1)
+		}
+	}
+	if isCounterpart(m) {
+		if err := p.prepareCounterpart(ctx, object); err != nil {
+			return err
+		}
+	}
+	if m.Annotations[injectProxyAnnotation] == "" {
+		return nil
 	}
 	proxy, err := kube.Find[configv1.Proxy](ctx, p.options.Watched, "", "cluster")
 	if proxy == nil || proxy.Status == (configv1.ProxyStatus{}) {
-		return object, err
+		return err
 	}
-	return object, injectProxy(m, object.Object, proxy.Status)
+	return injectProxy(m, object.Object, proxy.Status)
+}
+
+// dropRepeatedVariables keeps the last of each name, which is the one that counts. An apply refuses a repeat.
+func dropRepeatedVariables(container map[string]any) {
+	var env []any
+	variables := within(container, "env")
+	for n, variable := range variables {
+		name, _ := variable["name"].(string)
+		if !slices.ContainsFunc(variables[n+1:], func(later map[string]any) bool { return later["name"] == name }) {
+			env = append(env, variable)
+		}
+	}
+	if len(env) < len(variables) {
+		container["env"] = env
+	}
+}
+
+// containersOf finds those of any workload.
+func containersOf(object map[string]any) (containers []map[string]any) {
+	for _, pod := range slices.Concat(within(object, "spec", "template", "spec"), within(object, "spec", "jobTemplate", "spec", "template", "spec")) {
+		containers = slices.Concat(containers, within(pod, "containers"), within(pod, "initContainers"))
+	}
+	return containers
 }
 
 // dropNulls removes what a create ignores, but an apply of a custom resource refuses.
@@ -79,7 +138,7 @@ func leaveToOthers(m payload.Manifest, object map[string]any) {
 }
 
 func injectProxy(m payload.Manifest, object map[string]any, proxy configv1.ProxyStatus) error {
-	containers := slices.Concat(within(object, "spec", "template", "spec", "containers"), within(object, "spec", "template", "spec", "initContainers"))
+	containers := containersOf(object)
 	for name := range strings.SplitSeq(m.Annotations[injectProxyAnnotation], ",") {
 		n := slices.IndexFunc(containers, func(container map[string]any) bool { return container["name"] == strings.TrimSpace(name) })
 		if n < 0 {
@@ -93,13 +152,9 @@ func injectProxy(m payload.Manifest, object map[string]any, proxy configv1.Proxy
 }
 
 func setVariable(container map[string]any, name, value string) {
-	var env []any
-	for _, variable := range within(container, "env") {
-		if variable["name"] != name {
-			env = append(env, variable)
-		}
-	}
+	env, _ := container["env"].([]any)
 	container["env"] = append(env, map[string]any{"name": name, "value": value})
+	dropRepeatedVariables(container)
 }
 
 // within returns the maps at a path, through any lists on the way. They are not copies.

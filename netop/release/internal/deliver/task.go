@@ -34,6 +34,23 @@ func (p *pass) try(ctx context.Context, m payload.Manifest) (err error) {
 	return p.await(ctx, m)
 }
 
+// ActionOf says in a word what a pass does with a manifest.
+func ActionOf(m payload.Manifest) string {
+	switch _, deleted := m.Annotations[deleteAnnotation]; {
+	case deleted:
+		return "delete"
+	case isOperator(m):
+		return "await"
+	case isCreateOnly(m):
+		return "create"
+	}
+	return "apply"
+}
+
+func isCreateOnly(m payload.Manifest) bool {
+	return strings.EqualFold(m.Annotations[createOnlyAnnotation], "true")
+}
+
 // faulty is for a manifest that no further attempt would mend.
 func faulty(m payload.Manifest, format string, args ...any) error {
 	return &failure.Obstacle{Reason: failure.PayloadFailed, Effect: failure.Fail, Message: fmt.Sprintf("%s: %s", m.ID, fmt.Sprintf(format, args...))}
@@ -60,7 +77,7 @@ func (p *pass) isClusterScoped(m payload.Manifest) bool {
 }
 
 func (p *pass) write(ctx context.Context, m payload.Manifest) error {
-	if strings.EqualFold(m.Annotations[createOnlyAnnotation], "true") {
+	if isCreateOnly(m) {
 		if _, err := p.metadata(ctx, m); !kube.IsMissing(err) {
 			return err
 		}
@@ -69,5 +86,5 @@ func (p *pass) write(ctx context.Context, m payload.Manifest) error {
 	if err != nil {
 		return err
 	}
-	return p.applierOf(m.ID).apply(ctx, p.client, p.listings, object)
+	return p.send(ctx, m, object)
 }

@@ -21,8 +21,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"example.com/internal/testing/registry"
 	"example.com/netop/release/internal/oci"
-	"example.com/netop/release/internal/testing/registry"
 )
 
 func TestOCI(t *testing.T) {

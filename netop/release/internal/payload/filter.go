@@ -3,10 +3,13 @@ package payload
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"hash/fnv"
 	"slices"
 	"strconv"
 	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
 )
 
 const (
@@ -49,13 +52,35 @@ func (p *Payload) Select(f Filter) Selection {
 	return Selection{Manifests: kept, Hash: base64.URLEncoding.EncodeToString(hash.Sum(nil))}
 }
 
+// OwnGates are those that the release turns on for a profile and a feature set, if it has a FeatureGate that says so.
+func (p *Payload) OwnGates(f Filter) (enabled []string) {
+	for _, m := range p.Manifests {
+		var gate configv1.FeatureGate
+		// Its annotation is not "true", since another operator applies it.
+		if _, forProfile := m.Annotations[includePrefix+f.Profile]; !forProfile || m.Group != configv1.GroupName || m.Kind != "FeatureGate" ||
+			!m.suitsMajor(p.Version.Major) || json.Unmarshal(m.raw, &gate) != nil || cmp.Or(string(gate.Spec.FeatureSet), "Default") != cmp.Or(f.FeatureSet, "Default") {
+			continue
+		}
+		for _, details := range gate.Status.FeatureGates {
+			for _, on := range details.Enabled {
+				enabled = append(enabled, string(on.Name))
+			}
+		}
+	}
+	return enabled
+}
+
+// FeatureSets are those that a cluster can have.
+func FeatureSets() []string {
+	return []string{"Default", techPreview, "DevPreviewNoUpgrade", "CustomNoUpgrade", "OKD"}
+}
+
 func (f Filter) hasFeatures(m Manifest) bool {
 	sets, bySet := m.Annotations[featureSetAnnotation]
 	gates, byGate := m.Annotations[featureGateAnnotation]
 	if bySet {
 		names := split(sets, ",")
-		return !byGate && slices.Contains(names, cmp.Or(f.FeatureSet, "Default")) &&
-			containsAll([]string{"Default", techPreview, "DevPreviewNoUpgrade", "CustomNoUpgrade", "OKD"}, names)
+		return !byGate && slices.Contains(names, cmp.Or(f.FeatureSet, "Default")) && containsAll(FeatureSets(), names)
 	}
 	for _, term := range split(gates, ",") {
 		gate, negated := strings.CutPrefix(term, "-")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"text/template"
 
@@ -48,6 +49,13 @@ func expand(text []byte, values templateValues) ([]byte, error) {
 	err = parsed.Execute(&expanded, values)
 	return expanded, err
 }
+
+// needsNewerOperator is true of a template with a field or a function that a later release has added. Their errors have no type.
+func needsNewerOperator(err error) bool {
+	return err != nil && unknownName.MatchString(err.Error())
+}
+
+var unknownName = regexp.MustCompile(`can't evaluate field \w+ in type payload\.templateValues$|function "\w+" not defined$`)
 
 type cappedBuffer []byte
 

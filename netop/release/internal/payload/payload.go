@@ -46,6 +46,8 @@ type Payload struct {
 	Multi bool
 	// Manifests are those for every cluster; see [Payload.Select].
 	Manifests []Manifest
+	// Skipped names each template that needs a newer operator, and why.
+	Skipped []string
 }
 
 // Load reads the payload of an image for a cluster profile. Its error names every file that is wrong.
@@ -65,7 +67,10 @@ func Load(tree fs.FS, image, profile string) (*Payload, error) {
 		for _, name := range l.manifestFiles(folder) {
 			l.read(path.Join(folder, name), func(text []byte) (err error) {
 				if folder == TemplatedFolder {
-					if text, err = expand(text, values); err != nil {
+					if text, err = expand(text, values); needsNewerOperator(err) {
+						p.Skipped = append(p.Skipped, fmt.Sprintf("%s: %v", path.Join(folder, name), err))
+						return nil
+					} else if err != nil {
 						return err
 					}
 					l.remaining -= len(text)

@@ -115,13 +115,20 @@ func TestRefusals(t *testing.T) {
 		`2: configmap "a" is in this file`: {"manifests/a.yaml", configMap("a") + "---\n" + configMap("a")},
 		"metadata.annotations of type":     {"manifests/a.yaml", configMap("a", "include.release.openshift.io/p: true")},
 		"it is a List":                     {"manifests/a.yaml", "{apiVersion: v1, kind: List, items: []}"},
-		"evaluate field Unknown":           {"manifests/a.yaml", "{{.Unknown}}"},
+		"unclosed action":                  {"manifests/a.yaml", "{{.ReleaseImage"},
 		`no entry for key "alias"`:         {"manifests/a.yaml", "{{.Images.alias}}"},
 		"makes more than 16 MiB":           {"manifests/a.yaml", "{{range 20000}}" + strings.Repeat("#", 1000) + "{{end}}"},
 		"larger than 16 MiB":               {"release-manifests/a.yaml", strings.Repeat("#", 16<<20+1)},
 	} {
 		NewWithT(t).Expect(payload.Load(tree(files[:]...), "", "p")).Error().To(MatchError(And(HavePrefix(files[0]+": "), ContainSubstring(cause))))
 	}
+}
+
+func TestTemplatesOfALaterReleaseAreSkipped(t *testing.T) {
+	g := NewWithT(t)
+	loaded := load(g, "manifests/a.yaml", "{{.Unknown}}", "manifests/b.yaml", configMap("b"), "manifests/c.yaml", "{{quote .ReleaseImage}}")
+	g.Expect(names(loaded.Manifests)).To(Equal([]string{"b"}))
+	g.Expect(loaded.Skipped).To(HaveExactElements(MatchRegexp(`^manifests/a.yaml: .*Unknown`), MatchRegexp(`^manifests/c.yaml: .*quote`)))
 }
 
 func TestEveryFaultIsReported(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"example.com/internal/testing/signer"
 	"example.com/netop/release/internal/signature"
-	"example.com/netop/release/internal/testing/signer"
 )
 
 // The key is part of the input, since each of the fuzzer's processes makes another.

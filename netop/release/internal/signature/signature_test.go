@@ -9,8 +9,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"example.com/internal/testing/signer"
 	"example.com/netop/release/internal/signature"
-	"example.com/netop/release/internal/testing/signer"
 )
 
 const digest = "sha256:aaaa"

@@ -28,13 +28,21 @@ type answer struct {
 	err     error
 }
 
-func (j judge) describe(ctx context.Context, update cincinnati.Conditional) (_ configv1.ConditionalUpdate, recommended bool) {
+// Describe returns an update as ClusterVersion shows it, without a verdict.
+func Describe(update cincinnati.Conditional) configv1.ConditionalUpdate {
 	described := configv1.ConditionalUpdate{Release: ToAPI(update.Release)}
+	for _, risk := range update.Risks {
+		described.Risks = append(described.Risks, riskToAPI(risk))
+	}
+	return described
+}
+
+func (j judge) describe(ctx context.Context, update cincinnati.Conditional) (_ configv1.ConditionalUpdate, recommended bool) {
+	described := Describe(update)
 	verdict := metav1.Condition{Type: "Recommended", Status: metav1.ConditionTrue, Reason: "AsExpected"}
 	var messages []string
 	var matches int
 	for _, risk := range update.Risks {
-		described.Risks = append(described.Risks, riskToAPI(risk))
 		switch found := j.exposure(ctx, risk); {
 		case found.err != nil:
 			verdict.Status, verdict.Reason = metav1.ConditionUnknown, "EvaluationFailed"
