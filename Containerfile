@@ -14,9 +14,11 @@ RUN go mod download
 COPY . .
 ARG VERSION
 RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w -X main.version=${VERSION}" -o /netop ./cmd/netop
+RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /netop-companions ./cmd/netop-companions
 
 FROM ${BASE}
 COPY --from=build /netop /usr/bin/netop
+COPY --from=build /netop-companions /usr/bin/netop-companions
 COPY LICENSE /licenses/LICENSE
 RUN ln -s netop /usr/bin/cluster-network-operator \
  && ln -s netop /usr/bin/cluster-network-check-endpoints \
