@@ -34,7 +34,9 @@ func build(g Gomega, source *v1alpha1.CatalogSource, in catalog.PodInput) *corev
 func TestPlainPod(t *testing.T) {
 	g := NewWithT(t)
 	pod := build(g, addons(imageSpec), catalog.PodInput{})
-	text, _ := json.Marshal(pod.Spec)
+	hashed := pod.Spec.DeepCopy()
+	hashed.Containers[0].Lifecycle = nil
+	text, _ := json.Marshal(hashed)
 	sum := sha256.Sum224(text)
 	g.Expect(pod.Labels).To(HaveKeyWithValue("olm.pod-spec-hash", "c0oY4WRqrEcuqQ0cssTT5pNL6BuggQ7shQZClk"), "under another hash, every stored Pod is replaced")
 	g.Expect(yaml.Marshal(pod)).To(MatchYAML(`
