@@ -49,12 +49,37 @@ var _ = Describe("A manifest as operators write it", func() {
 		Expect(spec()).To(Equal(map[string]any{"size": int64(1), "a.b": int64(2)}))
 	})
 
-	It("has its Deployment scaled up and resumed, though it names neither", func(ctx SpecContext) {
-		operator := install(ctx, bare("4.22.0", "10_a", setting("a", "1")+deployment("web", onePod)))
-		web := operatortest.Deployment("default", "web")
-		operatortest.Patch(ctx, cluster, web, `{"spec": {"replicas": 0, "paused": true}}`)
+	It("keeps a null that its schema requires, and gets the zero values that it leaves to a Go type", func(ctx SpecContext) {
+		operator := install(ctx, bare("4.22.0", "10_a", setting("a", "1")+
+			object("security.openshift.io/v1 SecurityContextConstraints /terse", "allowHostPID: true\nallowedCapabilities:\nuserNames: [a]\nfsGroup: {type: RunAsAny, ranges: null}")))
+		constraints := operatortest.Object("security.openshift.io/v1", "SecurityContextConstraints", "", "terse")
+		asWritten := HaveField("Object", And(HaveKeyWithValue("allowHostPID", true), HaveKeyWithValue("allowHostIPC", false), HaveKeyWithValue("allowedCapabilities", BeNil())))
+		Expect(operatortest.Live(ctx, cluster, constraints)).To(asWritten)
+		operator.Reset()
 		operator.awaitPass(ctx)
-		Expect(operatortest.Live(ctx, cluster, web).Spec).To(And(HaveField("Replicas", HaveValue(BeEquivalentTo(1))), HaveField("Paused", false)))
+		Expect(operator.Writes()).To(BeEmpty())
+
+		operatortest.Patch(ctx, cluster, constraints, `{"allowHostIPC": true, "allowedCapabilities": ["SYS_ADMIN"]}`)
+		operator.awaitPass(ctx)
+		Expect(operatortest.Live(ctx, cluster, constraints)).To(asWritten)
+	})
+
+	It("has edits undone of which it says nothing, but for where pods run", func(ctx SpecContext) {
+		operator := install(ctx, bare("4.22.0", "10_a", setting("a", "1")+deployment("web", onePod)+object("v1 Service default/web", "spec: {ports: [{port: 80}]}")))
+		web, service := operatortest.Deployment("default", "web"), &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "web"}}
+		wanted := operatortest.Live(ctx, cluster, web).Spec
+		wanted.Template.Spec.NodeSelector = map[string]string{"a": "b"}
+		operatortest.Patch(ctx, cluster, service, `{"spec": {"type": "NodePort"}}`)
+		operatortest.Patch(ctx, cluster, web, `{"spec": {"replicas": 0, "paused": true, "template": {"spec": {"nodeSelector": {"a": "b"}, "volumes": [{"name": "v"}],
+			"containers": [{"name": "main", "image": "a", "imagePullPolicy": "Never", "env": [{"name": "DEBUG"}], "volumeMounts": [{"name": "v", "mountPath": "/v"}]}, {"name": "extra", "image": "b"}]}}}}`)
+		operator.awaitPass(ctx)
+		Expect(operatortest.Live(ctx, cluster, web).Spec).To(BeComparableTo(wanted))
+		Expect(operatortest.Live(ctx, cluster, service).Spec.Type).To(Equal(corev1.ServiceTypeClusterIP))
+
+		operator.awaitPass(ctx)
+		operator.Reset()
+		operator.awaitPass(ctx)
+		Expect(operator.Writes()).To(BeEmpty())
 	})
 
 	It("is awaited if it is a ClusterOperator, whatever its spec, and marks one that exists", func(ctx SpecContext) {

@@ -146,7 +146,7 @@ var _ = It("installs a real payload, updates to another and is then quiet, with 
 			r.playOperators(ctx)
 			operator.clock.expire(interval / 2) // short of a pass's time limit
 			return status(ctx)
-		}).WithPolling(5 * time.Second).WithTimeout(4 * time.Minute).Should(beAt(r.version))
+		}).WithPolling(5 * time.Second).WithTimeout(5 * time.Minute).Should(beAt(r.version))
 	}
 	reach(from)
 

@@ -48,7 +48,7 @@ var (
 )
 
 var _ = BeforeSuite(func() {
-	cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{OpenShiftCRDs: []string{"apiservers.config.openshift.io"}})
+	cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{OpenShiftCRDs: []string{"apiservers.config.openshift.io", "securitycontextconstraints.security.openshift.io"}})
 })
 
 var _ = BeforeEach(func(ctx SpecContext) {

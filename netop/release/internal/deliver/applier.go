@@ -3,14 +3,20 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
 
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/netop/apply"
 	"example.com/netop/release/internal/payload"
 )
@@ -30,7 +36,7 @@ type objectApplier struct {
 	listings *listings
 	key      client.ObjectKey
 
-	undeclared undeclared
+	misfits misfits
 }
 
 func (d *Deliverer) applierOf(id payload.ID) *objectApplier {
@@ -56,7 +62,33 @@ func (a *objectApplier) apply(ctx context.Context, c client.Client, shared *list
 	if changes[0].Err != nil {
 		return cmp.Or(errors.Unwrap(changes[0].Err), changes[0].Err) // the caller names the object
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return removeAdditions(ctx, c, object, changes[0].Additions)
+}
+
+// removeAdditions takes out what others have added to a workload's containers and volumes,
+// which an apply would carry from release to release. Where its pods may run stays theirs to add to.
+func removeAdditions(ctx context.Context, c client.Client, object *unstructured.Unstructured, additions []apply.Addition) error {
+	lists := map[string]any{}
+	for _, name := range []string{"containers", "initContainers", "volumes"} {
+		if slices.ContainsFunc(additions, func(a apply.Addition) bool {
+			return a.Manager != FieldManager && strings.HasPrefix(a.Path, "spec.template.spec."+name+"[") // ours are defaults that this has restored
+		}) {
+			lists[name], _, _ = unstructured.NestedFieldNoCopy(object.Object, "spec", "template", "spec", name)
+		}
+	}
+	if len(lists) == 0 {
+		return nil
+	}
+	logr.FromContextOrDiscard(ctx).Info("removing what is not in the manifest", "object", client.ObjectKeyFromObject(object), "additions", additions)
+	patch, err := json.Marshal(map[string]any{"spec": map[string]any{"template": map[string]any{"spec": lists}}})
+	if err != nil {
+		return err
+	}
+	target := kube.Metadata(object.GroupVersionKind(), object.GetNamespace(), object.GetName())
+	return c.Patch(ctx, target, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(FieldManager))
 }
 
 // List returns at most the one object.

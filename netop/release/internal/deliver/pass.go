@@ -119,7 +119,7 @@ func (d *Deliverer) turnTo(work Work) {
 	clear(d.firstLook)
 	maps.DeleteFunc(d.appliers, func(id payload.ID, _ *objectApplier) bool { return !wanted[id] })
 	for _, applier := range d.appliers {
-		applier.undeclared = undeclared{} // the new work may bring the schema
+		applier.misfits = misfits{} // the new work may bring the schema
 	}
 }
 

@@ -3,13 +3,14 @@ package deliver
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	securityv1 "github.com/openshift/api/security/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"example.com/internal/kube"
 	"example.com/netop/release/internal/payload"
@@ -23,7 +24,6 @@ const (
 // prepare returns the object to apply. The manifest stays as it is.
 func (p *pass) prepare(ctx context.Context, m payload.Manifest) (*unstructured.Unstructured, error) {
 	object := m.Object.DeepCopy()
-	dropNulls(object.Object)
 	leaveToOthers(m, object.Object)
 	for _, container := range containersOf(object.Object) {
 		dropRepeatedVariables(container)
@@ -38,6 +38,12 @@ func (p *pass) prepare(ctx context.Context, m payload.Manifest) (*unstructured.U
 	switch m.Group + "/" + m.Kind {
 	case "/ConfigMap":
 		return object, p.prepareConfigMap(ctx, m, object)
+	case "/Service": // or one that was opened to the outside would stay so
+		if spec, _ := object.Object["spec"].(map[string]any); spec != nil && spec["type"] == nil {
+			spec["type"] = "ClusterIP"
+		}
+	case securityv1.GroupName + "/SecurityContextConstraints":
+		return object, completeConstraints(object.Object)
 	case "apps/Deployment", "apps/DaemonSet":
 		return object, p.prepareWorkload(ctx, m, object)
 	}
@@ -100,19 +106,15 @@ func containersOf(object map[string]any) (containers []map[string]any) {
 	return containers
 }
 
-// dropNulls removes what a create ignores, but an apply of a custom resource refuses.
-func dropNulls(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		maps.DeleteFunc(value, func(_ string, field any) bool {
-			dropNulls(field)
-			return field == nil
-		})
-	case []any:
-		for _, element := range value {
-			dropNulls(element)
+// completeConstraints adds what their CRD requires, and their manifests leave to a Go type's zero values.
+func completeConstraints(object map[string]any) error {
+	zero, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&securityv1.SecurityContextConstraints{})
+	for name, value := range zero {
+		if object[name] == nil {
+			object[name] = value
 		}
 	}
+	return err
 }
 
 // leaveToOthers removes placeholders of fields that a controller fills, which a forced apply would take back.
