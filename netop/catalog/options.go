@@ -33,6 +33,9 @@ type Options struct {
 	// Dialer connects to host:port of a server. A source's author chooses that address, so a program
 	// outside the cluster's network should tunnel into it. Nil: a direct TCP connection, by no proxy.
 	Dialer func(ctx context.Context, network, address string) (net.Conn, error)
+	// NoLease is for an embedder that sees to one writer itself. False: a started controller holds the Lease
+	// netop-catalog.local of Namespace. Without one it holds kube-system/netop-catalog, and leaves such namespaces to their holders.
+	NoLease bool
 
 	Timing Timing
 	// Clock is the wall clock when nil. Connections and retries do not follow it.
@@ -49,6 +52,8 @@ type Timing struct {
 	UpdateCheck time.Duration
 	// Reconnect is about the longest pause between two attempts to connect: ten seconds.
 	Reconnect time.Duration
+	// Probe is the pause between two health checks of a connected server, and the time that it has to answer one: 20 seconds.
+	Probe time.Duration
 }
 
 // PodOptions are what the Pods of all sources share.
@@ -79,5 +84,6 @@ func (o *Options) complete() error {
 	problems.Duration("Options.Timing.DefaultPoll", &o.Timing.DefaultPoll, 15*time.Minute)
 	problems.Duration("Options.Timing.UpdateCheck", &o.Timing.UpdateCheck, 30*time.Second)
 	problems.Duration("Options.Timing.Reconnect", &o.Timing.Reconnect, 10*time.Second)
+	problems.Duration("Options.Timing.Probe", &o.Timing.Probe, 20*time.Second)
 	return errors.Join(problems...)
 }
