@@ -3,6 +3,7 @@ package override
 
 import (
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -41,6 +42,12 @@ func Setting[T any](c ConfigMap, key string, parse func(string) (T, error)) *T {
 		return nil
 	}
 	return &value
+}
+
+// ParseUint32 is for [Setting].
+func ParseUint32(text string) (uint32, error) {
+	value, err := strconv.ParseUint(text, 10, 32)
+	return uint32(value), err
 }
 
 // Is tells whether a key with two allowed values has the unusual one.

@@ -18,7 +18,7 @@ import (
 func readOverrides(ctx context.Context, reader client.Reader, in *render.Input) error {
 	ovn, ovnErr := override.Read(ctx, reader, "ovn-kubernetes-config-overrides")
 	in.Overrides.AdvertisedUDNIsolationMode = ovn.Data["advertised-udn-isolation-mode"]
-	in.Overrides.OpenFlowProbe = override.Setting(ovn, "openflow-probe", parseUint32)
+	in.Overrides.OpenFlowProbe = override.Setting(ovn, "openflow-probe", override.ParseUint32)
 	in.Overrides.AllowICMPNetworkPolicy = override.Setting(ovn, "allow-icmp-network-policy", strconv.ParseBool)
 
 	udp, udpErr := override.Read(ctx, reader, "udp-aggregation-config")
@@ -33,8 +33,8 @@ func readOverrides(ctx context.Context, reader client.Reader, in *render.Input) 
 		in.Overrides.Flows = &render.Flows{
 			Target:                    target,
 			CacheActiveTimeoutSeconds: override.Setting(flows, "cacheActiveTimeout", parseSeconds),
-			CacheMaxFlows:             override.Setting(flows, "cacheMaxFlows", parseUint32),
-			Sampling:                  override.Setting(flows, "sampling", parseUint32),
+			CacheMaxFlows:             override.Setting(flows, "cacheMaxFlows", override.ParseUint32),
+			Sampling:                  override.Setting(flows, "sampling", override.ParseUint32),
 		}
 	}
 	return errors.Join(ovnErr, udpErr, flowsErr)
@@ -49,11 +49,6 @@ func defaultGateway(ctx context.Context, reader client.Reader) (plugin.Edit, err
 			ovn.GatewayConfig = &operv1.GatewayConfig{RoutingViaHost: viaHost}
 		}
 	}, err
-}
-
-func parseUint32(text string) (uint32, error) {
-	value, err := strconv.ParseUint(text, 10, 32)
-	return uint32(value), err
 }
 
 func parseSeconds(text string) (uint32, error) {

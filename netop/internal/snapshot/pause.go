@@ -17,7 +17,7 @@ type Pause string
 
 // ReadPause shares its watch with the main pass. Without the object there is no pause.
 func ReadPause(ctx context.Context, management client.Reader, key client.ObjectKey) (Pause, error) {
-	plane := kube.Unstructured(ControlPlaneKind(), key.Namespace, key.Name)
+	plane := kube.Unstructured(kube.ControlPlaneKind(), key.Namespace, key.Name)
 	if err := management.Get(ctx, key, plane, settingsOnly()); kube.IgnoreMissing(err) != nil {
 		return "", inManagement(fmt.Errorf("reading HostedControlPlane %s: %w", key, err))
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/names"
+	"example.com/netop/internal/override"
 	"example.com/netop/render"
 )
 
@@ -41,8 +42,8 @@ func (r *Reader) tlsProfile(ctx context.Context, in *render.Input) error {
 }
 
 // dpuSettings are read in every release, and rendered in those that have them.
-func dpuSettings(settings override, offload *render.Offload) {
-	offload.ManagementPorts = ptr.Deref(setting(settings, "mgmt-port-resource-count", parseUint32), 0)
-	offload.LeaseRenewSeconds = setting(settings, "dpu-node-lease-renew-interval", parseUint32)
-	offload.LeaseSeconds = ptr.Deref(setting(settings, "dpu-node-lease-duration", parseUint32), 0)
+func dpuSettings(settings override.ConfigMap, offload *render.Offload) {
+	offload.ManagementPorts = ptr.Deref(override.Setting(settings, "mgmt-port-resource-count", override.ParseUint32), 0)
+	offload.LeaseRenewSeconds = override.Setting(settings, "dpu-node-lease-renew-interval", override.ParseUint32)
+	offload.LeaseSeconds = ptr.Deref(override.Setting(settings, "dpu-node-lease-duration", override.ParseUint32), 0)
 }
