@@ -2,16 +2,16 @@ package watchcache
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
 )
-
-var errUntracked = errors.New("a cached client writes one object at a time, and applies through Patch, so that its reads stay current")
 
 // writer tells the cache of every write that it passes on.
 type writer struct {
@@ -32,8 +32,8 @@ func (w writer) Patch(ctx context.Context, object client.Object, patch client.Pa
 	return w.cache.wrote(ctx, outcome{object: object, err: w.Client.Patch(ctx, object, patch, opts...)})
 }
 
-func (writer) Apply(context.Context, runtime.ApplyConfiguration, ...client.ApplyOption) error {
-	return errUntracked
+func (w writer) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.ApplyOption) error {
+	return w.cache.applied(ctx, config, w.Client.Apply(ctx, config, opts...))
 }
 
 func (w writer) Delete(ctx context.Context, object client.Object, opts ...client.DeleteOption) error {
@@ -41,7 +41,7 @@ func (w writer) Delete(ctx context.Context, object client.Object, opts ...client
 }
 
 func (writer) DeleteAllOf(context.Context, client.Object, ...client.DeleteAllOfOption) error {
-	return errUntracked
+	return errors.New("a cached client deletes objects one by one, so that its reads stay current")
 }
 
 func (w writer) Status() client.SubResourceWriter { return w.SubResource("status") }
@@ -64,8 +64,8 @@ func (w subResourceWriter) Patch(ctx context.Context, object client.Object, patc
 	return w.cache.wrote(ctx, outcome{object: object, err: w.SubResourceClient.Patch(ctx, object, patch, opts...)})
 }
 
-func (subResourceWriter) Apply(context.Context, runtime.ApplyConfiguration, ...client.SubResourceApplyOption) error {
-	return errUntracked
+func (w subResourceWriter) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.SubResourceApplyOption) error {
+	return w.cache.applied(ctx, config, w.SubResourceClient.Apply(ctx, config, opts...))
 }
 
 // wrote returns the write's own error.
@@ -89,4 +89,17 @@ func (c *Cache) wrote(ctx context.Context, result outcome) error {
 		s.expect(result)
 	}
 	return writeErr
+}
+
+// applied is wrote for an apply configuration, which now holds the response.
+func (c *Cache) applied(ctx context.Context, config runtime.ApplyConfiguration, applyErr error) error {
+	object := &metav1.PartialObjectMetadata{}
+	body, err := json.Marshal(config)
+	if err == nil {
+		err = json.Unmarshal(body, object)
+	}
+	if err != nil {
+		return errors.Join(applyErr, err)
+	}
+	return c.wrote(ctx, outcome{object: object, err: applyErr})
 }
