@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,8 +24,8 @@ import (
 	"example.com/internal/retry"
 )
 
-// Client is for a controller that writes only what differs. When it creates,
-// patches or applies the same again, someone has undone the last write.
+// Client is for a controller that writes only what differs. Someone has undone its last
+// write if it sends the same again, or if the object, or a field that it set, has gone or been taken since.
 type Client struct {
 	client.Client
 
@@ -80,7 +81,7 @@ func (c *Client) Create(ctx context.Context, object client.Object, opts ...clien
 	if err != nil {
 		return err
 	}
-	return c.write(ctx, object, false, body, func() error { return c.Client.Create(ctx, object, opts...) })
+	return c.write(ctx, object, false, (&client.CreateOptions{}).ApplyOptions(opts).FieldManager, body, func() error { return c.Client.Create(ctx, object, opts...) })
 }
 
 // Patch implements [client.Writer].
@@ -89,7 +90,16 @@ func (c *Client) Patch(ctx context.Context, object client.Object, patch client.P
 	if err != nil {
 		return err
 	}
-	return c.write(ctx, object, false, body, func() error { return c.Client.Patch(ctx, object, patch, opts...) })
+	return c.write(ctx, object, false, (&client.PatchOptions{}).ApplyOptions(opts).FieldManager, body, func() error { return c.Client.Patch(ctx, object, patch, opts...) })
+}
+
+// Delete implements [client.Writer]. To make again what the controller itself has deleted is no repair.
+func (c *Client) Delete(ctx context.Context, object client.Object, opts ...client.DeleteOption) error {
+	if kind, err := c.GroupVersionKindFor(object); err == nil {
+		key := client.ObjectKeyFromObject(object)
+		c.ledger.forget(func(t target) bool { return t.key == key && t.kind == kind })
+	}
+	return c.Client.Delete(ctx, object, opts...)
 }
 
 // Status implements [client.StatusClient].
@@ -106,31 +116,45 @@ func (w statusWriter) Patch(ctx context.Context, object client.Object, patch cli
 	if err != nil {
 		return err
 	}
-	return w.client.write(ctx, object, true, body, func() error { return w.SubResourceWriter.Patch(ctx, object, patch, opts...) })
+	manager := (&client.SubResourcePatchOptions{}).ApplyOptions(opts).FieldManager
+	return w.client.write(ctx, object, true, manager, body, func() error { return w.SubResourceWriter.Patch(ctx, object, patch, opts...) })
 }
 
-func (c *Client) write(ctx context.Context, written client.Object, status bool, body []byte, send func() error) error {
+// write needs send to put the response into written.
+func (c *Client) write(ctx context.Context, written client.Object, status bool, manager string, body []byte, send func() error) error {
 	kind, err := c.GroupVersionKindFor(written)
 	if err != nil || written.GetName() == "" { // a generated name is never written twice
 		return send()
 	}
 	object, wanted := target{kind, client.ObjectKeyFromObject(written), written.GetUID(), status}, sumOf(body)
-	delay := c.ledger.Delay(object, wanted)
-	if delay > 0 {
+	readBefore := sync.OnceValues(func() (*metav1.PartialObjectMetadata, error) { return c.read(ctx, object) })
+	// A write with a time or a new key in it differs each time, and is a repair all the same.
+	if earlier, left, known := c.ledger.last(object); known && earlier != wanted {
+		if before, err := readBefore(); apierrors.IsNotFound(err) || err == nil && fieldsOf(before, manager, status) != left {
+			wanted = earlier
+		}
+	}
+	if delay := c.ledger.Delay(object, wanted); delay > 0 {
 		c.note(object, delay)
 		return c.ledger.Complaint(object)
 	}
-	if !c.ledger.Knows(object) {
-		if err = send(); err == nil {
-			c.ledger.Wrote(object, wanted)
-		}
-		return err
+	if c.ledger.Knows(object) {
+		before, _ := readBefore()
+		err = c.repair(ctx, object, wanted, before, send)
+	} else if err = send(); err == nil {
+		c.ledger.Wrote(object, wanted)
 	}
-	before := c.read(ctx, object)
+	if err == nil {
+		c.ledger.setLeft(object, fieldsOf(written, manager, status))
+	}
+	return err
+}
+
+func (c *Client) repair(ctx context.Context, object target, wanted Sum, before *metav1.PartialObjectMetadata, send func() error) error {
 	if err := send(); err != nil {
 		return err
 	}
-	if after := c.read(ctx, object); after.ResourceVersion == "" { // deleted already
+	if after, _ := c.read(ctx, object); after.ResourceVersion == "" { // deleted already
 		c.ledger.Repaired(object, wanted, nil)
 	} else if after.ResourceVersion != before.ResourceVersion {
 		c.ledger.Repaired(object, wanted, owners.Overruled(before, after))
@@ -139,17 +163,27 @@ func (c *Client) write(ctx context.Context, written client.Object, status bool, 
 	return nil
 }
 
+// fieldsOf stands for the fields that a manager owns. Whoever changes or removes one of them changes it.
+func fieldsOf(object metav1.Object, manager string, status bool) Sum {
+	var fields []byte
+	for _, entry := range object.GetManagedFields() {
+		if entry.Manager == manager && (entry.Subresource == "status") == status && entry.FieldsV1 != nil {
+			fields = append(fields, entry.FieldsV1.GetRawBytes()...)
+		}
+	}
+	return sumOf(fields)
+}
+
 func (c *Client) note(object target, delay time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.contested[object] = delay
 }
 
-// read serves only to name the rival, so a failure leaves the metadata empty.
-func (c *Client) read(ctx context.Context, object target) *metav1.PartialObjectMetadata {
+// read leaves the metadata empty if it fails.
+func (c *Client) read(ctx context.Context, object target) (*metav1.PartialObjectMetadata, error) {
 	live := kube.Metadata(object.kind, object.key.Namespace, object.key.Name)
-	_ = c.live.Get(ctx, object.key, live)
-	return live
+	return live, c.live.Get(ctx, object.key, live)
 }
 
 // sumOf leaves out the resourceVersion, which differs each time.

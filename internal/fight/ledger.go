@@ -25,6 +25,8 @@ const (
 	firstPause, longestPause = 5 * time.Second, 5 * time.Minute
 	// A fight is over once a repair has held this long, and twice as long as the one before.
 	calm = time.Minute
+	// maxBouts bounds the memory when ever new objects are written. Those not in a fight are forgotten first.
+	maxBouts = 8192
 )
 
 // Sum stands for what a repair writes.
@@ -39,9 +41,11 @@ type Ledger[K comparable] struct {
 	swept time.Time
 }
 
-// bout is a row of equal repairs.
+// bout is a row of repairs to the same end.
 type bout struct {
-	wanted  Sum
+	wanted Sum
+	// left stands for the writer's own fields after its last write, if it has said.
+	left    Sum
 	repairs int
 	rivals  []string
 	// last is the latest repair, and undone when that was first seen to be.
@@ -85,6 +89,30 @@ func (l *Ledger[K]) Knows(object K) bool {
 	return l.bouts[object] != nil
 }
 
+// last returns what the object's row of writes is for, and what the latest left.
+func (l *Ledger[K]) last(object K) (wanted, left Sum, known bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if b := l.bouts[object]; b != nil && l.clock.Since(b.last) < memory {
+		return b.wanted, b.left, true
+	}
+	return wanted, left, false
+}
+
+func (l *Ledger[K]) setLeft(object K, left Sum) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if b := l.bouts[object]; b != nil {
+		b.left = left
+	}
+}
+
+func (l *Ledger[K]) forget(gone func(K) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	maps.DeleteFunc(l.bouts, func(object K, _ *bout) bool { return gone(object) })
+}
+
 // Wrote records a write that is no repair.
 func (l *Ledger[K]) Wrote(object K, wanted Sum) {
 	l.mu.Lock()
@@ -97,6 +125,11 @@ func (l *Ledger[K]) begin(object K, wanted Sum) *bout {
 	if now.Sub(l.swept) >= memory {
 		maps.DeleteFunc(l.bouts, func(_ K, b *bout) bool { return now.Sub(b.last) >= memory })
 		l.swept = now
+	}
+	if len(l.bouts) >= maxBouts {
+		if maps.DeleteFunc(l.bouts, func(_ K, b *bout) bool { return b.repairs < freeRepairs }); len(l.bouts) >= maxBouts/2 {
+			clear(l.bouts)
+		}
 	}
 	l.bouts[object] = &bout{wanted: wanted, last: now}
 	return l.bouts[object]

@@ -59,7 +59,7 @@ func Connect(config *rest.Config, more ...API) (*Connection, error) {
 		config.WrapTransport = transport.Wrappers(func(base http.RoundTripper) http.RoundTripper { own = base; return base }, config.WrapTransport)
 	}
 
-	httpClient, err := rest.HTTPClientFor(config)
+	httpClient, err := httpClientFor(config, dialer)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
@@ -82,6 +82,18 @@ func Connect(config *rest.Config, more ...API) (*Connection, error) {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
 	return &Connection{WithWatch: live, transport: own, dialer: dialer}, nil
+}
+
+func httpClientFor(config *rest.Config, dialer *connrotation.Dialer) (*http.Client, error) {
+	settings, err := config.TransportConfig()
+	if err == nil {
+		err = followCertificateFiles(settings, dialer.CloseAll)
+	}
+	if err != nil {
+		return nil, err
+	}
+	roundTripper, err := transport.New(settings)
+	return &http.Client{Transport: roundTripper, Timeout: config.Timeout}, err
 }
 
 // Disconnect closes the network connections. The next request opens a new one.

@@ -3,72 +3,164 @@ package kube
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// Discovery takes no context, so it needs a deadline of its own.
-const discoveryTimeout = 10 * time.Second
+const (
+	// A mapper's methods take no context, so they need a deadline of their own.
+	discoveryTimeout = 10 * time.Second
+	// maxLearnt bounds what a cluster with ever new CRDs can make a mapper remember.
+	maxLearnt = 1024
+)
 
-// mapper knows the kinds of its APIs, and asks the API server about any other.
-// Keeping a cluster's discovery document would add a fifth to an instance's heap.
+// mapper knows the kinds of its APIs, and asks the API server about the group of any other.
+// controller-runtime's, which serves the methods that netop never calls, fetches
+// the whole discovery document for each group that it misses, under one lock, and keeps it.
 type mapper struct {
 	meta.RESTMapper
 
 	known  []meta.RESTMapping
-	groups rest.Interface
+	server rest.Interface
+
+	mu     sync.Mutex
+	learnt []meta.RESTMapping
+	// The group that timed out last fails at once for a while, so that its many objects do not each wait.
+	silentGroup string
+	silentUntil time.Time
 }
 
 func newMapper(config *rest.Config, httpClient *http.Client, apis []API) (meta.RESTMapper, error) {
 	limited := *httpClient
 	limited.Timeout = cmp.Or(limited.Timeout, discoveryTimeout)
-	discovered, err := apiutil.NewDynamicRESTMapper(config, &limited)
+	others, err := apiutil.NewDynamicRESTMapper(config, &limited)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := discovery.NewDiscoveryClientForConfigAndClient(config, &limited)
-	return &mapper{RESTMapper: discovered, known: mappingsOf(apis), groups: groups.RESTClient()}, err
+	server, err := discovery.NewDiscoveryClientForConfigAndClient(config, &limited)
+	return &mapper{RESTMapper: others, known: mappingsOf(apis), server: server.RESTClient()}, err
 }
 
 func (m *mapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
-	for _, k := range m.known {
-		if k.GroupVersionKind.GroupKind() == kind && (len(versions) == 0 || slices.Contains(versions, k.Resource.Version)) {
-			return new(k), nil
-		}
+	versions = slices.DeleteFunc(slices.Clone(versions), func(version string) bool { return version == "" })
+	found, err := m.find(context.Background(), kind.Group, versions, func(k meta.RESTMapping) bool { return k.GroupVersionKind.Kind == kind.Kind })
+	if found == nil && err == nil {
+		err = &meta.NoKindMatchError{GroupKind: kind, SearchedVersions: versions}
 	}
-	return m.RESTMapper.RESTMapping(kind, versions...)
+	return found, err
 }
 
 func (m *mapper) KindFor(resource schema.GroupVersionResource) (schema.GroupVersionKind, error) {
-	for _, k := range m.known {
-		if k.Resource.GroupResource() == resource.GroupResource() && (resource.Version == "" || resource.Version == k.Resource.Version) {
-			return k.GroupVersionKind, nil
+	return KindFor(context.Background(), m, resource)
+}
+
+// KindFor is the mapper's, but ends with ctx if the mapper is a [Connection]'s.
+func KindFor(ctx context.Context, of meta.RESTMapper, resource schema.GroupVersionResource) (schema.GroupVersionKind, error) {
+	m, ours := of.(*mapper)
+	if !ours {
+		return of.KindFor(resource)
+	}
+	// As any mapper does, it takes singulars, capitals and the start of a group.
+	named := func(k meta.RESTMapping) bool {
+		return strings.EqualFold(k.Resource.Resource, resource.Resource) || strings.EqualFold(k.GroupVersionKind.Kind, resource.Resource)
+	}
+	found, err := m.find(ctx, resource.Group, strings.Fields(resource.Version), named)
+	if found == nil && err == nil && resource.Version == "" {
+		found = first(m.known, func(k meta.RESTMapping) bool { return strings.HasPrefix(k.Resource.Group, resource.Group) && named(k) })
+	}
+	if found == nil {
+		return schema.GroupVersionKind{}, cmp.Or(err, error(&meta.NoResourceMatchError{PartialResource: resource}))
+	}
+	return found.GroupVersionKind, nil
+}
+
+func first(mappings []meta.RESTMapping, wanted func(meta.RESTMapping) bool) *meta.RESTMapping {
+	if n := slices.IndexFunc(mappings, wanted); n >= 0 {
+		return new(mappings[n])
+	}
+	return nil
+}
+
+// find returns nil if the server has no such kind. No versions: any, the preferred one first.
+func (m *mapper) find(ctx context.Context, group string, versions []string, named func(meta.RESTMapping) bool) (*meta.RESTMapping, error) {
+	wanted := func(k meta.RESTMapping) bool {
+		return k.Resource.Group == group && (len(versions) == 0 || slices.Contains(versions, k.Resource.Version)) && named(k)
+	}
+	if found := first(m.known, wanted); found != nil {
+		return found, nil
+	}
+	m.mu.Lock()
+	found, silent := first(m.learnt, wanted), group == m.silentGroup && time.Now().Before(m.silentUntil)
+	m.mu.Unlock()
+	if found != nil || group != "" && len(validation.IsDNS1123Subdomain(group)) > 0 { // it would become part of a path
+		return found, nil
+	}
+	err := context.DeadlineExceeded
+	if !silent {
+		found, err = m.discover(ctx, group, versions, wanted)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if found != nil {
+		m.learnt = append(m.learnt[max(0, len(m.learnt)+1-maxLearnt):], *found)
+	} else if !silent && errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		m.silentGroup, m.silentUntil = group, time.Now().Add(discoveryTimeout)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("discovering API group %q: %w", group, err)
+	}
+	return found, nil
+}
+
+func (m *mapper) discover(ctx context.Context, group string, versions []string, wanted func(meta.RESTMapping) bool) (*meta.RESTMapping, error) {
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	defer cancel()
+	root := "/apis/" + group
+	if group == "" {
+		root, versions = "/api", []string{"v1"}
+	} else if len(versions) == 0 {
+		var served metav1.APIGroup
+		if err := m.server.Get().AbsPath(root).Do(ctx).Into(&served); err != nil && !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+		for _, version := range served.Versions {
+			versions = append(versions, version.Version)
 		}
 	}
-	kind, err := m.RESTMapper.KindFor(resource)
-	if !meta.IsNoMatchError(err) || resource.Version != "" || resource.Group == "" {
-		return kind, err
-	}
-	// controller-runtime's mapper remembers a group's versions for good, and a new CRD may have added one.
-	var group metav1.APIGroup
-	if groupErr := m.groups.Get().AbsPath("/apis", resource.Group).Do(context.Background()).Into(&group); groupErr != nil && !apierrors.IsNotFound(groupErr) {
-		return kind, groupErr
-	}
-	for _, version := range group.Versions {
-		if kind, err := m.RESTMapper.KindFor(resource.GroupResource().WithVersion(version.Version)); !meta.IsNoMatchError(err) {
-			return kind, err
+	for _, version := range versions {
+		if len(validation.IsDNS1123Label(version)) > 0 {
+			continue
+		}
+		var served metav1.APIResourceList
+		if err := m.server.Get().AbsPath(root, version).Do(ctx).Into(&served); err != nil && !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+		for _, resource := range served.APIResources {
+			in := schema.GroupVersion{Group: group, Version: version}
+			mapping := meta.RESTMapping{Resource: in.WithResource(resource.Name), GroupVersionKind: in.WithKind(resource.Kind), Scope: meta.RESTScopeRoot}
+			if resource.Namespaced {
+				mapping.Scope = meta.RESTScopeNamespace
+			}
+			if !strings.Contains(resource.Name, "/") && len(resource.Name+resource.Kind) <= 2*validation.DNS1035LabelMaxLength && wanted(mapping) {
+				return &mapping, nil
+			}
 		}
 	}
-	return kind, err
+	return nil, nil
 }
 
 func mappingsOf(apis []API) (mappings []meta.RESTMapping) {

@@ -21,7 +21,7 @@ var ErrUnreadable = errors.New("its CRD serves no version, or its conversion web
 // that a CRD has dropped, and may prefer one that only a webhook can convert to.
 // Then each other version of the CRD is tried.
 func InAnyVersion(ctx context.Context, mapper meta.RESTMapper, live client.Reader, resource schema.GroupResource, read func(schema.GroupVersionKind) error) error {
-	first, firstErr := mapper.KindFor(resource.WithVersion(""))
+	first, firstErr := KindFor(ctx, mapper, resource.WithVersion(""))
 	if firstErr == nil {
 		firstErr = read(first)
 	}

@@ -13,9 +13,12 @@ package watchcache
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/internal/limit"
 )
 
 // Scope is what a read or a watch covers. Empty fields do not narrow it.
@@ -33,6 +36,9 @@ type Options struct {
 	// WatchCRDs lets the cache notice when a missing API appears. Without it,
 	// every read of a missing API is a request.
 	WatchCRDs bool
+	// Limits bound the memory and the watches. A read past them fails with a
+	// [*limit.Error], and never returns a part of the objects. Zero: none.
+	Limits limit.Set
 }
 
 // Cache holds the watches of one API server.
@@ -43,6 +49,7 @@ type Cache struct {
 	lifetime context.Context //nolint:containedctx // watches outlive the reads that start them
 	end      context.CancelFunc
 	running  sync.WaitGroup
+	weight   atomic.Int64 // of all stores
 
 	mu     sync.Mutex
 	stores map[query]*store

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
+	"example.com/internal/limit"
 	"example.com/internal/retry"
 )
 
@@ -42,21 +43,48 @@ func (c *Cache) Client(wake func()) *Client {
 	return &Client{Client: writer{Client: c.live, cache: c}, cache: c, wake: wake, subscriptions: map[query]*subscription{}}
 }
 
+// keptRounds is how long a watch outlasts the failed run that began it.
+const keptRounds = 4
+
 // EndRound says that the controller has finished a run. If the run was
-// complete, whatever it did not read no longer wakes it. If not, an API that was
+// complete, whatever it did not read no longer wakes it. If not, what the last complete
+// run read still does, and so does what the last few did; and an API that was
 // missing is asked for again: one that is built in or aggregated has no CRD to watch.
 func (c *Client) EndRound(complete bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for q, sub := range c.subscriptions {
-		if !complete {
+	for _, sub := range c.subscriptions {
+		if complete {
+			sub.needed = sub.round == c.round
+		} else {
 			sub.store.forgetMissing()
-		} else if sub.round != c.round {
-			c.cache.unsubscribe(sub)
-			delete(c.subscriptions, q)
+		}
+		if !sub.needed && (complete || c.round-sub.round >= keptRounds) {
+			c.drop(sub)
 		}
 	}
 	c.round++
+}
+
+// drop needs c.mu.
+func (c *Client) drop(sub *subscription) {
+	c.cache.unsubscribe(sub)
+	delete(c.subscriptions, sub.query)
+}
+
+// makeRoom fails only if this very run has read as much as a run may. It needs c.mu.
+func (c *Client) makeRoom() error {
+	most := c.cache.options.Limits.Watches
+	if most == 0 || len(c.subscriptions) < most {
+		return nil
+	}
+	for _, sub := range c.subscriptions {
+		if sub.round != c.round {
+			c.drop(sub)
+			return nil
+		}
+	}
+	return &limit.Error{What: "watches of one controller", Limit: most}
 }
 
 // Close releases the watches that only this client used.
@@ -151,7 +179,10 @@ func (c *Client) read(ctx context.Context, scope Scope, form form, options readO
 	case err != nil:
 		return nil, resource, err
 	}
-	return sub.store.snapshot(sub.selection), resource, nil
+	if found, ok := sub.store.snapshot(sub.selection); ok {
+		return found, resource, nil
+	}
+	return c.read(ctx, scope, form, options) // the list says which limit it was
 }
 
 // subscription comes before the read, so that no change falls between the two.
@@ -161,6 +192,9 @@ func (c *Client) subscription(ctx context.Context, q query, options readOptions)
 	sub := c.subscriptions[q]
 	if sub == nil {
 		selection, err := parse(q)
+		if err == nil {
+			err = c.makeRoom()
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -194,7 +228,7 @@ func (c *Client) mayBeServed(ctx context.Context, resource schema.GroupResource)
 		return true
 	}
 	crd := kube.Metadata(kube.CRDKind(), "", resource.String())
-	return !apierrors.IsNotFound(c.Get(ctx, client.ObjectKeyFromObject(crd), crd, everyWrite{}))
+	return !apierrors.IsNotFound(c.Get(ctx, client.ObjectKeyFromObject(crd), crd, EveryWrite{}))
 }
 
 func (c *Client) wakeSoon() {

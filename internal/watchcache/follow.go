@@ -7,18 +7,16 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/guard"
 	"example.com/internal/kube"
+	"example.com/internal/limit"
 	"example.com/internal/retry"
 )
 
 const (
-	pageSize = 500
 	// A watch is renewed after one to two times this, in case it went silent.
 	watchSeconds = 15 * 60
 	// catchUpLimit is how long a read waits for the watch to show our own
@@ -66,19 +64,27 @@ func (s *store) relist(ctx context.Context, writesNeeded int) error {
 		s.mu.Unlock()
 		return nil
 	}
+	if refused := s.refusal; time.Now().Before(refused.until) {
+		s.dropWrites(len(s.writes))
+		s.mu.Unlock()
+		return refused.err
+	}
 	// The old watch would go on past the list, which would then undo its events.
 	hadWatch := s.stopWatch != nil
 	s.endWatch()
 	covered := s.writesSeen + len(s.writes)
 	s.mu.Unlock()
 
-	objects, version, err := s.list(ctx)
+	objects, weight, version, err := s.list(ctx)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.missing = apierrors.IsNotFound(err)
 	s.dropWrites(covered - s.writesSeen) // if this list failed, the next covers them
 	if err != nil {
+		if limit.Exceeded(err) {
+			s.refuse(err)
+		}
 		if hadWatch {
 			s.wakeAll()
 		}
@@ -86,7 +92,8 @@ func (s *store) relist(ctx context.Context, writesNeeded int) error {
 	}
 	s.replace(objects, version)
 	s.dropShownWrites()
-	if len(s.subscriptions) > 0 {
+	if s.refusal = (refusal{}); len(s.subscriptions) > 0 {
+		s.setWeight(weight)
 		watching, stop := context.WithCancel(s.cache.lifetime)
 		s.stopWatch = stop
 		s.cache.running.Go(func() { s.follow(watching, version) })
@@ -95,24 +102,14 @@ func (s *store) relist(ctx context.Context, writesNeeded int) error {
 }
 
 // list is a consistent read: it is newer than anything that a predecessor wrote.
-func (s *store) list(ctx context.Context) (map[client.ObjectKey]client.Object, string, error) {
-	objects := map[client.ObjectKey]client.Object{}
-	for next := ""; ; {
-		page, options := s.newList(), s.listOptions()
-		options.Limit, options.Continue = pageSize, next
-		if err := s.cache.live.List(ctx, page, options); err != nil {
-			return nil, "", err
-		}
-		err := meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
-			object := item.(client.Object) //nolint:forcetypeassert // the items of an ObjectList
-			s.prepare(object)
-			objects[client.ObjectKeyFromObject(object)] = object
-			return nil
-		})
-		if next = page.GetContinue(); next == "" || err != nil {
-			return objects, page.GetResourceVersion(), err
-		}
-	}
+func (s *store) list(ctx context.Context) (objects map[client.ObjectKey]client.Object, weight int, version string, err error) {
+	objects = map[client.ObjectKey]client.Object{}
+	version, err = eachPage(ctx, s.cache.live, s.emptyList, *s.listOptions(), func(object client.Object) error {
+		s.prepare(object)
+		objects[client.ObjectKeyFromObject(object)], weight = object, weight+s.weigh(object)
+		return s.checkRoom(weight)
+	})
+	return objects, weight, version, err
 }
 
 func (s *store) newList() client.ObjectList {

@@ -30,7 +30,7 @@ func Existence() WakeWhen {
 
 // View is an option of Get and List that drops what the reader does not need
 // before it is cached. A change to what was dropped wakes nobody. Other clients
-// ignore it, and an object read with it must never be sent back in an Update.
+// but a [Bounded] one's List ignore it, and an object read with it must never be sent back in an Update.
 type View struct {
 	// Name tells the views of one kind apart.
 	Name string
@@ -53,10 +53,14 @@ func LabelsOnly() View {
 	}}
 }
 
-// everyWrite wakes the reader even if nothing that the cache keeps has changed.
-type everyWrite struct{}
+// EveryWrite is an option of Get and List that wakes the reader even if nothing that the cache keeps has changed.
+type EveryWrite struct{}
 
-func (everyWrite) ApplyToGet(*client.GetOptions) {}
+// ApplyToGet makes EveryWrite a [client.GetOption].
+func (EveryWrite) ApplyToGet(*client.GetOptions) {}
+
+// ApplyToList makes EveryWrite a [client.ListOption].
+func (EveryWrite) ApplyToList(*client.ListOptions) {}
 
 // readOptions are this package's options among those of one read.
 type readOptions struct {
@@ -72,7 +76,7 @@ func readOptionsOf[O any](opts []O) (found readOptions) {
 			found.wakeWhen = opt
 		case View:
 			found.view = opt
-		case everyWrite:
+		case EveryWrite:
 			found.everyWrite = true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/watch"
@@ -19,6 +20,7 @@ type store struct {
 	emptyList client.ObjectList
 	trim      func(client.Object)
 	listing   chan struct{} // held while listing
+	weight    atomic.Int64  // of objects; set under mu
 
 	mu            sync.Mutex
 	objects       map[client.ObjectKey]client.Object // nil until the first list
@@ -30,17 +32,19 @@ type store struct {
 	writesSeen    int                                // how many have left that queue
 	progress      chan struct{}                      // closed when writes becomes empty
 	subscriptions []*subscription
+	refusal       refusal
 }
 
 // subscription is one client's interest in part of a store.
 type subscription struct {
 	selection
 
-	store *store
-	wake  func()
-	log   logr.Logger
-	round int           // of the client, when it last read this; guarded by the client
-	reads []readOptions // of that round; guarded by the store
+	store  *store
+	wake   func()
+	log    logr.Logger
+	round  int           // of the client, when it last read this; guarded by the client
+	needed bool          // the last complete round read it; guarded by the client
+	reads  []readOptions // of that round; guarded by the store
 }
 
 func newStore(cache *Cache, selection selection, emptyList client.ObjectList, trim func(client.Object)) *store {
@@ -61,7 +65,7 @@ func (s *store) remove(sub *subscription) bool {
 	if len(s.subscriptions) > 0 {
 		return false
 	}
-	s.endWatch()
+	s.empty()
 	return true
 }
 
@@ -87,21 +91,22 @@ func (s *store) forgetMissing() {
 	s.missing = false
 }
 
-func (s *store) snapshot(of selection) (found []client.Object) {
+// snapshot is not ok if the store has outgrown its room since it was synced.
+func (s *store) snapshot(of selection) (found []client.Object, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if of.Name != "" {
 		if object, ok := s.objects[client.ObjectKey{Namespace: of.Namespace, Name: of.Name}]; ok {
-			return []client.Object{object}
+			found = []client.Object{object}
 		}
-		return nil
+		return found, s.objects != nil
 	}
 	for _, object := range s.objects {
 		if of.matches(object) {
 			found = append(found, object)
 		}
 	}
-	return found
+	return found, s.objects != nil
 }
 
 // prepare readies an object from the API server for storing.
@@ -126,9 +131,17 @@ func (s *store) record(event watch.EventType, object client.Object) {
 	key := client.ObjectKeyFromObject(object)
 	switch event {
 	case watch.Added, watch.Modified:
+		weight := int(s.weight.Load()) + s.weigh(object) - s.weigh(s.objects[key])
+		if weight > int(s.weight.Load()) && s.checkRoom(weight) != nil {
+			s.empty()
+			s.wakeAll()
+			return
+		}
+		s.setWeight(weight)
 		s.notify(s.objects[key], object)
 		s.objects[key] = object
 	case watch.Deleted:
+		s.setWeight(int(s.weight.Load()) - s.weigh(s.objects[key]))
 		s.notify(s.objects[key], nil)
 		delete(s.objects, key)
 	case watch.Bookmark, watch.Error:

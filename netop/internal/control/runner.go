@@ -13,10 +13,12 @@ import (
 
 	"example.com/internal/guard"
 	"example.com/internal/kube"
+	"example.com/internal/limit"
 	"example.com/internal/redact"
 	"example.com/internal/retry"
 	"example.com/internal/watchcache"
 	"example.com/netop/internal/metrics"
+	"example.com/netop/status"
 )
 
 const (
@@ -46,6 +48,9 @@ func NewRunner(controller Controller, env Env, guest, management *watchcache.Cac
 	r := &Runner{controller: controller, env: &env, reporter: reporter, wake: retry.NewSignal()}
 	r.readFrom(guest, &env.Guest)
 	r.readFrom(management, &env.Management)
+	if management != nil {
+		env.Management.Live = slowReader{env.Management.Live, env.Limits().ManagementReads.Limiter()}
+	}
 	r.sync = controller.New(r.env)
 	return r
 }
@@ -68,11 +73,11 @@ func (r *Runner) Close() {
 }
 
 // runWithin runs the controller once, and reports the outcome to the status and the metrics.
-func (r *Runner) runWithin(ctx context.Context, limit time.Duration) (again time.Duration, err error) {
+func (r *Runner) runWithin(ctx context.Context, allowed time.Duration) (again time.Duration, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	log := logr.FromContextOrDiscard(ctx).WithValues("controller", r.controller.Name)
-	limited, cancel := context.WithTimeout(logr.NewContext(ctx, log), limit)
+	limited, cancel := context.WithTimeout(logr.NewContext(ctx, log), allowed)
 	defer cancel()
 
 	started := time.Now()
@@ -100,13 +105,20 @@ func (r *Runner) runWithin(ctx context.Context, limit time.Duration) (again time
 		result = metrics.Requeue
 		log.Info(err.Error())
 	case err != nil:
-		log.Error(redact.Error(err), "run failed")
+		log.Error(brief(redact.Error(err)), "run failed")
 	case again > 0:
 		result = metrics.RequeueAfter
 	default:
 		result = metrics.Success
 	}
-	if r.controller.Source != "" && !firstConflict { // one says nothing of how things stand
+	var exceeded error
+	if limit.Exceeded(err) {
+		exceeded = exceededFault(err)
+		err = exceeded
+	}
+	if r.controller.Source == "" {
+		r.reporter.Status.Report(status.Source("Limits/"+r.controller.Name), exceeded)
+	} else if !firstConflict { // one says nothing of how things stand
 		err = Transient(r.controller.Reason, err)
 		r.reporter.Status.Report(r.controller.Source, err)
 	}
@@ -127,12 +139,13 @@ func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked,
 // Loop runs the controller whenever there is cause, until ctx ends.
 func (r *Runner) Loop(ctx context.Context) {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[struct{}](firstRetry, longestWait)
+	pace := pacer{rate: r.env.Limits().Runs}
 	for ctx.Err() == nil {
 		select {
 		case <-r.wake: // this run covers it
 		default:
 		}
-		started := r.env.Clock.Now()
+		started, began := r.env.Clock.Now(), time.Now()
 		again, err := r.runWithin(retry.AfterFailures(ctx, backoff.NumRequeues(struct{}{})), runLimit)
 		var moment time.Time
 		if again > 0 {
@@ -144,7 +157,9 @@ func (r *Runner) Loop(ctx context.Context) {
 		} else {
 			backoff.Forget(struct{}{})
 		}
-		retry.Pause(ctx, cmp.Or(r.controller.Pace, defaultPace)) // events that come together start one run
+		rest := pace.after(began, time.Now())
+		retry.Pause(ctx, max(rest, cmp.Or(r.controller.Pace, defaultPace))) // events that come together start one run
+		r.reportPace(rest > 0 && err == nil && len(r.wake) > 0)
 		retry.Await(ctx, r.env.Clock, moment, r.wake)
 		stopBackoff()
 	}

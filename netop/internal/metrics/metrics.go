@@ -2,6 +2,8 @@
 package metrics
 
 import (
+	"regexp"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -13,6 +15,8 @@ import (
 )
 
 const prefix = "openshift_network_operator_"
+
+var plainReason = regexp.MustCompile(`^[\w,:]{0,128}$`)
 
 // Metrics is one collector, so that it is registered and unregistered as a whole.
 type Metrics struct {
@@ -133,6 +137,13 @@ func (m *Metrics) Collect(metrics chan<- prometheus.Metric) {
 	}
 	values := map[operv1.ConditionStatus]float64{operv1.ConditionTrue: 1, operv1.ConditionUnknown: -1}
 	for _, condition := range m.conditions() {
+		// The cluster's administrator can write any type and reason, and each would be a series.
+		if !slices.Contains([]string{"Available", "Progressing", "Degraded", "Upgradeable", "ManagementStateDegraded"}, condition.Type) {
+			continue
+		}
+		if !plainReason.MatchString(condition.Reason) {
+			condition.Reason = "Other"
+		}
 		gauge(m.condition, values[condition.Status], condition.Type, condition.Reason)
 	}
 }

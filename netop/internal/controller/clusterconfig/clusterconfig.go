@@ -58,6 +58,9 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 	if cluster == nil {
 		return err
 	}
+	if err := env.CheckClusterSpec(&cluster.Spec); err != nil {
+		return err
+	}
 	environment, err := snapshot.Environment(ctx, env)
 	if err != nil {
 		return control.Transient("InfraStatusError", err)

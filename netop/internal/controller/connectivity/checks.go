@@ -103,12 +103,12 @@ func keepChecks(ctx context.Context, env *control.Env, wanted map[string]check) 
 	} else if err != nil {
 		return 0, err
 	}
-	var errs []error
+	var errs control.Failures
 	current := map[string]*v1alpha1.PodNetworkConnectivityCheck{}
 	for _, have := range existing {
 		current[have.Name] = &have
 		if want, isWanted := wanted[have.Name]; have.Labels[managedByLabel] == managedBy && (!isWanted || want.keepOnly && have.Spec.TargetEndpoint != want.TargetEndpoint) {
-			errs = append(errs, client.IgnoreNotFound(env.Guest.Delete(ctx, &have)))
+			errs.Add(client.IgnoreNotFound(env.Guest.Delete(ctx, &have)))
 		}
 	}
 	var skeletons []any
@@ -119,7 +119,7 @@ func keepChecks(ctx context.Context, env *control.Env, wanted map[string]check) 
 	}
 	patched, err := output.Patched(ctx, env, skeletons...)
 	if err != nil {
-		return 0, errors.Join(append(errs, err)...)
+		return 0, errors.Join(errs.Err(), err)
 	}
 	for _, added := range patched {
 		name := added.GetName()
@@ -132,17 +132,18 @@ func keepChecks(ctx context.Context, env *control.Env, wanted map[string]check) 
 		fields := kube.Fields{Labels: added.GetLabels(), Annotations: added.GetAnnotations(), Owners: []metav1.OwnerReference{want.owner}, Spec: want}
 		output.Set(&fields.Labels, managedByLabel, managedBy)
 		if err := kube.Apply(ctx, env.Guest, fieldManager, object, fields); err != nil {
-			errs = append(errs, fmt.Errorf("writing PodNetworkConnectivityCheck %s: %w", name, err))
+			errs.Add(fmt.Errorf("writing PodNetworkConnectivityCheck %s: %w", name, err))
 		}
 	}
-	return 0, errors.Join(errs...)
+	return 0, errs.Err()
 }
 
 func deleteAllChecks(ctx context.Context, c client.Client) error {
 	existing, err := listChecks(ctx, c)
-	errs := []error{kube.IgnoreMissing(err)}
+	var errs control.Failures
+	errs.Add(kube.IgnoreMissing(err))
 	for _, have := range existing {
-		errs = append(errs, client.IgnoreNotFound(c.Delete(ctx, &have)))
+		errs.Add(client.IgnoreNotFound(c.Delete(ctx, &have)))
 	}
-	return errors.Join(errs...)
+	return errs.Err()
 }

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
+	"example.com/internal/limit"
 	"example.com/internal/marks"
 	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
@@ -56,6 +57,9 @@ func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
 		if targets, err = findTargets(ctx, env); err != nil {
 			return 0, err
 		}
+	}
+	if err := limit.Check(len(sources)*len(targets), env.Limits().ConnectivityChecks, "connectivity checks (network-check-source pods times their targets)"); err != nil {
+		return 0, err
 	}
 	again, err := keepChecks(ctx, env, wantedChecks(sources, targets))
 	return again, errors.Join(err, report(ctx, env, len(sources) > 0))

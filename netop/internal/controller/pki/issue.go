@@ -3,18 +3,15 @@ package pki
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
 	"net"
-	"runtime"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/netop/internal/control"
@@ -22,34 +19,19 @@ import (
 	"example.com/netop/internal/controller/internal/output"
 )
 
-const keyBits = 2048
-
-// generateKeys makes every key that the plans need at once, since nothing else here takes time.
-func generateKeys(ctx context.Context, plans []*plan) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, p := range plans {
-		for _, pair := range []*tls.Certificate{&p.ca, &p.leaf} {
-			if pair.Leaf == nil {
-				group.Go(func() (err error) {
-					if err = ctx.Err(); err == nil {
-						pair.PrivateKey, err = rsa.GenerateKey(rand.Reader, keyBits)
-					}
-					return err
-				})
-			}
-		}
-	}
-	return group.Wait()
-}
-
 // carryOut goes in an order that never leaves a certificate whose issuer is not in the bundle.
-func (p *plan) carryOut(ctx context.Context, env *control.Env) error {
-	for _, step := range []func(context.Context, *control.Env) error{p.saveCA, p.saveBundle, p.saveLeaf} {
-		if err := step(ctx, env); err != nil {
-			return err
-		}
+func (p *plan) carryOut(ctx context.Context, env *control.Env, keys *keyMaker) error {
+	if err := p.saveCA(ctx, env); err != nil {
+		return err
 	}
+	keys.saved(p.stored.ca)
+	if err := p.saveBundle(ctx, env); err != nil {
+		return err
+	}
+	if err := p.saveLeaf(ctx, env); err != nil {
+		return err
+	}
+	keys.saved(p.stored.leaf)
 	return nil
 }
 

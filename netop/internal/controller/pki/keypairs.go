@@ -5,6 +5,8 @@ import (
 	"crypto/x509"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"example.com/netop/internal/controller/internal/certs"
 )
 
 // keyPairs parses Secrets. It keeps those of the last run, since checking a
@@ -31,6 +33,9 @@ func (k *keyPairs) of(secret *corev1.Secret) (pair *tls.Certificate, err error) 
 }
 
 func (p pemPair) parse() (*tls.Certificate, error) {
+	if err := certs.CheckPair([]byte(p.certificate), []byte(p.key)); err != nil {
+		return nil, err
+	}
 	pair, err := tls.X509KeyPair([]byte(p.certificate), []byte(p.key))
 	if err == nil && pair.Leaf == nil { // an embedder's GODEBUG can leave it out
 		pair.Leaf, err = x509.ParseCertificate(pair.Certificate[0])

@@ -3,16 +3,20 @@
 package pki
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
+	"example.com/internal/limit"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/controller/internal/certs"
+	"example.com/netop/internal/names"
 	"example.com/netop/internal/pkiapi"
 	"example.com/netop/status"
 )
@@ -22,48 +26,87 @@ const recheck = 5 * time.Minute
 // Controller returns the controller "pki".
 func Controller() control.Controller {
 	return control.Controller{Name: "pki", Source: status.SourcePKI, Reason: "PKIError", New: func(env *control.Env) control.Sync {
-		pairs := &keyPairs{}
-		return func(ctx context.Context) (time.Duration, error) { return syncAll(ctx, env, pairs) }
+		return (&controller{env: env, keys: newKeyMaker(env)}).sync
 	}}
 }
 
-func syncAll(ctx context.Context, env *control.Env, pairs *keyPairs) (time.Duration, error) {
-	pairs.startRun()
-	var requests pkiapi.OperatorPKIList
-	if err := env.Guest.List(ctx, &requests); err != nil || len(requests.Items) == 0 {
+type controller struct {
+	env   *control.Env
+	pairs keyPairs
+	keys  *keyMaker
+}
+
+// sync finishes one OperatorPKI before it begins the next, so a run that is cut short has made progress.
+func (c *controller) sync(ctx context.Context) (time.Duration, error) {
+	c.pairs.startRun()
+	requests, err := listRequests(ctx, c.env)
+	if len(requests) == 0 {
 		return 0, kube.IgnoreMissing(err)
 	}
-	lifetime, err := certs.Lifetime(ctx, env, leafLifetime, shortLeafLifetime)
+	errs := []error{err}
+	lifetime, err := certs.Lifetime(ctx, c.env, leafLifetime, shortLeafLifetime)
 	if err != nil {
 		return 0, err
 	}
-
-	var errs []error
-	note := func(request *pkiapi.OperatorPKI, err error) {
-		if err != nil {
-			errs = append(errs, fmt.Errorf("OperatorPKI %s: %w", client.ObjectKeyFromObject(request), err))
+	c.keys.startRun()
+	reader := &reader{cluster: c.env.Guest}
+	for _, request := range requests {
+		if err := c.serve(ctx, reader, &request, lifetime); err != nil {
+			errs = append(errs, fmt.Errorf("OperatorPKI %s: %w", client.ObjectKeyFromObject(&request), err))
 		}
-	}
-	var plans []*plan
-	reader := newReader(env.Guest)
-	for _, request := range requests.Items {
-		if request.DeletionTimestamp != nil {
-			continue
+		if ctx.Err() != nil {
+			return 0, ctx.Err()
 		}
-		stored, err := reader.read(ctx, &request)
-		if err == nil {
-			var p *plan
-			if p, err = newPlan(&request, stored, pairs, env.Clock.Now(), lifetime); err == nil {
-				plans = append(plans, p)
-			}
-		}
-		note(&request, err)
-	}
-	if err := generateKeys(ctx, plans); err != nil {
-		return 0, err
-	}
-	for _, p := range plans {
-		note(p.request, p.carryOut(ctx, env))
 	}
 	return recheck, errors.Join(errs...)
+}
+
+func (c *controller) serve(ctx context.Context, reader *reader, request *pkiapi.OperatorPKI, lifetime time.Duration) error {
+	stored, err := reader.read(ctx, request)
+	if err != nil {
+		return err
+	}
+	p, err := newPlan(request, stored, &c.pairs, c.env.Clock.Now(), lifetime)
+	if err == nil {
+		err = c.keys.supply(p)
+	}
+	if err != nil {
+		return err
+	}
+	return p.carryOut(ctx, c.env, c.keys)
+}
+
+// operandRequests are those that the network cannot do without.
+func operandRequests() []client.ObjectKey {
+	return []client.ObjectKey{
+		{Namespace: names.OVNNamespace, Name: "ovn"}, {Namespace: names.OVNNamespace, Name: "signer"},
+		{Namespace: names.NodeIdentityNamespace, Name: names.NodeIdentity},
+	}
+}
+
+// listRequests returns the operands' own, and then the oldest by namespace. Past a limit it returns an error as well as those to serve.
+func listRequests(ctx context.Context, env *control.Env) ([]pkiapi.OperatorPKI, error) {
+	var list pkiapi.OperatorPKIList
+	err := env.Guest.List(ctx, &list)
+	if limit.Exceeded(err) {
+		for _, key := range operandRequests() {
+			own, findErr := kube.Find[pkiapi.OperatorPKI](ctx, env.Guest, key.Namespace, key.Name)
+			if err = errors.Join(err, findErr); own != nil {
+				list.Items = append(list.Items, *own)
+			}
+		}
+	}
+	requests := slices.DeleteFunc(list.Items, func(r pkiapi.OperatorPKI) bool { return r.DeletionTimestamp != nil })
+	rank := func(r *pkiapi.OperatorPKI) int {
+		return -slices.Index(operandRequests(), client.ObjectKeyFromObject(r))
+	}
+	slices.SortStableFunc(requests, func(a, b pkiapi.OperatorPKI) int {
+		return cmp.Or(cmp.Compare(rank(&a), rank(&b)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+	})
+	most := env.Limits().PKIs
+	served := requests[:min(len(requests), most)]
+	slices.SortStableFunc(served, func(a, b pkiapi.OperatorPKI) int {
+		return cmp.Or(cmp.Compare(rank(&a), rank(&b)), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	return served, cmp.Or(err, limit.Check(len(requests), most, "OperatorPKIs"))
 }

@@ -1,6 +1,7 @@
 package pki
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/internal/limit"
 	"example.com/netop/internal/controller/internal/certs"
 	"example.com/netop/internal/pkiapi"
 )
@@ -32,6 +34,9 @@ type plan struct {
 
 func newPlan(request *pkiapi.OperatorPKI, stored stored, pairs *keyPairs, now time.Time, lifetime time.Duration) (*plan, error) {
 	p := &plan{request: request, stored: stored, now: now, lifetime: lifetime, trusted: unexpired(stored.bundle, now)}
+	if err := cmp.Or(limit.Check(len(p.trusted), limit.BundledCAs, "unexpired certificates"), certs.CheckKeys(p.trusted)); err != nil {
+		return nil, fmt.Errorf("ConfigMap %s: %w", stored.bundle.Name, err)
+	}
 
 	// A damaged CA is not replaced unasked: a backup can still restore it without disturbing a connection.
 	ca, err := pairs.of(stored.ca)

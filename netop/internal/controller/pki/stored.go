@@ -34,32 +34,28 @@ type stored struct {
 	bundle   *corev1.ConfigMap
 }
 
-// reader finds outputs by their label, which takes two watches for a whole namespace.
+// reader finds outputs by their label, which takes two watches for a whole namespace. It holds those of one at a time.
 type reader struct {
-	cluster     kube.Cluster
-	byNamespace map[string]*labelled
+	cluster kube.Cluster
+	known   labelled
 }
 
 type labelled struct {
+	namespace  string
 	secrets    corev1.SecretList
 	configMaps corev1.ConfigMapList
 }
 
-func newReader(cluster kube.Cluster) reader {
-	return reader{cluster: cluster, byNamespace: map[string]*labelled{}}
-}
-
-func (r reader) read(ctx context.Context, request *pkiapi.OperatorPKI) (stored, error) {
-	namespace := request.Namespace
-	known := r.byNamespace[namespace]
-	if known == nil {
-		known = &labelled{}
+func (r *reader) read(ctx context.Context, request *pkiapi.OperatorPKI) (stored, error) {
+	namespace, known := request.Namespace, &r.known
+	if known.namespace != namespace {
+		*known = labelled{}
 		for _, list := range []client.ObjectList{&known.secrets, &known.configMaps} {
 			if err := r.cluster.List(ctx, list, client.InNamespace(namespace), client.HasLabels{typeLabel}); err != nil {
 				return stored{}, err
 			}
 		}
-		r.byNamespace[namespace] = known
+		known.namespace = namespace
 	}
 	ca, caErr := pick(ctx, r.cluster.Live, known.secrets.Items, namespace, request.Name+"-ca")
 	leaf, leafErr := pick(ctx, r.cluster.Live, known.secrets.Items, namespace, request.Name+"-cert")

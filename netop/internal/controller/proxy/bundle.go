@@ -13,6 +13,7 @@ import (
 	"example.com/internal/kube"
 	"example.com/internal/marks"
 	"example.com/netop/internal/control"
+	"example.com/netop/internal/controller/internal/certs"
 	"example.com/netop/internal/controller/internal/output"
 )
 
@@ -30,7 +31,11 @@ func trustedBundle(ctx context.Context, env *control.Env, trustedCA string) (str
 		return "", control.Transient(invalidConfig, fmt.Errorf("spec.trustedCA of Proxy/cluster names ConfigMap %s: %w", key, err))
 	}
 	own := withoutBOM(users.Data[output.BundleKey])
-	if _, err := cert.ParseCertsPEM([]byte(own)); err != nil {
+	parsed, err := cert.ParseCertsPEM([]byte(own))
+	if err == nil {
+		err = certs.CheckKeys(parsed)
+	}
+	if err != nil {
 		return "", control.Transient(invalidConfig,
 			fmt.Errorf("spec.trustedCA of Proxy/cluster names ConfigMap %s, whose key %s must hold PEM certificates: %w", key, output.BundleKey, err))
 	}

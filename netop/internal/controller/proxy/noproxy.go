@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"example.com/internal/marks"
 	"example.com/netop/internal/control"
@@ -101,18 +101,19 @@ func platformEntries(platform *configv1.PlatformStatus) []string {
 
 func machineNetworks(data map[string]string) (cidrs []string, err error) {
 	type entry struct {
-		CIDR string `json:"cidr"`
+		CIDR string `yaml:"cidr"`
 	}
 	var config struct {
 		Networking struct {
-			MachineCIDR    string  `json:"machineCIDR"`
-			MachineNetwork []entry `json:"machineNetwork"`
-		} `json:"networking"`
+			MachineCIDR    string  `yaml:"machineCIDR"`
+			MachineNetwork []entry `yaml:"machineNetwork"`
+		} `yaml:"networking"`
 	}
 	text, ok := data["install-config"]
 	if !ok {
 		return nil, errors.New("there is no such key")
 	}
+	// Not by way of JSON, which spells out each alias: a few of a long text would fill the memory.
 	if err := yaml.Unmarshal([]byte(text), &config); err != nil {
 		return nil, err
 	}

@@ -21,6 +21,7 @@ const (
 	tries       = 3
 	tryInterval = time.Second
 	tryLimit    = 10 * time.Second
+	maxHeaders  = 256 << 10
 )
 
 // prober fetches the readiness endpoints, once for each configuration that works.
@@ -99,7 +100,9 @@ func (p *prober) fetch(ctx context.Context, endpoint, proxy *url.URL, bundle str
 		trust.RootCAs = x509.NewCertPool()
 		trust.RootCAs.AppendCertsFromPEM([]byte(bundle))
 	}
-	transport := &http.Transport{Proxy: http.ProxyURL(proxy), DialContext: p.env.ProbeDialer, TLSClientConfig: trust, DisableKeepAlives: true}
+	transport := &http.Transport{
+		Proxy: http.ProxyURL(proxy), DialContext: p.env.ProbeDialer, TLSClientConfig: trust, DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeaders,
+	}
 	defer transport.CloseIdleConnections() // also ends a dial that the request has given up on
 	client := http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 

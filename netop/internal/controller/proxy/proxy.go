@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
+	"example.com/internal/limit"
 	"example.com/internal/marks"
 	"example.com/internal/redact"
 	"example.com/netop/internal/control"
@@ -40,7 +41,10 @@ func (c *controller) sync(ctx context.Context) (time.Duration, error) {
 	if proxy == nil {
 		return 0, err
 	}
-	specErr := control.Fault(invalidConfig, validate(proxy.Spec))
+	specErr := limit.Check(len(proxy.Spec.ReadinessEndpoints), c.env.Limits().ReadinessEndpoints, "entries in spec.readinessEndpoints of Proxy/cluster")
+	if specErr == nil {
+		specErr = control.Fault(invalidConfig, validate(proxy.Spec))
+	}
 	bundle, err := trustedBundle(ctx, c.env, proxy.Spec.TrustedCA.Name)
 	if err != nil {
 		return 0, cmp.Or(specErr, err)

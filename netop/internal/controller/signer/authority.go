@@ -38,6 +38,9 @@ func loadAuthority(ctx context.Context, env *control.Env) (*authority, error) {
 	if err := env.Guest.Get(ctx, name, &secret); err != nil {
 		return nil, control.Transient("CAFailure", fmt.Errorf("reading Secret %s: %w", name, err))
 	}
+	if err := certs.CheckPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]); err != nil {
+		return nil, fmt.Errorf("the CA in Secret %s: %w", name, err)
+	}
 	chain, err := cert.ParseCertsPEM(secret.Data[corev1.TLSCertKey])
 	if err != nil {
 		return nil, control.Transient("CorruptCACert", fmt.Errorf("%s of Secret %s: %w", corev1.TLSCertKey, name, err))

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
+	"example.com/internal/limit"
 	"example.com/internal/watchcache"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/names"
@@ -47,17 +48,16 @@ func answerAll(ctx context.Context, env *control.Env) (time.Duration, error) {
 		return 0, err
 	}
 	ca := sync.OnceValues(func() (*authority, error) { return loadAuthority(ctx, env) })
-	var errs []error
+	var errs control.Failures
 	for _, r := range requests.Items {
-		if !isPending(&r) {
-			continue
+		if ctx.Err() != nil {
+			return 0, ctx.Err()
 		}
-		// The CA's failure is the same error for every request.
-		if err := answer(ctx, env, &r, ca); err != nil && !slices.Contains(errs, err) {
-			errs = append(errs, err)
+		if isPending(&r) {
+			errs.Add(answer(ctx, env, &r, ca))
 		}
 	}
-	return 0, errors.Join(errs...)
+	return 0, errs.Err()
 }
 
 // pendingOnly keeps nothing of an answered request, of which there can be one for each node.
@@ -118,6 +118,9 @@ func isNodeUser(ctx context.Context, live client.Reader, user string) (bool, err
 }
 
 func parse(text []byte) (*x509.CertificateRequest, error) {
+	if err := limit.Check(len(text), limit.CertificateText, "bytes"); err != nil {
+		return nil, err
+	}
 	block, _ := pem.Decode(text)
 	if block == nil || block.Type != "CERTIFICATE REQUEST" {
 		return nil, errors.New("not a PEM block of type CERTIFICATE REQUEST")

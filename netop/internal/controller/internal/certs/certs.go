@@ -2,13 +2,16 @@
 package certs
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
 	"slices"
 	"time"
 
+	"example.com/internal/limit"
 	"example.com/netop/internal/control"
 )
 
@@ -39,6 +42,21 @@ func Sign(template *x509.Certificate, publicKey any, issuer *x509.Certificate, i
 		return nil, err
 	}
 	return x509.ParseCertificate(der)
+}
+
+// CheckPair comes before a Secret is parsed, which for an outsized key can take hours.
+func CheckPair(chain, key []byte) error {
+	return cmp.Or(limit.Check(len(chain), limit.CertificateText, "bytes in tls.crt"), limit.Check(len(key), limit.KeyText, "bytes in tls.key"))
+}
+
+// CheckKeys comes before certificates are used to verify another.
+func CheckKeys(certificates []*x509.Certificate) error {
+	for _, certificate := range certificates {
+		if key, ok := certificate.PublicKey.(*rsa.PublicKey); ok && key.N.BitLen() > limit.KeyBits {
+			return &limit.Error{What: "bits in an RSA key", Limit: limit.KeyBits}
+		}
+	}
+	return nil
 }
 
 // PEM encodes certificates.
