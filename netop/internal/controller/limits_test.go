@@ -20,7 +20,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
 	"example.com/internal/limit"
@@ -248,6 +247,6 @@ var _ = Describe("A side controller whose write differs each time", func() {
 			setBundle(ctx, users, newCA(fmt.Sprint(n), time.Now()))
 			Expect(op.succeed(ctx).failures()).To(BeEmpty())
 		}
-		Expect(op.Writes()).To(ContainElement(HaveField("Name", client.ObjectKeyFromObject(trustedBundle()).Name)))
+		Expect(op.Writes()).To(ContainElement(HaveField("Name", trustedBundle().Name)))
 	})
 })
