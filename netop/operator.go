@@ -72,7 +72,7 @@ func New(options Options) (_ *Operator, err error) {
 		return nil, err
 	}
 	o := &Operator{options: options}
-	if o.guest, err = kube.Connect(options.Config, networkAPIs()...); err != nil {
+	if o.guest, err = control.Connect(options.Config, options.Hosted != nil, networkAPIs()...); err != nil {
 		return nil, fmt.Errorf("Options.Config: %w", err)
 	}
 	if o.leaseHome = o.guest; options.Lease.Config != nil {
@@ -161,7 +161,7 @@ func (o *Operator) Start(ctx context.Context) error {
 // lead runs the controllers until ctx ends.
 func (o *Operator) lead(ctx context.Context) {
 	o.mu.Lock()
-	guestCache := watchcache.New(ctx, o.guest, watchcache.Options{WatchCRDs: true})
+	guestCache := watchcache.New(ctx, o.guest, control.CacheOptions(o.options.Hosted != nil))
 	runners := o.newRunners(guestCache, o.management.acquire())
 	o.term = &term{runners: runners, atEnd: func(f func()) func() bool { return context.AfterFunc(ctx, f) }}
 	o.statusLoop.Store(runners[len(runners)-1])

@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/fight"
+	"example.com/internal/limit"
 	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/status"
@@ -55,6 +56,7 @@ const (
 	ReasonApplyOperatorConfig        status.Reason = "ApplyOperatorConfig"
 	ReasonNetworkTypeMigrationFailed status.Reason = "NetworkTypeMigrationFailed"
 	ReasonRepairUndone               status.Reason = fight.Reason
+	ReasonLimitExceeded              status.Reason = limit.Reason
 
 	// Of Degraded, from the side controllers.
 	ReasonInvalidProxyConfig               status.Reason = "InvalidProxyConfig"
