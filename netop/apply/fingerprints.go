@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
+	"example.com/internal/limit"
 	"example.com/internal/retry"
 )
 
@@ -112,7 +113,7 @@ func (f *fingerprints) read(ctx context.Context) error {
 		return nil
 	}
 	f.stored = stored
-	if len(stored) == 0 || len(stored)%recordSize != 0 { // lost or damaged: what is in memory is stored again
+	if !isIntact(stored) { // lost or damaged: what is in memory is stored again
 		return nil
 	}
 	maps.DeleteFunc(f.byID, func(id objectID, _ fingerprint) bool { return !f.unsaved[id] })
@@ -128,6 +129,9 @@ func (f *fingerprints) save(ctx context.Context) {
 	if f.key.Name == "" {
 		clear(f.unsaved)
 		return
+	}
+	if max(len(f.byID), len(f.unsaved)) > limit.Fingerprints { // of objects that went unpruned
+		f.byID, f.unsaved = map[objectID]fingerprint{}, map[objectID]bool{}
 	}
 	stale := false
 	if err := retry.OnManyConflicts(func() error {
