@@ -51,7 +51,7 @@ func (c *Committer) release(ctx context.Context, ref apply.Ref) error {
 	if ref.Cluster != "" || ref.Name == "" || ref == recordRef() { // the record's next write frees it
 		return nil
 	}
-	kind, err := c.env.Guest.RESTMapper().KindFor(schema.GroupVersionResource{Group: ref.Group, Resource: ref.Resource})
+	kind, err := kube.KindFor(ctx, c.env.Guest.RESTMapper(), schema.GroupVersionResource{Group: ref.Group, Resource: ref.Resource})
 	if err != nil {
 		return kube.IgnoreMissing(err)
 	}

@@ -23,6 +23,9 @@ import (
 )
 
 func (c *Committer) prune(ctx context.Context, prunes decide.Prunes, l listing) error {
+	if err := c.checkLeftovers(l); err != nil {
+		return err
+	}
 	if err := c.reclaim(ctx, l); err != nil {
 		return err
 	}

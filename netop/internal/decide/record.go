@@ -55,6 +55,10 @@ type Notes struct {
 	Diagnostics       configv1.NetworkDiagnostics `json:"diagnostics,omitzero"`
 	Platform          configv1.PlatformType       `json:"platform,omitempty"`
 	Proxied           bool                        `json:"proxied,omitempty"`
+	// CloudConfig is set while the operands rely on kube-cloud-config, to the name of the ConfigMap that that is made from, if any.
+	CloudConfig *string `json:"cloudConfig,omitempty"`
+	// OffloadConfig is set while some nodes have their mode, or its resource, from hardware-offload-config.
+	OffloadConfig bool `json:"offloadConfig,omitempty"`
 }
 
 // RecordFrom takes the backup in place of a record that was deleted or edited.

@@ -6,14 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strconv"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"example.com/internal/kube"
 	"example.com/internal/marks"
@@ -140,13 +140,14 @@ func (r *Reader) controlPlaneNodes(ctx context.Context, in *render.Input) error 
 	}
 	var installConfig struct {
 		ControlPlane struct {
-			Replicas intstr.IntOrString `json:"replicas"`
-		} `json:"controlPlane"`
+			Replicas string `yaml:"replicas"`
+		} `yaml:"controlPlane"`
 	}
 	if err := yaml.Unmarshal([]byte(data["install-config"]), &installConfig); err != nil {
 		return fmt.Errorf("key install-config of ConfigMap kube-system/cluster-config-v1: %w", err)
 	}
-	in.Cluster.ControlPlaneNodes = max(0, installConfig.ControlPlane.Replicas.IntValue())
+	replicas, _ := strconv.Atoi(installConfig.ControlPlane.Replicas)
+	in.Cluster.ControlPlaneNodes = max(0, replicas)
 	return nil
 }
 

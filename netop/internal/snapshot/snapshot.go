@@ -131,6 +131,9 @@ func (r *Reader) awaitLostFacts(ctx context.Context, cluster *render.Cluster, no
 
 // WithOperands adds what the spec depends on. For a spec that is not accepted it stops, and leaves the error to the decision.
 func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Snapshot, error) {
+	if err := r.checkSpecs(&s); err != nil {
+		return s, err
+	}
 	if err := r.hostMTU(ctx, &s); err != nil {
 		return s, err
 	}
@@ -145,7 +148,7 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 		}
 	}
 	in := s.InputFor(verdict)
-	steps := []func(context.Context, *render.Input) error{r.overrides, r.console, r.systemNamespaces, r.cloudConfig, r.workloads, r.nodeIdentity}
+	steps := []func(context.Context, *render.Input) error{r.overrides, r.console, r.systemNamespaces, r.checkSystemNamespaces, r.cloudConfig, r.workloads, r.nodeIdentity}
 	if in.Plugin.NodeFacts {
 		steps = append(steps, r.controlPlaneNodes, r.offload)
 	}
@@ -153,6 +156,9 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 		if err := step(ctx, &in); err != nil {
 			return s, err
 		}
+	}
+	if err := r.awaitLostSettings(ctx, &in, &s.Record.Notes); err != nil {
+		return s, err
 	}
 	if s.Input = in; in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
 		return s, nil
