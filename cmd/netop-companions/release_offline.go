@@ -63,7 +63,7 @@ func readTrust(trusted string, keys, stores []string) (trust release.Trust, err 
 	proxy := httpproxy.FromEnvironment()
 	trust.Proxy, trust.Keyrings = configv1.ProxyStatus{HTTPProxy: proxy.HTTPProxy, HTTPSProxy: proxy.HTTPSProxy, NoProxy: proxy.NoProxy}, map[string][]byte{}
 	for _, file := range keys {
-		if trust.Keyrings[file], err = os.ReadFile(file); err != nil { //nolint:gosec // the user's own file
+		if trust.Keyrings[file], err = os.ReadFile(file); err != nil {
 			return trust, fmt.Errorf("--key: %w", err)
 		}
 	}
@@ -168,7 +168,7 @@ func openGraph(ctx context.Context, source, channel, architecture string) (io.Re
 	case source == "":
 		return nil, errors.New("it is required")
 	case !strings.Contains(source, "://"):
-		return os.Open(source) //nolint:gosec // the user's own file
+		return os.Open(source)
 	case channel == "":
 		return nil, errors.New("a URL needs --channel")
 	}

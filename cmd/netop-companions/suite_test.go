@@ -178,7 +178,7 @@ func install(ctx context.Context, companion string, flags ...string) installatio
 	kubeconfig, file := must(clientcmd.Load(cluster.Kubeconfig())), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 	kubeconfig.AuthInfos[kubeconfig.Contexts[kubeconfig.CurrentContext].AuthInfo] = &api.AuthInfo{Token: i.token}
 	Expect(clientcmd.WriteToFile(*kubeconfig, file)).To(Succeed())
-	i.args = append(pod.Spec.Containers[0].Args, "--kubeconfig="+file, "--listen=127.0.0.1:0", "--cert-dir="+GinkgoT().TempDir())
+	i.args = slices.Concat(pod.Spec.Containers[0].Args, []string{"--kubeconfig=" + file, "--listen=127.0.0.1:0", "--cert-dir=" + GinkgoT().TempDir()})
 	return i
 }
 
