@@ -162,13 +162,10 @@ func store(ctx context.Context, writer client.Writer, namespace, name string, li
 		}
 		wanted.WithResourceVersion(live.ResourceVersion)
 	}
-	written := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
-	body, err := json.Marshal(wanted)
-	if err == nil {
-		err = writer.Patch(ctx, written, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(manager), client.ForceOwnership)
-	}
-	if err != nil {
+	if err := writer.Apply(ctx, wanted, client.FieldOwner(manager), client.ForceOwnership); err != nil {
 		return live, fmt.Errorf("writing ConfigMap %s/%s: %w", namespace, name, err)
 	}
+	written := &corev1.ConfigMap{Data: data}
+	written.ResourceVersion = *wanted.ResourceVersion
 	return written, nil
 }
