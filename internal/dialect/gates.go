@@ -21,6 +21,7 @@ const (
 	NetworkSegmentation         configv1.FeatureGateName = "NetworkSegmentation"
 	NoOverlayMode               configv1.FeatureGateName = "NoOverlayMode"
 	OVNObservability            configv1.FeatureGateName = "OVNObservability"
+	PersistentIPs               configv1.FeatureGateName = "PersistentIPsForVirtualization"
 	PreconfiguredUDNAddresses   configv1.FeatureGateName = "PreconfiguredUDNAddresses"
 	ShortCertRotation           configv1.FeatureGateName = "ShortCertRotation"
 )

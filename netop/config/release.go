@@ -9,14 +9,22 @@ import (
 
 // refuseBefore refuses a field that is set, in a release that lacks a gate's feature.
 func refuseBefore(r *report, env Environment, gate configv1.FeatureGateName, field string, set bool) {
-	if lack := dialect.Of(env.Release).Lacks(func(d dialect.Dialect) bool { return d.Has(gate) }); set && lack != nil {
+	refuseWithout(r, env, func(d dialect.Dialect) bool { return d.Has(gate) }, field, set)
+}
+
+// refuseWithout is the same for any capability.
+func refuseWithout(r *report, env Environment, has func(dialect.Dialect) bool, field string, set bool) {
+	if lack := dialect.Of(env.Release).Lacks(has); set && lack != nil {
 		r.refuse(field, "%v: remove the field, or upgrade first", lack)
 	}
 }
 
 // validateRelease refuses the fields that came with a later release.
 func validateRelease(r *report, spec *operv1.NetworkSpec, env Environment) {
+	refuseWithout(r, env, func(d dialect.Dialect) bool { return d.FRR.Offered }, "spec.additionalRoutingCapabilities", spec.AdditionalRoutingCapabilities != nil)
 	if ovn := spec.DefaultNetwork.OVNKubernetesConfig; ovn != nil {
+		advertises := ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled
+		refuseWithout(r, env, func(d dialect.Dialect) bool { return d.OVN.RouteAdvertisements }, fieldOVN+".routeAdvertisements", advertises)
 		refuseBefore(r, env, dialect.NoOverlayMode, fieldOVN+".transport", ovn.Transport != "")
 		refuseBefore(r, env, dialect.NoOverlayMode, fieldOVN+".noOverlayConfig", ovn.NoOverlayConfig != operv1.NoOverlayConfig{})
 		refuseBefore(r, env, dialect.NoOverlayMode, fieldOVN+".bgpManagedConfig", ovn.BGPManagedConfig != operv1.BGPManagedConfig{})

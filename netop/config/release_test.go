@@ -16,6 +16,7 @@ var _ = Describe("The release", func() {
 		in.Environment.Release = first + ".0"
 		accepted(in)
 	},
+		Entry(nil, "additionalRoutingCapabilities: {providers: [FRR]}", "spec.additionalRoutingCapabilities", "4.16", "4.17"),
 		Entry(nil, ovn("transport: NoOverlay"), "spec.defaultNetwork.ovnKubernetesConfig.transport", "4.20", "4.22"),
 		Entry(nil, ovn("noOverlayConfig: {routing: Managed}"), "spec.defaultNetwork.ovnKubernetesConfig.noOverlayConfig", "4.21", "4.22"),
 		Entry(nil, ovn("bgpManagedConfig: {bgpTopology: FullMesh}"), "spec.defaultNetwork.ovnKubernetesConfig.bgpManagedConfig", "4.21", "4.22"),

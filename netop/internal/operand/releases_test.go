@@ -14,6 +14,7 @@ import (
 	"example.com/netop/internal/operand"
 	"example.com/netop/internal/operand/frr"
 	"example.com/netop/internal/testing/rendertest"
+	"example.com/netop/internal/testing/standin"
 	"example.com/netop/render"
 )
 
@@ -83,6 +84,22 @@ func TestKubeProxyTakesTheArgumentsOfItsRelease(t *testing.T) {
 		To(MatchError(ContainSubstring(`proxyArguments["nftables-sync-period"]: needs OpenShift 5.0 or later, and this is 4.22`)))
 	file := rendertest.Find[corev1.ConfigMap](t, rendertest.Render(t, rendertest.At(in, "5.0"), operand.All()...), "proxy-config").Data["kube-proxy-config.yaml"]
 	g.Expect(strings.Join(strings.Fields(file), "")).To(And(ContainSubstring(`"nftables":{"syncPeriod":"7s"}`), ContainSubstring(`"nodePortAddresses":["primary"]`)))
+}
+
+func TestCNIBinariesAreTheBuildsForTheNode(t *testing.T) {
+	for _, c := range []struct{ container, platform, folder string }{
+		{"routeoverride-cni", "el8", "/usr/src/route-override/rhel8/bin/"},
+		{"routeoverride-cni", "el10", "/usr/src/route-override/bin/"},
+		{"bond-cni-plugin", "el8", "/bondcni/rhel8/"},
+		{"bond-cni-plugin", "el10", "/bondcni/rhel9/"},
+	} {
+		pod := standin.NewPod(t, sharedRender(t, "default@4.18"), "multus-additional-cni-plugins")
+		pod.Node.Write("/etc/os-release", `PLATFORM_ID="platform:`+c.platform+`"`)
+		installer := pod.Container(c.container)
+		installer.Write(c.folder+"plugin", "right")
+		NewWithT(t).Expect(installer.Run()).To(HaveField("ExitCode", 0))
+		NewWithT(t).Expect(installer.Read("/host/opt/cni/bin/plugin")).To(Equal("right"))
+	}
 }
 
 func TestBGPListensOnlyInAManagedMesh(t *testing.T) {

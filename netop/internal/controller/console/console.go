@@ -9,6 +9,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/dialect"
 	"example.com/internal/kube"
 	"example.com/internal/marks"
 	"example.com/internal/watchcache"
@@ -23,6 +24,9 @@ func Controller() control.Controller {
 }
 
 func sync(ctx context.Context, env *control.Env) (time.Duration, error) {
+	if !dialect.Of(env.Release.Version).ConsolePlugin {
+		return 0, nil
+	}
 	console, err := kube.Find[operv1.Console](ctx, env.Guest, "", marks.Singleton, watchcache.SpecChanges())
 	if console == nil || slices.Contains(console.Spec.Plugins, names.ConsolePlugin) {
 		return 0, err

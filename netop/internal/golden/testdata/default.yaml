@@ -2868,13 +2868,16 @@ spec:
             done
           }
 
-          # Becomes ovnkube. Interconnect is a flag in some images, and always on in later ones.
+          # Becomes ovnkube. Interconnect is a flag in some images, and always on in later ones. The latest also name each zone after its node.
           run_ovnkube() {
-            if [[ $$(/usr/bin/ovnkube --help 2>&1) == *--enable-interconnect* ]]; then
-              set -- --enable-interconnect "$@"
-            fi
+            local help flag flags=()
+            help=$$(/usr/bin/ovnkube --help 2>&1) || true
+            [[ $help != *--enable-interconnect* ]] || flags+=(--enable-interconnect)
+            for flag; do
+              [[ $flag == --zone=* && $help == *--init-node* && $help != *'--zone '* ]] || flags+=("$flag")
+            done
             set -x
-            exec /usr/bin/ovnkube --loglevel="$OVN_KUBE_LOG_LEVEL" "$@"
+            exec /usr/bin/ovnkube --loglevel="$OVN_KUBE_LOG_LEVEL" "${flags[@]}"
           }
 
           load_overrides _master
@@ -3650,13 +3653,16 @@ spec:
             done
           }
 
-          # Becomes ovnkube. Interconnect is a flag in some images, and always on in later ones.
+          # Becomes ovnkube. Interconnect is a flag in some images, and always on in later ones. The latest also name each zone after its node.
           run_ovnkube() {
-            if [[ $$(/usr/bin/ovnkube --help 2>&1) == *--enable-interconnect* ]]; then
-              set -- --enable-interconnect "$@"
-            fi
+            local help flag flags=()
+            help=$$(/usr/bin/ovnkube --help 2>&1) || true
+            [[ $help != *--enable-interconnect* ]] || flags+=(--enable-interconnect)
+            for flag; do
+              [[ $flag == --zone=* && $help == *--init-node* && $help != *'--zone '* ]] || flags+=("$flag")
+            done
             set -x
-            exec /usr/bin/ovnkube --loglevel="$OVN_KUBE_LOG_LEVEL" "$@"
+            exec /usr/bin/ovnkube --loglevel="$OVN_KUBE_LOG_LEVEL" "${flags[@]}"
           }
 
           # Keeps the tunnels' packets out of connection tracking.
@@ -3718,7 +3724,7 @@ spec:
             ({ retry 90 2 drop_stale_arp || say "br-ex has no patch port, so stale ARP is not dropped"; } &)
           fi
 
-          cp -f /usr/libexec/cni/ovn-k8s-cni-overlay /cni-bin-dir/
+          cp -f "${cni_source:-/usr/libexec/cni}/ovn-k8s-cni-overlay" /cni-bin-dir/
 
           untrack_tunnels
 

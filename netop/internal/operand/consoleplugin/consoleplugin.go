@@ -34,7 +34,7 @@ var nginxConfig string
 
 // Render adds the plugin, where there is a console.
 func Render(in *render.Input, out *render.Builder) error {
-	if in.Cluster.NoConsole {
+	if in.Cluster.NoConsole || !build.Dialect(in).ConsolePlugin {
 		return nil
 	}
 

@@ -22,11 +22,12 @@ var schemas embed.FS
 // OVN adds the APIs of OVN-Kubernetes that the spec and the feature gates call for.
 func OVN(in *render.Input, out *render.Builder) error {
 	ovn, gate := in.Spec.DefaultNetwork.OVNKubernetesConfig, in.Cluster.Gate
-	advertises := ovn != nil && ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled
+	has := dialect.Of(in.Release.Version).OVN
+	advertises := has.RouteAdvertisements && ovn != nil && ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled
 	w := wanted{out: out}
 	w.add(true, "egressfirewalls", "egressips", "egressqoses", "adminpolicybasedexternalroutes", "egressservices")
 	w.add(gate(dialect.AdminNetworkPolicy), "adminnetworkpolicies", "baselineadminnetworkpolicies")
-	w.add(true, "ipamclaims").
+	w.add(gate(dialect.PersistentIPs), "ipamclaims").
 		without(!gate(dialect.PreconfiguredUDNAddresses), "status", "conditions", "ownerPod")
 	addresses := []string{"defaultGatewayIPs", "infrastructureSubnets", "reservedSubnets"}
 	w.add(gate(dialect.NetworkSegmentation), "userdefinednetworks").
@@ -35,8 +36,10 @@ func OVN(in *render.Input, out *render.Builder) error {
 	// advertisements, turning those off would drop them from users' networks.
 	w.add(gate(dialect.NetworkSegmentation), "clusteruserdefinednetworks").
 		without(!gate(dialect.PreconfiguredUDNAddresses), "spec.network.layer2", addresses...).
-		without(!gate(dialect.EVPN), "spec.network", "evpn", "transport")
-	w.add(advertises, "routeadvertisements")
+		without(!gate(dialect.EVPN), "spec.network", "evpn", "transport").
+		without(!has.Localnet, "spec.network", "localnet")
+	w.add(advertises && has.NetworkSelectors, "routeadvertisements")
+	w.add(advertises && !has.NetworkSelectors, "routeadvertisements-preview")
 	w.add(advertises && gate(dialect.EVPN), "vteps")
 	w.add(gate(dialect.NetworkConnect), "clusternetworkconnects")
 	return w.err
@@ -45,15 +48,30 @@ func OVN(in *render.Input, out *render.Builder) error {
 // FRR adds the APIs of FRR-K8s.
 func FRR(in *render.Input, out *render.Builder) error {
 	has, w := dialect.Of(in.Release.Version).FRR, wanted{out: out}
-	w.add(true, "frrconfigurations").without(!has.LocalASN, "spec.bgp.routers.neighbors", "localASN")
-	w.add(true, "frrnodestates", "bgpsessionstates")
+	const neighbours = "spec.bgp.routers.neighbors"
+	w.add(true, "frrconfigurations").
+		without(!has.DynamicASN, neighbours, "dynamicASN").requiring(!has.DynamicASN, neighbours, "asn").
+		without(!has.Unnumbered, neighbours, "interface", "dualStackAddressFamily").requiring(!has.Unnumbered, neighbours, "address").
+		without(!has.LocalASN, neighbours, "localASN")
+	w.add(true, "frrnodestates")
+	w.add(has.SessionStates, "bgpsessionstates")
 	w.add(has.RuntimeSettings, "frrk8sconfigurations")
 	return w.err
 }
 
 // Multus adds NetworkAttachmentDefinition and the APIs of whereabouts.
-func Multus(_ *render.Input, out *render.Builder) error {
-	return Add(out, "network-attachment-definitions", "ippools", "overlappingrangeipreservations", "nodeslicepools")
+func Multus(in *render.Input, out *render.Builder) error {
+	w := wanted{out: out}
+	w.add(true, "network-attachment-definitions", "ippools", "overlappingrangeipreservations")
+	w.add(dialect.Of(in.Release.Version).Multus.NodeSlices, "nodeslicepools")
+	return w.err
+}
+
+// MultiNetworkPolicy adds that API.
+func MultiNetworkPolicy(in *render.Input, out *render.Builder) error {
+	ranges, w := dialect.Of(in.Release.Version).MultiNetworkPolicy.PortRanges, wanted{out: out}
+	w.add(true, "multi-networkpolicies").without(!ranges, "spec.ingress.ports", "endPort").without(!ranges, "spec.egress.ports", "endPort")
+	return w.err
 }
 
 // ConnectivityCheck returns the definition of PodNetworkConnectivityCheck.

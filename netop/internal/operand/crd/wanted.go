@@ -33,7 +33,25 @@ func (w *wanted) add(needed bool, names ...string) *wanted {
 
 // without takes fields out of the last definition, with the rules that mention them. In the path of their parent, a list stands for its items.
 func (w *wanted) without(lacking bool, path string, fields ...string) *wanted {
-	if !lacking || w.last == nil {
+	return w.edit(lacking, path, func(parent map[string]any) {
+		for _, field := range fields {
+			if !remove(parent, field) {
+				w.err = fmt.Errorf("the definition of %s has no field %s.%s", w.last.GetName(), path, field)
+			}
+		}
+	})
+}
+
+// requiring makes a field of the last definition required, where it has no alternative yet.
+func (w *wanted) requiring(alone bool, path, field string) *wanted {
+	return w.edit(alone, path, func(parent map[string]any) {
+		required, _ := parent["required"].([]any)
+		parent["required"] = append(required, field)
+	})
+}
+
+func (w *wanted) edit(needed bool, path string, change func(schema map[string]any)) *wanted {
+	if !needed || w.last == nil {
 		return w
 	}
 	versions, _ := child(w.last.Object, "spec")["versions"].([]any)
@@ -45,11 +63,7 @@ func (w *wanted) without(lacking bool, path string, fields ...string) *wanted {
 				parent = child(parent, "items")
 			}
 		}
-		for _, field := range fields {
-			if !remove(parent, field) {
-				w.err = fmt.Errorf("the definition of %s has no field %s.%s", w.last.GetName(), path, field)
-			}
-		}
+		change(parent)
 	}
 	return w
 }
@@ -58,6 +72,10 @@ func remove(parent map[string]any, field string) (found bool) {
 	const validations = "x-kubernetes-validations"
 	_, found = child(parent, "properties")[field]
 	delete(child(parent, "properties"), field)
+	if topology := child(child(parent, "properties"), "topology"); topology != nil { // it names the field that is set
+		values, _ := topology["enum"].([]any)
+		topology["enum"] = slices.DeleteFunc(values, func(value any) bool { return strings.EqualFold(fmt.Sprint(value), field) })
+	}
 	if rules, ok := parent[validations].([]any); ok {
 		parent[validations] = slices.DeleteFunc(rules, func(rule any) bool {
 			fields, _ := rule.(map[string]any)

@@ -17,6 +17,7 @@ const (
 	loopback       = "127.0.0.1"
 	controllerPort = 7572
 	exporterPort   = 7573
+	healthPort     = 8081
 
 	publicControllerPort, controllerPortName = 9140, "metricshttps"
 	publicExporterPort, exporterPortName     = 9141, "frrmetricshttps"
@@ -39,14 +40,22 @@ func daemonSet(in *render.Input, has dialect.FRR, config *core.ConfigMapApplyCon
 		WithInitContainers(
 			copyConfig(image),
 			copyProgram("cp-reloader", image, "/frr-reloader.sh", build.Mount("reloader", reloaderDir)),
-			copyProgram("cp-metrics", image, "/frr-metrics", build.Mount("metrics", exporterDir)),
-			copyProgram("cp-frr-status", image, "/frr-status", build.Mount("frr-status", statusDir))).
-		WithContainers(controller(image, has, profile), router(image, has), reloader(image), exporter(image, has, profile), statusReporter(image, has))
+			copyProgram("cp-metrics", image, "/frr-metrics", build.Mount("metrics", exporterDir))).
+		WithContainers(controller(image, has, profile), router(image, has), reloader(image), exporter(image, has, profile))
 	pod.WithVolumes(build.EmptyDir("frr-sockets"), build.EmptyDir("frr-conf"))
 	if has.ReadOnlyRoot {
 		pod.WithVolumes(build.EmptyDir("frr-lib"), build.EmptyDir("frr-tmp"))
 	}
-	pod.WithVolumes(build.EmptyDir("reloader"), build.EmptyDir("metrics"), build.EmptyDir("frr-status"))
+	pod.WithVolumes(build.EmptyDir("reloader"), build.EmptyDir("metrics"))
+	if has.SessionStates {
+		pod.WithInitContainers(copyProgram("cp-frr-status", image, "/frr-status", build.Mount("frr-status", statusDir))).
+			WithContainers(statusReporter(image, has)).
+			WithVolumes(build.EmptyDir("frr-status"))
+	}
+	if !has.EveryNode {
+		pod.Tolerations = nil
+		pod.WithTolerations(controlPlaneTolerations()...)
+	}
 	if !has.OwnTLS {
 		for _, proxy := range metricsProxies() {
 			proxy.Image, proxy.CertVolume, proxy.CertDir = in.Release.Images.KubeRBACProxy, certVolume, certDir
@@ -102,11 +111,15 @@ func controller(image string, has dialect.FRR, profile build.TLS) build.Containe
 			WithReadinessProbe(probe(intstr.FromInt32(controllerPort), "/readyz")).
 			WithVolumeMounts(certMount())
 	} else {
-		metrics := probe(intstr.FromString("monitoring"), "/metrics")
+		health := probe(intstr.FromString("monitoring"), "/metrics")
+		if has.HealthPort {
+			health = probe(intstr.FromInt32(healthPort), "/healthz")
+			c.WithArgs(fmt.Sprintf("--health-probe-bind-address=%s:%d", loopback, healthPort))
+		}
 		c.WithArgs(fmt.Sprintf("--metrics-bind-address=%s:%d", loopback, controllerPort)).
 			WithPorts(build.Port("monitoring", controllerPort)).
-			WithLivenessProbe(metrics).
-			WithReadinessProbe(metrics)
+			WithLivenessProbe(health).
+			WithReadinessProbe(health)
 	}
 	return c.WithArgs("$(LOG_LEVEL)")
 }

@@ -48,19 +48,19 @@ func Render(in *render.Input, out *render.Builder) error {
 	out.Add(access(has)...)
 	out.Add(config, daemonSet(in, has, config))
 	out.Add(monitoring()...)
-	out.Add(webhookServer(in, has), webhookService(has), webhook())
+	out.Add(webhookServer(in, has), webhookService(has), webhook(has))
 	return nil
 }
 
 func enabled(in *render.Input) bool {
 	routing := in.Spec.AdditionalRoutingCapabilities
-	return routing != nil && slices.Contains(routing.Providers, operv1.RoutingCapabilitiesProviderFRR)
+	return build.Dialect(in).FRR.Offered && routing != nil && slices.Contains(routing.Providers, operv1.RoutingCapabilitiesProviderFRR)
 }
 
 func startupConfig(in *render.Input, has dialect.FRR) *core.ConfigMapApplyConfiguration {
 	files := build.Labels{"daemons": daemons, "frr.conf": initialConfig, "vtysh.conf": "service integrated-vtysh-config\n"}
 	// In a mesh that OVN-Kubernetes manages, the nodes are each other's peers.
-	if ovn := in.Spec.DefaultNetwork.OVNKubernetesConfig; ovn != nil && ovn.BGPManagedConfig.BGPTopology != "" {
+	if ovn := in.Spec.DefaultNetwork.OVNKubernetesConfig; !has.DialsOnly || ovn != nil && ovn.BGPManagedConfig.BGPTopology != "" {
 		files["daemons"] = strings.Replace(daemons, " -p 0 --", " -p 179 --", 1)
 	}
 	if !has.LogsToStdout {

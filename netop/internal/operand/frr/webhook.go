@@ -22,7 +22,8 @@ import (
 const (
 	webhookServiceName = "frr-k8s-webhook-service"
 	webhookSecret      = "frr-k8s-webhook-server-cert" //nolint:gosec // a name
-	webhookPort        = 9123
+	// The webhook's ports on the host's network, and in a pod's own.
+	webhookPort, podWebhookPort = 9123, 9443
 )
 
 func serverName(has dialect.FRR) string {
@@ -36,7 +37,7 @@ func serverLabels(has dialect.FRR) build.Labels { return build.Labels{"component
 
 // Workloads are those that [Render] wants to find in the input, if they exist.
 func Workloads(in *render.Input) []plugin.Workload {
-	if !enabled(in) || !singleNode(in) {
+	if !enabled(in) || !singleNode(in) || !build.Dialect(in).FRR.HostWebhook {
 		return nil
 	}
 	return []plugin.Workload{{Kind: "Deployment", Namespace: namespace, Name: serverName(build.Dialect(in).FRR)}}
@@ -48,16 +49,18 @@ func singleNode(in *render.Input) bool {
 
 func webhookServer(in *render.Input, has dialect.FRR) *apps.DeploymentApplyConfiguration {
 	server, labels := serverName(has), serverLabels(has)
-	probe := healthProbe(core.HTTPGetAction().WithScheme(corev1.URISchemeHTTPS).WithPort(intstr.FromString("webhook")).WithPath("/healthz")).
-		WithInitialDelaySeconds(10)
+
 	container := build.NewContainer(server, in.Release.Images.FRR).
-		WithArgs("--disable-cert-rotation=true", "--namespace=$(NAMESPACE)", fmt.Sprintf("--webhook-port=%d", webhookPort)).
+		WithArgs("--disable-cert-rotation=true", "--namespace=$(NAMESPACE)").
 		WithEnv(namespaceEnv()).
-		WithPorts(build.Port("webhook", webhookPort)).
 		WithResources(build.Requests("10m", "50Mi")).
-		WithLivenessProbe(probe).
-		WithReadinessProbe(probe).
 		WithVolumeMounts(build.Mount("cert", "/tmp/k8s-webhook-server/serving-certs").WithReadOnly(true))
+	probe, scc := healthProbe(listen(container, has)).WithInitialDelaySeconds(10), "privileged"
+	container.WithLivenessProbe(probe).WithReadinessProbe(probe)
+	if !has.HostWebhook {
+		scc = "restricted-v2"
+		container.WithSecurityContext(core.SecurityContext().WithRunAsNonRoot(true))
+	}
 	description := "Validates FRRConfiguration objects"
 	if has.StatusCleaner {
 		description += ", and removes the state of nodes that no longer run FRR"
@@ -69,21 +72,42 @@ func webhookServer(in *render.Input, has dialect.FRR) *apps.DeploymentApplyConfi
 	}
 
 	d := build.Deployment(server, namespace, description, labels, build.PodTemplate(labels).
-		WithAnnotations(build.PinSCC("privileged")).
+		WithAnnotations(build.PinSCC(scc)).
 		WithSpec(core.PodSpec().
 			WithServiceAccountName(account).
 			WithPriorityClassName("system-cluster-critical").
-			WithHostNetwork(true).
+			WithHostNetwork(has.HostWebhook).
 			WithTerminationGracePeriodSeconds(10).
-			WithTolerations(
-				build.Tolerate(build.MasterRole).WithEffect(corev1.TaintEffectNoSchedule),
-				build.Tolerate("node-role.kubernetes.io/control-plane").WithEffect(corev1.TaintEffectNoSchedule)).
+			WithTolerations(controlPlaneTolerations()...).
 			WithVolumes(build.SecretVolume("cert", webhookSecret)).
 			WithContainers(container)))
-	if singleNode(in) { // a surge pod would wait for the port for ever
+	if singleNode(in) && has.HostWebhook { // a surge pod would wait for the port for ever
 		d.Spec.WithStrategy(recreate(in.Live.Deployments[server]))
 	}
 	return d.WithLabels(build.App(name)).WithLabels(labels)
+}
+
+// listen gives the server its ports, and returns the request that tells whether it is well.
+func listen(server build.Container, has dialect.FRR) *core.HTTPGetActionApplyConfiguration {
+	switch {
+	case has.HealthPort:
+		server.WithArgs(fmt.Sprint("--health-probe-bind-address=:", healthPort))
+		return core.HTTPGetAction().WithPort(intstr.FromInt32(healthPort)).WithPath("/healthz")
+	case !has.HostWebhook:
+		server.WithArgs(fmt.Sprint("--metrics-bind-address=:", controllerPort)).WithPorts(build.Port("monitoring", controllerPort))
+		return core.HTTPGetAction().WithPort(intstr.FromString("monitoring")).WithPath("/metrics")
+	case !has.StatusCleaner: // the node's daemon has that port
+		server.WithArgs("--metrics-bind-address=0")
+	}
+	server.WithArgs(fmt.Sprint("--webhook-port=", webhookPort)).WithPorts(build.Port("webhook", webhookPort))
+	return core.HTTPGetAction().WithScheme(corev1.URISchemeHTTPS).WithPort(intstr.FromString("webhook")).WithPath("/healthz")
+}
+
+func controlPlaneTolerations() []*core.TolerationApplyConfiguration {
+	return []*core.TolerationApplyConfiguration{
+		build.Tolerate(build.MasterRole).WithEffect(corev1.TaintEffectNoSchedule),
+		build.Tolerate("node-role.kubernetes.io/control-plane").WithEffect(corev1.TaintEffectNoSchedule),
+	}
 }
 
 // recreate takes two steps from the API's default strategy. The API refuses Recreate beside the
@@ -96,16 +120,20 @@ func recreate(live *appsv1.Deployment) *apps.DeploymentStrategyApplyConfiguratio
 }
 
 func webhookService(has dialect.FRR) *core.ServiceApplyConfiguration {
+	target := intstr.FromInt32(podWebhookPort)
+	if has.HostWebhook {
+		target = intstr.FromString("webhook")
+	}
 	return core.Service(webhookServiceName, namespace).
 		WithAnnotations(build.ServingCert(webhookSecret)).
 		WithSpec(core.ServiceSpec().
 			WithSelector(serverLabels(has)).
-			WithPorts(core.ServicePort().WithProtocol(corev1.ProtocolTCP).WithPort(443).WithTargetPort(intstr.FromString("webhook"))))
+			WithPorts(core.ServicePort().WithProtocol(corev1.ProtocolTCP).WithPort(443).WithTargetPort(target)))
 }
 
 // webhook has no caBundle, which service-ca injects and owns.
-func webhook() *admission.ValidatingWebhookConfigurationApplyConfiguration {
-	return admission.ValidatingWebhookConfiguration("frr-k8s-validating-webhook-configuration-ocp").
+func webhook(has dialect.FRR) *admission.ValidatingWebhookConfigurationApplyConfiguration {
+	return admission.ValidatingWebhookConfiguration(has.WebhookConfiguration).
 		WithAnnotations(build.Labels{"service.beta.openshift.io/inject-cabundle": "true"}).
 		WithWebhooks(admission.ValidatingWebhook().
 			WithName("frrconfigurationsvalidationwebhook.metallb.io").

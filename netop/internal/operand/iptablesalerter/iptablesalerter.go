@@ -52,6 +52,10 @@ func daemonSet(in *render.Input, configMap *core.ConfigMapApplyConfiguration) *a
 		WithTerminationGracePeriodSeconds(10).
 		WithVolumes(build.Executable(build.ConfigMapVolume(scripts, scripts)), build.HostPath("host-slash", "/")).
 		WithContainers(container(in)))
+	if !build.Dialect(in).AlerterOnEveryNode {
+		ds.Spec.Template.Spec.Tolerations = nil
+		ds.Spec.Template.Spec.WithTolerations(build.Tolerate(build.MasterRole).WithEffect(corev1.TaintEffectNoSchedule))
+	}
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(configMap))
 	return ds.WithAnnotations(build.NonCritical())
 }

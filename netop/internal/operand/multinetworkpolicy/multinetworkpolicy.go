@@ -2,6 +2,7 @@
 package multinetworkpolicy
 
 import (
+	"k8s.io/apimachinery/pkg/util/intstr"
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
@@ -26,7 +27,7 @@ func Render(in *render.Input, out *render.Builder) error {
 	if !build.MultusEnabled(&in.Spec) || !ptr.Deref(in.Spec.UseMultiNetworkPolicy, false) {
 		return nil
 	}
-	if err := crd.Add(out, "multi-networkpolicies"); err != nil {
+	if err := crd.MultiNetworkPolicy(in, out); err != nil {
 		return err
 	}
 	const role = "openshift-" + name
@@ -50,7 +51,7 @@ func discoveryRules(release dialect.Dialect) *core.ConfigMapApplyConfiguration {
 		{"neighbor-solicit", "neighbor-solicitation"}, {"neighbor-advert", "neighbor-advertisement"},
 		{"router-advert", "router-advertisement"}, {"router-solicit", "router-solicitation"},
 	} {
-		if release.MultiNetworkPolicyNFTables {
+		if release.MultiNetworkPolicy.NFTables {
 			rules += "icmpv6 type nd-" + message.nftables + " accept\n"
 		} else {
 			rules += "-p icmpv6 --icmpv6-type " + message.iptables + " -j ACCEPT\n"
@@ -61,13 +62,14 @@ func discoveryRules(release dialect.Dialect) *core.ConfigMapApplyConfiguration {
 
 func daemon(in *render.Input, rules *core.ConfigMapApplyConfiguration) *apps.DaemonSetApplyConfiguration {
 	const rulesDir, stateDir, stateVolume = "/etc/multi-networkpolicy/rules", "/var/lib/multi-networkpolicy", "var-lib-multinetworkpolicy"
+	has := build.Dialect(in).MultiNetworkPolicy
 	ds := build.NodeDaemon(name, namespace, "Enforces MultiNetworkPolicies in each node's pods", build.App(name), "10%", build.NodePod().
 		WithServiceAccountName(multus.ToolsAccount).
 		WithContainers(build.NewContainer(name, in.Release.Images.MultusNetworkPolicy).
 			WithArgs(
 				"--host-prefix=/host",
 				"--container-runtime-endpoint=/run/crio/crio.sock",
-				"--network-plugins=macvlan,sriov,ipvlan,bond",
+				"--network-plugins="+has.Plugins,
 				"--custom-v6-ingress-rule-file="+rulesDir+"/"+rulesFile,
 				"--custom-v6-egress-rule-file="+rulesDir+"/"+rulesFile,
 				"--hostname-override=$(K8S_NODE_NAME)").
@@ -79,7 +81,10 @@ func daemon(in *render.Input, rules *core.ConfigMapApplyConfiguration) *apps.Dae
 				build.Mount(stateVolume, stateDir),
 				build.Mount(*rules.Name, rulesDir).WithReadOnly(true))).
 		WithVolumes(build.HostPath("host", "/"), build.HostPath(stateVolume, stateDir), build.ConfigMapVolume(*rules.Name, *rules.Name)))
-	if !build.Dialect(in).MultiNetworkPolicyNFTables {
+	if !has.Batches {
+		ds.Spec.UpdateStrategy.RollingUpdate.WithMaxUnavailable(intstr.FromInt32(1))
+	}
+	if !has.NFTables {
 		ds.Spec.Template.Spec.Containers[0].WithCommand("/usr/bin/multi-networkpolicy-iptables").WithArgs("--pod-iptables=" + stateDir + "/iptables")
 	}
 	ds.Spec.Template.WithAnnotations(build.ConfigHash(rules))

@@ -38,7 +38,7 @@ type daemonSettings struct {
 	ReadinessIndicatorFile string           `json:"readinessindicatorfile,omitempty"`
 	DaemonSocketDir        string           `json:"daemonSocketDir"`
 	SocketDir              string           `json:"socketDir"`
-	AuxiliaryCNIChainName  string           `json:"auxiliaryCNIChainName"`
+	AuxiliaryCNIChainName  string           `json:"auxiliaryCNIChainName,omitempty"`
 }
 
 type nodeCertificate struct {
@@ -49,8 +49,9 @@ type nodeCertificate struct {
 }
 
 func daemonConfig(in *render.Input) *core.ConfigMapApplyConfiguration {
+	has := build.Dialect(in).Multus
 	settings := daemonSettings{
-		CNIVersion:             build.Dialect(in).MultusCNIVersion,
+		CNIVersion:             has.CNIVersion,
 		ChrootDir:              rootMount,
 		LogToStderr:            true,
 		LogLevel:               "verbose",
@@ -59,11 +60,14 @@ func daemonConfig(in *render.Input) *core.ConfigMapApplyConfiguration {
 		MultusConfigFile:       "auto",
 		MultusAutoconfigDir:    defaultNetMount,
 		NamespaceIsolation:     true,
-		GlobalNamespaces:       "default," + namespace + ",openshift-sriov-network-operator,openshift-cnv",
+		GlobalNamespaces:       "default," + namespace + ",openshift-sriov-network-operator",
 		ReadinessIndicatorFile: readinessIndicator(in),
 		DaemonSocketDir:        runDir + "/socket",
 		SocketDir:              "/host" + runDir + "/socket",
-		AuxiliaryCNIChainName:  "vendor-cni-chain",
+		AuxiliaryCNIChainName:  has.AuxiliaryChain,
+	}
+	if has.VirtualizationNetworks {
+		settings.GlobalNamespaces += ",openshift-cnv"
 	}
 	if !in.Overrides.DisableNodeIdentity {
 		settings.PerNodeCertificate = &nodeCertificate{
@@ -131,6 +135,6 @@ func daemon(in *render.Input, config *core.ConfigMapApplyConfiguration) *apps.Da
 			configVolume,
 			build.HostPath("host-run-multus-certs", certDir),
 			build.HostPath("etc-kubernetes", "/etc/kubernetes")))
-	ds.Spec.Template.WithAnnotations(build.ConfigHash(installer(), config))
-	return ds
+	ds.Spec.Template.WithAnnotations(build.ConfigHash(installer(in), config))
+	return byRHEL(in, ds)
 }

@@ -33,15 +33,17 @@ func Render(in *render.Input, out *render.Builder) error {
 			WithLabels(build.Labels{"name": namespace}).WithLabels(build.RunLevelZero()).WithLabels(build.PodSecurity("privileged")))
 	out.Add(build.Policies(in, build.DefaultDeny(namespace))...)
 	out.Add(daemonAccess(in)...)
-	out.Add(toolsAccess()...)
+	out.Add(toolsAccess(build.Dialect(in).Multus)...)
 
 	config := daemonConfig(in)
-	out.Add(installer(), sysctlDefaults(), whereaboutsConfig(), config, daemon(in, config), plugins(in))
+	out.Add(installer(in), sysctlDefaults(), whereaboutsConfig(), config, daemon(in, config), plugins(in))
 	if additionalnetworks.UsesIPAM(&in.Spec, "dhcp") {
 		out.Add(dhcpDaemon(in))
 	}
 	if additionalnetworks.UsesIPAM(&in.Spec, "whereabouts") {
-		out.Add(whereaboutsReconciler(in), whereaboutsController(in), whereaboutsTokenWatcher(in))
+		out.Add(whereaboutsReconciler(in))
+		out.Add(build.If(build.Dialect(in).Multus.NodeSliceController, whereaboutsController(in))...)
+		out.Add(whereaboutsTokenWatcher(in))
 	}
 	out.Add(metrics(in)...)
 	return nil

@@ -22,27 +22,33 @@ var (
 )
 
 const (
+	installerName       = "cni-copy-resources"
+	sourceVariable      = "SOURCE_DIRECTORY"
 	installerFile       = "cnibincopy.sh"
 	installerVolumeName = "cni-binary-copy"
 	binVolume           = "cnibin"
 )
 
 // installer holds the script with which every image puts its binaries on the node.
-func installer() *core.ConfigMapApplyConfiguration {
-	return core.ConfigMap("cni-copy-resources", namespace).
+func installer(in *render.Input) *core.ConfigMapApplyConfiguration {
+	script := installBinariesScript
+	if build.Dialect(in).BuildsByRHEL {
+		script = rhelScript + strings.TrimPrefix(script, "#!/bin/bash")
+	}
+	return core.ConfigMap(installerName, namespace).
 		WithAnnotations(build.Description("Installs an image's CNI binaries on a node")).
-		WithData(build.Labels{installerFile: installBinariesScript})
+		WithData(build.Labels{installerFile: script})
 }
 
 func installerVolume() build.Volume {
-	return build.Executable(build.ConfigMapVolume(installerVolumeName, *installer().Name))
+	return build.Executable(build.ConfigMapVolume(installerVolumeName, installerName))
 }
 
 // installing is a container that can run the installer on a folder of its image.
 func installing(name, image, folder string, command ...string) build.Container {
 	return build.NewContainer(name, image).
 		WithCommand(command...).
-		WithEnv(build.Env("SOURCE_DIRECTORY", folder)).
+		WithEnv(build.Env(sourceVariable, folder)).
 		WithVolumeMounts(build.Mount(installerVolumeName, "/entrypoint"), build.Mount(binVolume, binMount))
 }
 
@@ -96,8 +102,8 @@ func plugins(in *render.Input) *apps.DaemonSetApplyConfiguration {
 			build.HostDir("tuning-conf-dir", "/etc/cni/tuning/", corev1.HostPathDirectoryOrCreate),
 			build.Executable(build.ConfigMapVolume("cni-sysctl-allowlist", *sysctls.Name)),
 			whereaboutsVolume()))
-	ds.Spec.Template.WithAnnotations(build.ConfigHash(installer(), sysctls, whereaboutsConfig()))
-	return ds
+	ds.Spec.Template.WithAnnotations(build.ConfigHash(installer(in), sysctls, whereaboutsConfig()))
+	return byRHEL(in, ds)
 }
 
 func dhcpDaemon(in *render.Input) *apps.DaemonSetApplyConfiguration {

@@ -4,6 +4,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
+	"example.com/internal/dialect"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/render"
 )
@@ -54,25 +55,32 @@ func daemonAccess(in *render.Input) []any {
 	return append(objects, build.ClusterRoleBinding("multus-group", role, build.Group("system:multus")))
 }
 
-func toolsAccess() []any {
+func toolsAccess(has dialect.Multus) []any {
 	const (
 		whereabouts = "whereabouts-cni"
 		manage      = build.Read + " create update patch delete"
 	)
-	account := build.Account(ToolsAccount, namespace)
+	account, role := build.Account(ToolsAccount, namespace), rbac.ClusterRole(whereabouts)
+	pools := "ippools overlappingrangeipreservations"
+	if has.NodeSlices {
+		pools += " nodeslicepools nodeslicepools/status nodeslicepools/finalizers"
+	}
+	if has.NodeSlices && !has.NodeSliceController {
+		pools += " nodesliceippools" // as that release spells it
+	}
+	role.WithRules(build.Allow(manage, "whereabouts.cni.cncf.io", pools))
+	if has.NodeSliceController {
+		role.WithRules(
+			build.Allow(manage, attachmentGroup, attachments+" "+attachments+"/finalizers"),
+			build.Allow(manage, "coordination.k8s.io", "leases"))
+	}
 	return []any{
 		core.ServiceAccount(ToolsAccount, namespace),
 		observer(ToolsAccount),
 		build.ClusterRoleBinding(ToolsAccount, ToolsAccount, account),
 		build.ClusterRoleBinding("multus-cluster-readers", ToolsAccount, build.Group("system:cluster-readers")),
 
-		rbac.ClusterRole(whereabouts).WithRules(
-			build.Allow(manage, "whereabouts.cni.cncf.io",
-				"ippools overlappingrangeipreservations nodeslicepools nodeslicepools/status nodeslicepools/finalizers"),
-			build.Allow(manage, attachmentGroup, attachments+" "+attachments+"/finalizers"),
-			build.Allow(manage, "coordination.k8s.io", "leases"),
-			build.Allow(build.Read, "", "pods nodes"),
-			build.RecordEvents()),
+		role.WithRules(build.Allow(build.Read, "", "pods nodes"), build.RecordEvents()),
 		build.ClusterRoleBinding("multus-whereabouts", whereabouts, account),
 		rbac.Role(whereabouts, namespace).WithRules(build.Allow("*", "coordination.k8s.io", "leases")),
 		build.RoleBinding("multus-whereabouts", namespace, whereabouts, account),

@@ -12,11 +12,14 @@ import (
 )
 
 // Render adds the rule and the policy.
-func Render(_ *render.Input, out *render.Builder) error {
+func Render(in *render.Input, out *render.Builder) error {
 	out.Add(build.PrometheusRule("openshift-network-operator-ipsec-rules", names.OperatorNamespace, "openshift-network.rules", build.Rule{
 		Record: "openshift:openshift_network_operator_ipsec_state:info",
 		Expr:   `group by (mode, is_legacy_api) (openshift_network_operator_ipsec_state{namespace="` + names.OperatorNamespace + `"})`,
 	}))
+	if !build.Dialect(in).ServiceCIDRPolicy {
+		return nil
+	}
 	// The API server is exempt, since it rewrites its own ServiceCIDR when an IP family is added or removed.
 	out.Add(build.AdmissionPolicy("servicecidrs.openshift.io", "servicecidrs-binding",
 		build.Matching("networking.k8s.io", "servicecidrs", admissionv1.Create, admissionv1.Update),

@@ -84,11 +84,19 @@ func (n *network) config(management bool) configFile {
 	n.featureSection(&f, management)
 
 	set := f.section("gateway")
-	set(both, "mode", n.gatewayMode())
+	modeReaders := nodes
+	if n.has.ManagerGatewayMode {
+		modeReaders = both
+	}
+	set(modeReaders, "mode", n.gatewayMode())
 	set(both, "nodeport", true)
+	if !n.has.DefaultMasquerade || !n.former().DefaultMasquerade { // for upstream's pods, which have no flags for them
+		set(nobody, "v4-masquerade-subnet", n.gateway.IPv4.InternalMasqueradeSubnet)
+		set(nobody, "v6-masquerade-subnet", n.gateway.IPv6.InternalMasqueradeSubnet)
+	}
 
 	n.noOverlaySections(&f)
-	if n.Hosted == nil {
+	if n.Hosted == nil || management && n.has.HostedLogSettings {
 		set = f.section("logging")
 		set(nodes, "libovsdblogfile", "/var/log/ovnkube/libovsdb.log")
 		set(nodes, "logfile-maxsize", 100)
@@ -135,7 +143,9 @@ func (n *network) defaultSection(f *configFile, management bool) {
 	if !management {
 		set(nodes, "enable-udp-aggregation", !n.Overrides.DisableUDPAggregation)
 	}
-	set(both, "udn-allowed-default-services", "default/kubernetes,openshift-dns/dns-default")
+	if build.Dialect(n.Input).Has(dialect.NetworkSegmentation) {
+		set(both, "udn-allowed-default-services", "default/kubernetes,openshift-dns/dns-default")
+	}
 }
 
 func (n *network) kubernetesSection(f *configFile, management bool) {

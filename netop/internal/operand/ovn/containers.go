@@ -112,7 +112,7 @@ func (n *network) database(db string, inactivityProbe uint32, options ...string)
 
 func (n *network) ovnkubeController(mode nodeMode) build.Container {
 	c := ovnkubeContainer("ovnkube-controller", n.Release.Images.OVN, n.nodeFlags(mode)).
-		WithCommand(script("ovnkube-node", "common", "ovnkube", n.firewall())...).
+		WithCommand(n.nodeCommand()...).
 		WithEnv(n.nodeEnv(mode)...).
 		WithPorts(build.Port("ovnmetrics-port", ovnMetricsPort)).
 		WithSecurityContext(build.Privileged()).
@@ -176,4 +176,12 @@ func (n *network) dropICMP() build.Container {
 		WithResources(build.Requests("5m", "20Mi")).
 		WithVolumeMounts(n.hostRoot()...).
 		WithVolumeMounts(runMount()), "etc-openvswitch")
+}
+
+func (n *network) nodeCommand() []string {
+	libraries := []string{"common", "ovnkube", n.firewall()}
+	if build.Dialect(n.Input).BuildsByRHEL {
+		libraries = append(libraries, "rhel")
+	}
+	return script("ovnkube-node", libraries...)
 }

@@ -7,6 +7,7 @@ import (
 	apps "k8s.io/client-go/applyconfigurations/apps/v1"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"example.com/internal/dialect"
 	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
@@ -53,14 +54,18 @@ func (n *network) controlPlaneDeployment(pod podSpec, mainContainer string) *app
 }
 
 func (n *network) managerFlags(metricsAddress string) flags {
-	return append(n.sharedFlags(metricsAddress, n.featureFlags(n.Hosted != nil)), "--enable-persistent-ips")
+	f := n.sharedFlags(metricsAddress, n.featureFlags(n.Hosted != nil))
+	f.enable("enable-persistent-ips", n.Cluster.Gate(dialect.PersistentIPs))
+	return f
 }
 
 func managerCommand() []string { return script("cluster-manager", "common", "ovnkube") }
 
 func (n *network) controlPlanePod() podSpec {
 	args := n.managerFlags(loopback(managerMetricsPort))
-	args.set("gateway-mode", n.gatewayMode())
+	if n.has.ManagerGatewayMode {
+		args.set("gateway-mode", n.gatewayMode())
+	}
 	return hostPod().
 		WithServiceAccountName(controlPlaneAccount).
 		WithPriorityClassName("system-cluster-critical").

@@ -91,8 +91,12 @@ func (n *network) nodeFlags(mode nodeMode) flags {
 	f.set("acl-logging-rate-limit", optional(n.ovn.PolicyAuditConfig.RateLimit))
 	f.enable("disable-forwarding", !n.forwardsGlobally())
 	f.enable("enable-observability", n.Cluster.Gate(dialect.OVNObservability))
-	f.set("advertised-udn-isolation-mode", n.Overrides.AdvertisedUDNIsolationMode)
-	f.set("openflow-probe", optional(n.Overrides.OpenFlowProbe))
+	if n.has.IsolationModeFlag {
+		f.set("advertised-udn-isolation-mode", n.Overrides.AdvertisedUDNIsolationMode)
+	}
+	if n.has.OpenFlowProbeFlag {
+		f.set("openflow-probe", optional(n.Overrides.OpenFlowProbe))
+	}
 	if n.has.ICMPPolicyFlag {
 		f.set("allow-icmp-network-policy", optional(n.Overrides.AllowICMPNetworkPolicy))
 	}

@@ -81,8 +81,10 @@ func newNetwork(in *render.Input) (*network, error) {
 	if err != nil {
 		return nil, err
 	}
-	if n.masquerade, err = rollout.DefaultMasquerade(live); err != nil {
-		return nil, err
+	if n.has.DefaultMasquerade {
+		if n.masquerade, err = rollout.DefaultMasquerade(live); err != nil {
+			return nil, err
+		}
 	}
 	n.gateway = ptr.Deref(n.ovn.GatewayConfig, operv1.GatewayConfig{})
 	n.order = rollout.Next(live, rollout.Target{Version: in.Release.Version, Family: n.family()})
@@ -128,7 +130,7 @@ func (n *network) forwardsGlobally() bool { return n.gateway.IPForwarding == ope
 func (n *network) nodeIdentity() bool { return !n.Overrides.DisableNodeIdentity }
 
 func (n *network) advertisesRoutes() bool {
-	return n.ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled
+	return n.has.RouteAdvertisements && n.ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled
 }
 
 func (n *network) segmented() bool { return n.Cluster.Gate(dialect.NetworkSegmentation) }

@@ -104,9 +104,8 @@ func (n *network) controlPlaneRBAC() []any {
 		build.Allow("update", ovnGroup, "egressservices/status"),
 		build.Allow(manage, "cloud.network.openshift.io", "cloudprivateipconfigs"),
 		build.Allow("create patch", cniGroup, "network-attachment-definitions"),
-		build.Allow(build.Read, cniGroup, "ipamclaims"),
-		build.Allow(change, cniGroup, "ipamclaims/status"),
 	)
+	clusterRole.WithRules(n.gated(dialect.PersistentIPs, build.Allow(build.Read, cniGroup, "ipamclaims"), build.Allow(change, cniGroup, "ipamclaims/status"))...)
 	clusterRole.WithRules(n.gated(dialect.AdminNetworkPolicy, build.Allow("list", policyGroup, adminPolicies))...)
 	clusterRole.WithRules(n.gated(dialect.NetworkSegmentation,
 		build.Allow("update", "", "services/finalizers"),

@@ -145,3 +145,36 @@ func TestTheHostRunsTheIPsecMonitorIfItCan(t *testing.T) {
 		ContainSubstring("other_config:ca_cert=/var/lib/openvswitch/etc/keys/ipsec-cacert.pem"), systemctl+"restart openvswitch-ipsec"))
 	g.Expect(pod.Node.Read("/var/lib/openvswitch/etc/keys/ipsec-cacert.pem")).To(Equal(firstCA))
 }
+
+func TestAClusterInstalledBeforeTheMasqueradeDefaultsNeverGetsThem(t *testing.T) {
+	c := installed(t, "default@4.16")
+	at("4.17")(&c.in)
+	var out render.Output
+	for range 4 {
+		out = c.pass()
+		c.rollOut()
+	}
+	masquerades := ContainElement(ContainSubstring("masquerade"))
+	NewWithT(t).Expect(rendertest.Container(t, out, node, "ovnkube-controller").Args).NotTo(masquerades)
+	NewWithT(t).Expect(rendertest.Container(t, rendered(t, "default@4.17"), node, "ovnkube-controller").Args).To(masquerades)
+}
+
+func TestTheCNIPluginIsTheBuildForTheNode(t *testing.T) {
+	for platform, want := range map[string]string{"el8": "for 8", "el10": "usual"} {
+		c := nodeContainer(t, rendered(t, "default@4.18"), node)
+		c.Write("/host/etc/os-release", `PLATFORM_ID="platform:`+platform+`"`)
+		c.Write("/usr/libexec/cni/ovn-k8s-cni-overlay", "usual")
+		c.Write("/usr/libexec/cni/rhel8/ovn-k8s-cni-overlay", "for 8")
+		c.Run()
+		NewWithT(t).Expect(c.Read("/cni-bin-dir/ovn-k8s-cni-overlay")).To(Equal(want))
+	}
+}
+
+func TestTheZoneIsNamedUnlessOVNKubeHasNoSuchFlag(t *testing.T) {
+	for help, named := range map[string]bool{"--init-node value --zone value": true, "--init-node value": false} {
+		c := nodeContainer(t, rendered(t, "default"), node)
+		c.Program("ovnkube", "echo "+help)
+		args := c.Run().Last("ovnkube").Args
+		NewWithT(t).Expect(slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--zone=") })).To(Equal(named), help)
+	}
+}

@@ -27,7 +27,14 @@ func VariantsAt(minor string) []Variant {
 		vary("hosted", HostedInput),
 		vary("hosted-options", HostedInput, on(configv1.NonePlatformType), dualStack, ovnOptions, additionalNetworks, strictTLS),
 	}
+	release := dialect.Of(minor)
 	for i, v := range variants {
+		if !release.FRR.Offered {
+			v.Input.Spec.AdditionalRoutingCapabilities = nil
+		}
+		if !release.OVN.RouteAdvertisements {
+			v.Input.Spec.DefaultNetwork.OVNKubernetesConfig.RouteAdvertisements = ""
+		}
 		variants[i] = Variant{v.Name + "@" + minor, At(v.Input, minor)}
 	}
 	return variants

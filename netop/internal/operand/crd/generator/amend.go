@@ -49,6 +49,19 @@ func amend(definitions map[string]*definition) {
 		})
 	})
 
+	// The preview selects networks by their labels alone, and requires no selector.
+	preview := definitions["routeadvertisements"].DeepCopy()
+	edit(root(preview), "spec", func(s *schema) {
+		s.Properties["networkSelector"] = s.Properties["frrConfigurationSelector"]
+		delete(s.Properties, "networkSelectors")
+		edit(s, "networkSelector", func(s *schema) { s.Description = "Selects the networks whose routes are advertised." })
+		s.Required = []string{"advertisements"}
+		s.XValidations = apiextensionsv1.ValidationRules{{
+			Rule: "!has(self.nodeSelector) || !('PodNetwork' in self.advertisements)", Message: "the pod network is advertised from every node, so leave out nodeSelector",
+		}}
+	})
+	definitions["routeadvertisements-preview"] = preview
+
 	// The name is an IPv4 address, or an IPv6 address in full with dots for colons.
 	cloudIP := definitions["cloudprivateipconfigs"]
 	constrainName(cloudIP, schema{AnyOf: []schema{{Format: "ipv4"}, {Pattern: `^[0-9a-f]{4}(\.[0-9a-f]{4}){7}$`}}})

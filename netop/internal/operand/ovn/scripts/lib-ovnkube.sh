@@ -1,9 +1,12 @@
 #!/bin/bash
-# Becomes ovnkube. Interconnect is a flag in some images, and always on in later ones.
+# Becomes ovnkube. Interconnect is a flag in some images, and always on in later ones. The latest also name each zone after its node.
 run_ovnkube() {
-  if [[ $(/usr/bin/ovnkube --help 2>&1) == *--enable-interconnect* ]]; then
-    set -- --enable-interconnect "$@"
-  fi
+  local help flag flags=()
+  help=$(/usr/bin/ovnkube --help 2>&1) || true
+  [[ $help != *--enable-interconnect* ]] || flags+=(--enable-interconnect)
+  for flag; do
+    [[ $flag == --zone=* && $help == *--init-node* && $help != *'--zone '* ]] || flags+=("$flag")
+  done
   set -x
-  exec /usr/bin/ovnkube --loglevel="$OVN_KUBE_LOG_LEVEL" "$@"
+  exec /usr/bin/ovnkube --loglevel="$OVN_KUBE_LOG_LEVEL" "${flags[@]}"
 }

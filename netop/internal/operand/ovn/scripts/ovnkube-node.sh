@@ -17,7 +17,7 @@ if ovs-vsctl br-exists br-ex; then
   ({ retry 90 2 drop_stale_arp || say "br-ex has no patch port, so stale ARP is not dropped"; } &)
 fi
 
-cp -f /usr/libexec/cni/ovn-k8s-cni-overlay /cni-bin-dir/
+cp -f "${cni_source:-/usr/libexec/cni}/ovn-k8s-cni-overlay" /cni-bin-dir/
 
 untrack_tunnels
 
