@@ -86,7 +86,9 @@ func (a *Applier) reclaimed(ctx context.Context, i *item, live metav1.Object) (o
 	changed, moved := !a.prints.sentBefore(i), false
 	// An inherited template may have been left to a copy so far.
 	outdated := own != nil && marks.IsWorkload(i.kind) && !owners.Touches(own.Fields, templatePath())
-	sent, sentPath := a.sentTo(live), a.sentPath()
+	sent := a.sentTo(live)
+	// A backup of an earlier apply has been written over the object, list of fields and all.
+	overwritten := own != nil && sent != nil && !own.Fields.Has(a.sentPath())
 	i.Removed = nil
 	if own == nil {
 		if live.GetLabels()[SetLabel] != a.options.Set || len(others) > 0 && !slices.ContainsFunc(others, isCopy) {
@@ -122,8 +124,7 @@ func (a *Applier) reclaimed(ctx context.Context, i *item, live metav1.Object) (o
 			}
 		case i.inherits && sent == nil: // nothing is dropped yet
 			shared = fieldpath.NewSet()
-		case outdated || sent != nil && other.Fields.Has(sentPath) && !own.Fields.Has(sentPath) ||
-			!owners.Select(other.Fields.Difference(own.Fields), i.isDroppedMark).Empty():
+		case outdated || overwritten || !owners.Select(other.Fields.Difference(own.Fields), i.isDroppedMark).Empty():
 			taken, shared = a.takeFromCopy(i, other, own, sent), shared.Union(owners.Select(other.Fields, isServerDefault))
 		case changed: // it also owns the structures around our fields, and the defaults in them
 			shared = owners.Select(other.Fields, func(path fieldpath.Path) bool { return owners.Touches(own.Fields, path) || isServerDefault(path) })
