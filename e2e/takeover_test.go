@@ -81,7 +81,7 @@ func (w world) marked(ctx context.Context) (count struct{ All, Applied, Inherite
 // operandPods leaves out those that are meant to come and go with an operator.
 func (w world) operandPods(ctx context.Context) (pods []string) {
 	for _, pod := range w.pods(ctx) {
-		if pod.Namespace != stage.Namespace && !strings.HasPrefix(pod.Name, "cni-sysctl-allowlist") {
+		if pod.DeletionTimestamp == nil && pod.Namespace != stage.Namespace && !strings.HasPrefix(pod.Name, "cni-sysctl-allowlist") {
 			pods = append(pods, pod.Name)
 		}
 	}
@@ -125,7 +125,12 @@ var _ = Describe("A cluster that upstream installed", Ordered, Label("takeover")
 			Expect(stage.Deliver(ctx, w.Cluster, first, image)).To(Succeed())
 			Eventually(ctx, w.marked).Should(And(HaveField("All", workloads), HaveField("Applied", applied), HaveField("Inherited", applied)))
 		})
-		Expect(w.operandPods(ctx)).To(ConsistOf(pods))
+		now := w.operandPods(ctx)
+		if image == upstreamImage { // whenever that starts, it gives the admission controller a new list of namespaces
+			admission := func(pod string) bool { return strings.HasPrefix(pod, "multus-admission-controller") }
+			pods, now = slices.DeleteFunc(pods, admission), slices.DeleteFunc(now, admission)
+		}
+		Expect(now).To(ConsistOf(pods))
 		Expect(restarts()).To(ConsistOf(restarted))
 	}
 	DescribeTable("loses no ping, and restarts no pod", handOver,

@@ -133,11 +133,12 @@ var _ = Describe("Workloads that run already", Ordered, ContinueOnFailure, func(
 		})
 
 		It("get it when their scripts are lost, or their pods are restarted by hand", func(ctx SpecContext) {
-			operator.Run().Settle(ctx)
+			pass(ctx)
 			Expect(cluster.Client.Delete(ctx, library.DeepCopy())).To(Succeed())
 			Patch(ctx, cluster, multus.DeepCopy(), `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":"now"}}}}}`)
-			Eventually(ctx, Get[*appsv1.DaemonSet]).WithArguments(cluster, multus).ShouldNot(HaveField("Annotations", HaveKey(apply.InheritedAnnotation)))
-			Eventually(ctx, restarted).Should(ConsistOf(nodeName, controlPlaneName, "multus"))
+			pass(ctx)
+			Expect(Live(ctx, cluster, multus).Annotations).NotTo(HaveKey(apply.InheritedAnnotation))
+			Expect(restarted(ctx)).To(ConsistOf(nodeName, controlPlaneName, "multus"))
 		})
 
 		It("keep their pods when applied by hand, unless the embedder has edited them", func(ctx SpecContext) {
