@@ -134,9 +134,9 @@ func New(options Options) (_ *Fleet, err error) {
 // revision stands for the options, such as a hash of the release and the
 // credentials: while it is the same, Set does nothing. Restarts that the options
 // cause wait for their wave, unless the release or [netop.Options.Asked] changed too.
-// If the options are refused, the cluster goes on as before. With [Options.Leases], set every
-// cluster on every replica. A zero Resync is up to half a minute shorter here,
-// so that the clusters' passes do not coincide.
+// If the options are refused, the cluster goes on as before. With [Options.Leases],
+// set every cluster on every replica. A zero Resync is up to half a minute shorter
+// here, so that the clusters' passes do not coincide.
 func (f *Fleet) Set(name, revision string, options netop.Options) error {
 	if name == "" {
 		return fmt.Errorf("fleet: %w: a cluster needs a name", ErrInvalidOptions)

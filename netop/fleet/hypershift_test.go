@@ -25,6 +25,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
@@ -59,6 +60,11 @@ func payload(_ context.Context, _, image string) (hypershift.Payload, error) {
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+var _ = It("The harness serves the CRD that it is given, and not its stand-in", func(ctx SpecContext) {
+	Expect(management.Client.Patch(ctx, aws.HostedControlPlane(), client.RawPatch(types.MergePatchType, []byte(`{"spec": {"issuerURL": null}}`)))).
+		To(MatchError(ContainSubstring("spec.issuerURL: Required")))
+})
 
 var _ = Describe("Package hypershift, with the documented rights,", Ordered, func() {
 	const name = "clusters-red/red"

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -48,7 +47,7 @@ const (
 
 // These check the specs' stand-ins against HyperShift's own files.
 var (
-	controlPlaneCRD = flag.String("hypershift-crd", "", "a file with HyperShift's CRD of HostedControlPlanes")
+	controlPlaneCRD = flag.String("hypershift-crd", "testdata/hostedcontrolplanes.yaml", "a file with HyperShift's CRD of HostedControlPlanes")
 	operatorRole    = flag.String("hypershift-role", "", "a file with the Role that HyperShift gives its network operator for OVN-Kubernetes")
 )
 
@@ -67,7 +66,7 @@ var (
 
 var _ = BeforeSuite(func(ctx SpecContext) {
 	var err error
-	management, err = envtest.StartManagement(ctx, envtest.Options{Files: append(filepath.SplitList(*controlPlaneCRD), documentedRBAC)})
+	management, err = envtest.StartManagement(ctx, envtest.Options{Files: []string{*controlPlaneCRD, documentedRBAC}})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(management.Stop)
 
