@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -47,6 +48,7 @@ type Cluster struct {
 	origin    origin
 	resetting sync.Mutex
 	stop      func() error
+	stopped   atomic.Bool
 }
 
 // ErrNoBinary is wrapped by the error for a server that is neither there nor can be installed.
@@ -206,9 +208,11 @@ func (c *Cluster) startControllers(ctx context.Context, b blueprint) (err error)
 
 // Stop ends the servers and removes their data, without waiting for any client. It may be called more than once.
 // In an existing cluster it deletes what the harness made, and waits until that is gone.
+// A namespace or a CRD takes its objects along.
 func (c *Cluster) Stop() error { return c.stop() }
 
 func (c *Cluster) shutDown() (err error) {
+	c.stopped.Store(true)
 	if c.made != nil {
 		err = c.leave()
 	}

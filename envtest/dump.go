@@ -31,13 +31,13 @@ type Outcome interface {
 // DumpIfFailed calls [Cluster.Dump] if the test has failed, and logs where to look: a new folder
 // in $ARTIFACT_DIR, or else among the temporary files. Under Ginkgo, call it in a JustAfterEach.
 func (c *Cluster) DumpIfFailed(t Outcome) {
-	if !t.Failed() {
+	if !t.Failed() || c.stopped.Load() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	parent := cmp.Or(os.Getenv("ARTIFACT_DIR"), os.TempDir())
-	mkdirErr := os.MkdirAll(parent, 0o750) //nolint:gosec // the user's choice
+	mkdirErr := os.MkdirAll(parent, 0o750)
 	folder, err := os.MkdirTemp(parent, fmt.Sprintf("failed-%.80s-", regexp.MustCompile(`\W+`).ReplaceAllString(t.Name(), "-")))
 	if err == nil {
 		t.Logf("envtest: the audit trail, events and last state are in %s", folder)

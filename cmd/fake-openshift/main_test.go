@@ -31,7 +31,7 @@ func TestPrintsTheKubeconfigOfAClusterWithANetwork(t *testing.T) {
 	command.SetErr(io.Discard)
 	go func() {
 		err := command.ExecuteContext(ctx)
-		stdout.CloseWithError(err)
+		_ = stdout.CloseWithError(err)
 		ended <- err
 	}()
 

@@ -39,7 +39,7 @@ type Failure struct {
 
 // Error has all the fields.
 func (f *Failure) Error() string {
-	text := fmt.Sprintf("step %q fails with seed %d and %d faults", f.Step, f.Seed, len(f.Faults))
+	text := fmt.Sprintf("step %q fails with seed %d, after %d fault(s)", f.Step, f.Seed, len(f.Faults))
 	for _, fault := range f.Faults {
 		text += "\n  " + fault.String()
 	}

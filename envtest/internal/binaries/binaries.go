@@ -82,7 +82,7 @@ func (f Finder) assetsSatisfy(ctx context.Context) bool {
 	if err != nil || f.Version == "" {
 		return true
 	}
-	output, err := exec.CommandContext(ctx, path, "--version").Output() //nolint:gosec // the server that the test chose
+	output, err := exec.CommandContext(ctx, path, "--version").Output()
 	return err != nil || f.satisfies(regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(string(output)))
 }
 
