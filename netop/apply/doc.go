@@ -6,6 +6,10 @@
 // concurrently within a stage. One that fails does not stop the others, except
 // for a workload that mounts it.
 //
+// [Load] reads objects from files. [Applier.Sync] applies them and prunes what
+// is no longer wanted, by an inventory that it keeps in the cluster.
+// [Applier.Wait] waits until they are ready.
+//
 // # Unchanged objects
 //
 // An object that is as it was last applied costs no request of its own. From
@@ -13,7 +17,13 @@
 // UID, the generation and its own managedFields entry. Whoever changes one of
 // the applied fields changes that entry; a status write does not. The current
 // metadata comes from one list per kind, selected by [SetLabel], which a
-// caching client serves without a request.
+// caching client serves without a request. A Secret's content is never
+// fingerprinted in the cluster, so a new process reads each Secret once.
+//
+// A manager's client will do. An object that its cache filters out, or keeps
+// without managedFields, costs one read, and so does one of a kind that may not
+// be listed. The cache goes on trying to list such a kind, unless the kind is in
+// the client's DisableFor.
 //
 // # Other writers
 //
@@ -26,6 +36,27 @@
 // After ten repairs of one object, each within 15 minutes of the last, further
 // ones wait: five seconds, doubling up to five minutes. Until a repair holds,
 // [Change.Err] names the field manager that undoes them.
+//
+// # Compared with fluxcd/pkg/ssa
+//
+//	                            apply                     ssa v0.77.0
+//	finds drift by              a list of each kind       a read and a dry run of each object
+//	after a failed object       goes on                   stops
+//	prunes by                   its stored inventory      the caller's list
+//	recreates                   if the new one is valid   on any invalid or conflicting apply
+//	waits by                    kstatus                   kstatus, with custom readers
+//	ignores drift in a field    if it is not sent         also by rule
+//
+//	requests and time
+//	first apply                 247, 2.1 s                600, 4.1 s
+//	no change                   6, 0.09 s                 400, 2.0 s
+//	one change                  9, 0.17 s                 401, 2.2 s
+//	no change, new process      46, 0.25 s                400, 2.4 s
+//
+// The figures are for 200 objects: 40 each of ConfigMaps, Secrets, ServiceAccounts,
+// Services and Deployments. Apply, with stored fingerprints, and ApplyAllStaged took
+// turns on one local API server, with uncached clients and a concurrency of eight.
+// The times are medians of five on two heavily loaded cores, so only their ratios carry over.
 //
 // # Annotations
 //
