@@ -99,7 +99,8 @@ func dropBookkeeping(object *unstructured.Unstructured) bool {
 	if strings.HasSuffix(object.GetAnnotations()[machineConfigs], ":[]}") {
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", machineConfigs)
 	}
-	return object.GetName() != "applied-fingerprints"
+	// The history has times, and depends on which edits one pass saw together.
+	return object.GetName() != "applied-fingerprints" && object.GetName() != "applied-history"
 }
 
 var uid = regexp.MustCompile(`[0-9a-f-]{36}`)
