@@ -8,9 +8,11 @@ import (
 	"strconv"
 
 	"github.com/go-logr/logr"
+	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	core "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
@@ -43,14 +45,19 @@ func (g *Gate) askedBy(in *render.Input, generation int64) asked {
 	for topic, value := range g.Asked {
 		topics["embedder/"+topic] = sum(value)
 	}
+	tls := in.Cluster.TLS
 	if in.Hosted != nil {
 		plane := in.Hosted.ControlPlane
+		tls = plane.TLS
 		var tolerations []string
 		for _, t := range plane.Tolerations {
 			tolerations = append(tolerations, t.Key, string(t.Operator), t.Value, string(t.Effect))
 		}
 		topics["controlPlane"] = sum(string(plane.Availability), plane.NodeSelector, plane.Labels, tolerations, plane.PriorityClass, plane.RestartDate)
 	}
+	profile := ptr.Deref(tls.Profile, configv1.TLSSecurityProfile{})
+	custom := ptr.Deref(profile.Custom, configv1.CustomTLSProfile{})
+	topics["tls"] = sum(string(tls.Adherence), string(profile.Type), string(custom.MinTLSVersion), custom.Ciphers)
 	return topics
 }
 
