@@ -382,5 +382,5 @@ var _ = It("What a cluster asked for keeps its stored form", func(ctx SpecContex
 	}))
 	generation := Live(ctx, calico.Cluster, Object("operator.openshift.io/v1", "Network", "", "cluster")).GetGeneration()
 	Expect(Live(ctx, management.Cluster, ConfigMap(calico.Namespace, "network-operator-settings")).Data["asked"]).To(MatchJSON(fmt.Sprintf(
-		`{"spec": "%d", "release": "c8fe2278a32540b9", "proxy": "d9e0897360ee21a2", "controlPlane": "61f5453d71437011", "embedder/issuerURL": "0eb5b8d6f81bc677"}`, generation)))
+		`{"spec": "%d", "release": "c8fe2278a32540b9", "proxy": "d9e0897360ee21a2", "controlPlane": "61f5453d71437011", "tls": "223f22c3592e7ed3", "embedder/issuerURL": "0eb5b8d6f81bc677"}`, generation)))
 })
