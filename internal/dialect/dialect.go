@@ -74,6 +74,8 @@ type OVN struct {
 	ManagerGatewayMode bool
 	// HostedLogSettings are in the file of a hosted control plane.
 	HostedLogSettings bool
+	// InterconnectFlag says that ovnkube needs --enable-interconnect, which its help may not list.
+	InterconnectFlag bool
 	// FeatureFlags says that features are turned on by flags, not in the shared file, since a DPU's host must go without them.
 	FeatureFlags bool
 	// PolicyFlags says the same of multi-network policy and of the egress IPs' reachability timeout.

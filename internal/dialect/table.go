@@ -26,7 +26,7 @@ func rows() []Dialect {
 
 	d.BuildsByRHEL = true
 	d.Multus.CNIVersion, d.MultiNetworkPolicy.Plugins = "0.3.1", "macvlan,sriov"
-	d.OVN = OVN{HostedLogSettings: true, TransitSubnetFlag: "transit-switch-subnet", ControllerCPU: "10m"}
+	d.OVN = OVN{InterconnectFlag: true, HostedLogSettings: true, TransitSubnetFlag: "transit-switch-subnet", ControllerCPU: "10m"}
 	row("4.16", "", stages{AdminNetworkPolicy: byDefault, DNSNameResolver: optional})
 
 	d.ConsolePlugin = true
@@ -57,7 +57,7 @@ func rows() []Dialect {
 	row("4.21", "", stages{PreconfiguredUDNAddresses: byDefault})
 
 	d.NetworkPolicies, d.OwnAccounts, d.MultiNetworkPolicy.NFTables = true, true, true
-	d.OVN.FeatureFlags, d.OVN.EgressIPMarkPolicy, d.OVN.ICMPPolicyFlag = false, true, true
+	d.OVN.InterconnectFlag, d.OVN.FeatureFlags, d.OVN.EgressIPMarkPolicy, d.OVN.ICMPPolicyFlag = false, false, true, true
 	d.FRR.LogsToStdout = true
 	row("4.22", "", stages{
 		AdminNetworkPolicy: always, NetworkSegmentation: always, PreconfiguredUDNAddresses: always,

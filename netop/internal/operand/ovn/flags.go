@@ -63,6 +63,7 @@ func (n *network) sharedFlags(metricsAddress string, features flags) flags {
 		"--metrics-enable-pprof",
 		"--metrics-enable-config-duration",
 	}, features...)
+	f.enable("enable-interconnect", n.has.InterconnectFlag)
 	f.enable("enable-route-advertisements", n.advertisesRoutes())
 	f.enable("enable-evpn", n.evpn())
 

@@ -178,3 +178,14 @@ func TestTheZoneIsNamedUnlessOVNKubeHasNoSuchFlag(t *testing.T) {
 		NewWithT(t).Expect(slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--zone=") })).To(Equal(named), help)
 	}
 }
+
+func TestInterconnectDoesNotDependOnTheHelpWhereItIsKnownToBeAFlag(t *testing.T) {
+	for release, passed := range map[string]bool{"4.16": true, "4.21": true, "4.22": false} {
+		out := rendered(t, "default@"+release)
+		for _, c := range []*standin.Container{nodeContainer(t, out, node), managerContainer(t, out, false)} {
+			c.Write("/host/etc/os-release", "")
+			c.Programs("ovnkube")
+			NewWithT(t).Expect(slices.Contains(c.Run().Last("ovnkube").Args, "--enable-interconnect")).To(Equal(passed), release)
+		}
+	}
+}

@@ -3,7 +3,7 @@
 run_ovnkube() {
   local help flag flags=()
   help=$(/usr/bin/ovnkube --help 2>&1) || true
-  [[ $help != *--enable-interconnect* ]] || flags+=(--enable-interconnect)
+  [[ $help != *--enable-interconnect* || " $* " == *' --enable-interconnect '* ]] || flags+=(--enable-interconnect)
   for flag; do
     [[ $flag == --zone=* && $help == *--init-node* && $help != *'--zone '* ]] || flags+=("$flag")
   done
