@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/envtest/internal/binaries"
 	"example.com/internal/invalid"
 )
 
@@ -27,8 +28,8 @@ type Options struct {
 	// Versions are the releases that the cluster has feature gates for. The
 	// first is the installed one. Nil: 4.22.0, 4.22.1 and 4.22.2.
 	Versions []string
-	// OpenShiftVersion, such as 4.20 or 4.20.3, is the default of Versions, and makes that of
-	// KubernetesVersion the one that the release is built on. The CRDs stay those of OpenShiftAPI.
+	// OpenShiftVersion, such as 4.20 or 4.20.3, is the default of Versions. For a release that is built on an older
+	// Kubernetes than [Binary] installs, it is that of KubernetesVersion too. The CRDs stay those of OpenShiftAPI.
 	OpenShiftVersion string
 	// Platform is None when empty.
 	Platform configv1.PlatformType
@@ -124,8 +125,8 @@ func (o Options) withDefaults() Options {
 	if len(o.Versions) == 0 {
 		o.Versions = []string{release.String(), release.WithPatch(release.Patch() + 1).String(), release.WithPatch(release.Patch() + 2).String()}
 	}
-	if o.OpenShiftVersion != "" {
-		o.KubernetesVersion = cmp.Or(o.KubernetesVersion, kubernetes)
+	if kubernetes < binaries.PinnedMinor { // conda-forge has none newer
+		o.KubernetesVersion = cmp.Or(o.KubernetesVersion, fmt.Sprint("1.", kubernetes))
 	}
 	o.UseExistingCluster = cmp.Or(o.UseExistingCluster, new(strings.EqualFold(os.Getenv("USE_EXISTING_CLUSTER"), "true")))
 	o.Platform = cmp.Or(o.Platform, configv1.NonePlatformType)
@@ -153,13 +154,13 @@ func (o Options) withDefaults() Options {
 }
 
 // parseRelease also returns the minor of Kubernetes that an OpenShift release is built on.
-func parseRelease(text string) (release *version.Version, kubernetes string, ok bool) {
+func parseRelease(text string) (release *version.Version, kubernetes uint, ok bool) {
 	release, err := version.ParseGeneric(text)
 	if err != nil {
-		return version.MajorMinor(0, 0), "", false
+		return version.MajorMinor(0, 0), 0, false
 	}
 	offset, ok := map[uint]uint{4: 13, 5: 36}[release.Major()]
-	return release.WithPatch(release.Patch()), fmt.Sprint("1.", release.Minor()+offset), ok
+	return release.WithPatch(release.Patch()), release.Minor() + offset, ok
 }
 
 var kubernetesVersion = regexp.MustCompile(`^(v?1\.\d+(\.\d+)?)?$`)

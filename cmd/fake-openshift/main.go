@@ -64,7 +64,7 @@ and then stops the cluster and exits with the command's status.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&kubeconfig, "kubeconfig", "", "a file, which must not exist, that holds the kubeconfig from when the cluster is ready until it stops")
-	flags.StringVar(&options.OpenShiftVersion, "openshift-version", "", "the release, such as 4.22, which also picks its Kubernetes")
+	flags.StringVar(&options.OpenShiftVersion, "openshift-version", "", "the release, such as 4.22")
 	flags.StringVar(&options.KubernetesVersion, "kubernetes-version", "", "the servers' version, such as 1.34")
 	flags.StringVar((*string)(&options.Platform), "platform", "None", "the platform, such as AWS")
 	flags.IntVar(&options.Nodes.ControlPlane, "control-plane-nodes", 3, "the number of control-plane nodes")

@@ -25,6 +25,9 @@ const (
 	Etcd      = "etcd"
 )
 
+// PinnedMinor is that of the Kubernetes which is installed unless another is asked for.
+const PinnedMinor = 34
+
 const (
 	condaVersion    = "1.34.3"
 	condaKubernetes = "kubernetes-server="
@@ -178,7 +181,7 @@ func (f Finder) installOnce(ctx context.Context, s source) error {
 func installFromConda(ctx context.Context, root, version string) error {
 	install := exec.CommandContext(ctx, "micromamba", "create", "-y", "-q", "-p", root, "-c", "conda-forge", condaKubernetes+version, condaEtcd) //nolint:gosec // the version was checked
 	if output, err := install.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w %s", err, output)
+		return fmt.Errorf("%s%s, which it may not have: %w %s", condaKubernetes, version, err, output)
 	}
 	return nil
 }
