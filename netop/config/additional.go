@@ -35,7 +35,7 @@ func validateAdditionalNetworks(r *report, spec *operv1.NetworkSpec) {
 		if first, repeated := firstUse[network.Name]; !repeated {
 			firstUse[network.Name] = field
 		} else if network.Name != "" {
-			r.warn(field+".name", "%.80q is also the name of %s, and only one can exist: rename or remove one", network.Name, first)
+			r.warn(field+".name", "%.80q is also the name of %s, and the API server refuses a repeated one: rename or remove one", network.Name, first)
 		}
 
 		switch network.Type {

@@ -22,6 +22,7 @@ func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment)
 	if established && rules.CheckChange != nil {
 		r.add(&r.errors, rules.CheckChange(spec, previous)...)
 	}
+	refuseNewExits(r, spec, previous, env)
 	if *spec.DisableMultiNetwork != *previous.DisableMultiNetwork {
 		r.refuse("spec.disableMultiNetwork", "cannot change after installation: set it back to %t", *previous.DisableMultiNetwork)
 	}

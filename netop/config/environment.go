@@ -16,6 +16,9 @@ type Environment struct {
 	FeatureGates []configv1.FeatureGateName
 	// HostMTU is the MTU measured on a node. Zero means unknown; see [NeedsHostMTU].
 	HostMTU int
+	// DefaultMasquerade has the masquerade subnets that the cluster was installed with, joined by a comma. It is empty
+	// for ovnkube's own, which a cluster from before OpenShift 4.17 has. Nil: unknown.
+	DefaultMasquerade *string
 	// Plugin is a network plugin whose rules apply besides OVN-Kubernetes'. Nil: every other type is a third party's.
 	Plugin *PluginRules
 }

@@ -56,7 +56,9 @@ func foresee(r *report, spec *operv1.NetworkSpec, target operv1.NetworkType, env
 	switched := clone(spec)
 	switched.DefaultNetwork.Type = target
 	var later report
-	validate(&later, canonical(switched, env), env)
+	switched = canonical(switched, env)
+	validate(&later, switched, env)
+	refuseNewExits(&later, switched, spec, env)
 	for _, problem := range later.errors {
 		r.warn(problem.Field, "before the plugin can be changed to %s: %s", target, problem.Message)
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
@@ -86,18 +87,53 @@ func validateDefaultedMTU(r *report, spec, previous *operv1.NetworkSpec, env Env
 	}
 
 	mtu, extra, host := int64(mtuOf(spec, env)), overhead(spec, env), int64(env.hostMTU())
+	if previous != nil && mtuMigration(spec) == nil {
+		if finished := mtuMigration(previous); finished != nil && finished.machineTo != nil {
+			host = int64(*finished.machineTo) // any measurement is older
+		}
+	}
 	switch {
 	case mtu == 0:
 	// Once an MTU is applied, a measurement may be older than the last MTU migration, and proves nothing.
 	case extra == 0 && appliedMTU(spec, previous, env) == 0 && env.HostMTU != 0 && mtu > host:
 		r.refuse(mtuField(spec, env), "%d is above the host MTU, and there is no overlay: use %d at most, or remove the field", mtu, host)
 	case mtuMigration(spec) != nil:
+		checkMachineMTU(r, spec, previous, host)
 	case host != 0 && mtu+extra > host:
-		r.warn(mtuField(spec, env), "%d plus %d bytes of overhead is above the host MTU of %d, so large packets may be lost: "+
-			"use %d at most (on a running cluster, through %s)", mtu, extra, host, host-extra, fieldMTUMigration)
+		r.warn(mtuField(spec, env), "%d plus %d bytes of overhead is above the host MTU of %d, so %s: "+
+			"use %d at most (on a running cluster, through %s)", mtu, extra, host, effectOfExcess(spec, host, env), host-extra, fieldMTUMigration)
 	case host == 0 && appliedMTU(spec, previous, env) != 0 && extra > overhead(previous, env):
 		r.warn(mtuField(spec, env), "the overhead grows from %d to %d bytes: unless the host MTU is at least %d, lower this one first, through %s",
 			overhead(previous, env), extra, mtu+extra, fieldMTUMigration)
+	}
+}
+
+// effectOfExcess says what becomes of an MTU for which the nodes have too little room.
+func effectOfExcess(spec *operv1.NetworkSpec, host int64, env Environment) string {
+	// At its start ovnkube-node demands room for these, which are less than what Geneve's options can add.
+	var headers int64
+	switch {
+	case overhead(spec, env) == 0:
+	case slices.ContainsFunc(spec.ClusterNetwork, isIPv6):
+		headers = 78
+	default:
+		headers = 58
+	}
+	if needed := int64(mtuOf(spec, env)) + headers; spec.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes && needed > host {
+		return fmt.Sprintf("no node will come up, since ovnkube-node exits on an interface whose MTU is below %d", needed)
+	}
+	return "large packets may be lost"
+}
+
+// checkMachineMTU warns once, as a migration to a larger MTU begins: nothing here can see what the links carry.
+func checkMachineMTU(r *report, spec, previous *operv1.NetworkSpec, host int64) {
+	target := mtuMigration(spec).machineTo
+	if previous == nil || target == nil || host == 0 || int64(*target) <= host {
+		return
+	}
+	if running := mtuMigration(previous); running == nil || !ptr.Equal(running.machineTo, target) {
+		r.warn(fieldMTUMigration+".machine.to", "%d is above the nodes' present MTU of %d: unless every interface, switch and route between them "+
+			"carries it, they will lose large packets or not come back from their reboot", *target, host)
 	}
 }
 

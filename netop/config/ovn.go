@@ -13,6 +13,8 @@ const (
 	fieldOVN    = "spec.defaultNetwork.ovnKubernetesConfig"
 	fieldGeneve = fieldOVN + ".genevePort"
 	fieldHybrid = fieldOVN + ".hybridOverlayConfig"
+
+	fieldHybridRanges = fieldHybrid + ".hybridClusterNetwork"
 )
 
 // OVNKubernetes returns the rules of the built-in plugin, which hold in every [Environment].
@@ -43,8 +45,11 @@ func reviewOVN(spec *operv1.NetworkSpec, env Environment) (problems, warnings []
 	if port := config.GenevePort; *port < 1 || *port > math.MaxUint16 {
 		r.refuse(fieldGeneve, "%d is not a port: use 1 to 65535, or remove the field for 6081", *port)
 	}
-	internal := validateInternalSubnets(r, config, pools)
-	validateHybridOverlay(r, config.HybridOverlayConfig, pools, internal)
+	validateInternalSubnets(r, config, pools, env)
+	validateHybridOverlay(r, config.HybridOverlayConfig, pools)
+	for _, found := range ovnkubeExits(spec, env) {
+		r.add(&r.warnings, found.Problem)
+	}
 
 	modes := []operv1.IPsecMode{operv1.IPsecModeDisabled, operv1.IPsecModeExternal, operv1.IPsecModeFull}
 	if ipsec := config.IPsecConfig; ipsec != nil && ipsec.Mode != "" && !slices.Contains(modes, ipsec.Mode) {
@@ -52,7 +57,7 @@ func reviewOVN(spec *operv1.NetworkSpec, env Environment) (problems, warnings []
 	}
 	validatePlainText(r, fieldOVN+".policyAuditConfig.destination", config.PolicyAuditConfig.Destination)
 	validatePlainText(r, fieldOVN+".policyAuditConfig.syslogFacility", config.PolicyAuditConfig.SyslogFacility)
-	validateFlowCollectors(r, spec.ExportNetworkFlows)
+	eachCollector(spec.ExportNetworkFlows, func(field string, collector operv1.IPPort) { validatePlainText(r, field, string(collector)) })
 
 	forwarding := []operv1.IPForwardingMode{"", operv1.IPForwardingRestricted, operv1.IPForwardingGlobal}
 	if gateway := config.GatewayConfig; gateway != nil && !slices.Contains(forwarding, gateway.IPForwarding) {
@@ -66,7 +71,6 @@ func reviewOVN(spec *operv1.NetworkSpec, env Environment) (problems, warnings []
 
 // validateNodeSubnets adds what ovn-kubernetes demands of a host prefix before it will start.
 func validateNodeSubnets(r *report, pools pools) {
-	firstIPv4 := 0
 	for _, pods := range pools.divided {
 		field := pods.hostPrefixField
 		switch {
@@ -74,43 +78,33 @@ func validateNodeSubnets(r *report, pools pools) {
 			r.refuse(field, "OVNKubernetes gives each node an IPv6 /64, not a /%d: set it to 64", pods.hostPrefix)
 		case pods.hostPrefix == pods.Bits():
 			r.refuse(field, "OVNKubernetes needs room for two nodes, and a /%d takes all of %s: widen the range", pods.hostPrefix, pods.Prefix)
-		case pods.family() == ipv4:
-			if pods.hostPrefix == 30 {
-				r.warn(field, "a /30 leaves no address for pods once OVNKubernetes has taken its own: use a shorter prefix, usually 23")
-			}
-			if firstIPv4 = cmp.Or(firstIPv4, pods.hostPrefix); pods.hostPrefix != firstIPv4 {
-				r.warn(field, "some releases of ovn-kubernetes will not start unless all IPv4 ranges have the same one: use %d", firstIPv4)
-			}
+		case pods.family() == ipv4 && pods.hostPrefix == 30:
+			r.warn(field, "a /30 leaves no address for pods once OVNKubernetes has taken its own: use a shorter prefix, usually 23")
 		}
 	}
 }
 
-func validateHybridOverlay(r *report, hybrid *operv1.HybridOverlayConfig, pools pools, internal []block) {
+func validateHybridOverlay(r *report, hybrid *operv1.HybridOverlayConfig, pools pools) {
 	if hybrid == nil {
 		return
 	}
 	if port := hybrid.HybridOverlayVXLANPort; port != nil && *port > math.MaxUint16 {
 		r.refuse(fieldHybrid+".hybridOverlayVXLANPort", "%d is not a port: use 65535 at most", *port)
 	}
-	const field = fieldHybrid + ".hybridClusterNetwork"
 	if len(hybrid.HybridClusterNetwork) > 1 {
-		r.warn(index(field, 1), "only the first range is used: remove the others")
+		r.warn(index(fieldHybridRanges, 1), "only the first range is used: remove the others")
 	}
 	if len(hybrid.HybridClusterNetwork) > 0 {
-		if first, ok := parseBlock(r, index(field, 0)+".cidr", hybrid.HybridClusterNetwork[0].CIDR); ok {
+		if first, ok := parseBlock(r, index(fieldHybridRanges, 0)+".cidr", hybrid.HybridClusterNetwork[0].CIDR); ok {
 			first.checkClear(r.refuse, pools.all())
-			first.checkClear(r.warn, internal)
-			if slices.ContainsFunc(pools.services, func(services block) bool { return services.family() != first.family() }) {
-				r.warn(index(field, 0)+".cidr", "a hybrid network works only in a single-stack cluster of its IP family, so nothing will be rolled out: remove it")
-			}
 		}
 	}
 }
 
-func validateFlowCollectors(r *report, flows *operv1.ExportNetworkFlows) {
+func eachCollector(flows *operv1.ExportNetworkFlows, visit func(field string, collector operv1.IPPort)) {
 	check := func(protocol string, collectors []operv1.IPPort) {
 		for i, collector := range collectors {
-			validatePlainText(r, index("spec.exportNetworkFlows."+protocol+".collectors", i), string(collector))
+			visit(index("spec.exportNetworkFlows."+protocol+".collectors", i), collector)
 		}
 	}
 	if flows == nil {

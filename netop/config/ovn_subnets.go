@@ -1,9 +1,11 @@
 package config
 
 import (
+	"fmt"
 	"math/big"
 	"net/netip"
 	"slices"
+	"strings"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
@@ -20,6 +22,8 @@ const (
 	spareAddresses = 4
 	// A masquerade subnet needs eight addresses.
 	masqueradeHostBits = 3
+	// Past its first ten addresses it needs two for each user-defined network. A /24 has them for 122.
+	roomyMasqueradeHostBits = 8
 )
 
 // internalSubnet is a range that OVN keeps for its own plumbing.
@@ -58,8 +62,7 @@ func (s internalSubnet) orOlderField(r *report, field, value string) internalSub
 	return s
 }
 
-// validateInternalSubnets returns the subnets that are set and could be parsed.
-func validateInternalSubnets(r *report, config *operv1.OVNKubernetesConfig, pools pools) []block {
+func validateInternalSubnets(r *report, config *operv1.OVNKubernetesConfig, pools pools, env Environment) {
 	subnets := internalSubnets(r, config)
 	var set []block
 	for _, subnet := range subnets {
@@ -76,14 +79,13 @@ func validateInternalSubnets(r *report, config *operv1.OVNKubernetesConfig, pool
 			continue
 		}
 		// Only a clash with the join subnet stops every release of ovn-kubernetes; running clusters have the others.
-		inPools := r.warn
-		if subnet.role == join {
-			inPools = r.refuse
+		for _, other := range pools.all() {
+			if builtIn := subnet.defaults(env)[0]; subnet.role == join && other.Overlaps(builtIn) {
+				r.refuse(other.field, "%s", subnet.clash(other, builtIn))
+			}
 		}
-		subnet.checkBuiltIn(inPools, pools.all())
-		subnet.checkBuiltIn(r.warn, set)
+		subnet.checkEitherDefault(r, config, pools, env)
 	}
-	return set
 }
 
 func (s internalSubnet) validate(r *report, pools pools) (block, bool) {
@@ -103,6 +105,9 @@ func (s internalSubnet) validate(r *report, pools pools) (block, bool) {
 	if s.role == masquerade {
 		if longest := bits - masqueradeHostBits; parsed.Bits() > longest {
 			r.refuse(s.field, "%s is too small: use a /%d or larger", parsed.Prefix, longest)
+		} else if hostBits := bits - parsed.Bits(); hostBits < roomyMasqueradeHostBits {
+			r.warn(s.field, "%s is too small for user-defined networks: it has room for %d of them, so use a range such as %s",
+				parsed.Prefix, max(0, (1<<hostBits-11)/2), s.builtIn)
 		}
 		return parsed, true
 	}
@@ -115,12 +120,57 @@ func (s internalSubnet) validate(r *report, pools pools) (block, bool) {
 	return parsed, true
 }
 
-func (s internalSubnet) checkBuiltIn(note note, others []block) {
-	builtIn := netip.MustParsePrefix(s.builtIn)
-	for _, other := range others {
-		if other.Overlaps(builtIn) {
-			note(other.field, "%s overlaps %s, OVN's built-in %s subnet: choose another range, or move that subnet with %s",
-				other.Prefix, builtIn, s.role, s.field)
+// defaults are the values that the subnet may have while it is not set: a new cluster's first.
+func (s internalSubnet) defaults(env Environment) []netip.Prefix {
+	usual := netip.MustParsePrefix(s.builtIn)
+	if s.role != masquerade {
+		return []netip.Prefix{usual}
+	}
+	ovnkubes := netip.MustParsePrefix(map[family]string{ipv4: "169.254.169.0/29", ipv6: "fd69::/125"}[s.family])
+	if env.DefaultMasquerade == nil {
+		return []netip.Prefix{usual, ovnkubes}
+	}
+	for text := range strings.SplitSeq(*env.DefaultMasquerade, ",") {
+		if installed, ok := parseCIDR(strings.TrimSpace(text)); ok && familyOf(installed) == s.family {
+			return []netip.Prefix{installed}
 		}
 	}
+	return []netip.Prefix{ovnkubes}
+}
+
+// neighbours are the ranges that a running cluster might have in common with the built-in subnet.
+func (s internalSubnet) neighbours(config *operv1.OVNKubernetesConfig, pools pools) (others []block) {
+	if s.role != join {
+		others = pools.all()
+	}
+	for _, subnet := range internalSubnets(&report{}, config) {
+		if prefix, ok := parseCIDR(subnet.value); ok {
+			others = append(others, block{prefix, subnet.field})
+		}
+	}
+	if hybrid, ok := hybridRange(config); ok {
+		others = append(others, hybrid)
+	}
+	return others
+}
+
+// checkEitherDefault warns of an overlap that depends on the cluster's age, where that is unknown.
+func (s internalSubnet) checkEitherDefault(r *report, config *operv1.OVNKubernetesConfig, pools pools, env Environment) {
+	defaults := s.defaults(env)
+	if len(defaults) < 2 {
+		return
+	}
+	const message = "ovnkube will not start in a cluster installed %s OpenShift 4.17, since %s"
+	for _, other := range s.neighbours(config, pools) {
+		switch newer, older := other.Overlaps(defaults[0]), other.Overlaps(defaults[1]); {
+		case newer && !older:
+			r.warn(other.field, message, "with or after", s.clash(other, defaults[0]))
+		case older && !newer:
+			r.warn(other.field, message, "before", s.clash(other, defaults[1]))
+		}
+	}
+}
+
+func (s internalSubnet) clash(other block, builtIn netip.Prefix) string {
+	return fmt.Sprintf("%s overlaps %s, OVN's built-in %s subnet: choose another range, or move that subnet with %s", other.Prefix, builtIn, s.role, s.field)
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -97,6 +98,12 @@ func (r *report) add(list *[]Problem, problems ...Problem) {
 			r.seen[problem], *list = true, append(*list, problem)
 		}
 	}
+}
+
+// escalate makes an error of a warning.
+func (r *report) escalate(problem Problem) {
+	r.warnings = slices.DeleteFunc(r.warnings, func(warning Problem) bool { return warning == problem })
+	r.errors = append(r.errors, problem)
 }
 
 // err is nil if nothing was refused.
