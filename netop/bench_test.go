@@ -186,7 +186,7 @@ func BenchmarkAdditionalNetworks(b *testing.B) {
 			for _, write := range o.Writes() {
 				written = append(written, write.Name)
 			}
-			bench.Expect(slices.Sorted(slices.Values(written))).To(Equal([]string{"applied-cluster", "applied-fingerprints", "network-applied-cluster", "vlan-0"}))
+			bench.Expect(slices.Sorted(slices.Values(written))).To(Equal([]string{"applied-cluster", "applied-fingerprints", "applied-history", "network-applied-cluster", "vlan-0"}))
 			b.ReportMetric(float64(len(written)), "writes/change")
 		})
 	}

@@ -60,6 +60,7 @@ func Validate(in config.Input) (result config.Result, assumedMTU bool, err error
 	env := in.Environment
 	s := decide.Snapshot{Proposal: &decide.Proposal{Operator: in.Spec, Cluster: in.Cluster}, Record: decide.Record{Spec: in.Previous}, HostMTU: env.HostMTU}
 	s.Input.Cluster = render.Cluster{Platform: configv1.PlatformStatus{Type: env.Platform}, FeatureGates: env.FeatureGates}
+	s.Record.Notes.DefaultMasquerade = env.DefaultMasquerade
 	if env.Hosted {
 		s.Input.Hosted = &render.Hosted{}
 	}

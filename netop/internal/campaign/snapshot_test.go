@@ -117,6 +117,9 @@ func (c *camera) refresh(ctx context.Context, resource schema.GroupVersionResour
 		if object.GetName() == "applied-fingerprints" || isServersOwn(&object) { // fingerprints hash UIDs
 			continue
 		}
+		if object.GetName() == "applied-history" { // it has times, and depends on which edits one pass saw together
+			continue
+		}
 		if object.GetKind() == "Secret" {
 			data, _ := object.Object["data"].(map[string]any)
 			object.Object["data"] = slices.Sorted(maps.Keys(data))

@@ -64,6 +64,7 @@ type Committer struct {
 	warned     []config.Problem
 	// announced is the last event about what others added to each workload.
 	announced map[apply.Ref]string
+	inHistory specSum
 }
 
 // New makes no request.
@@ -160,6 +161,7 @@ func (c *Committer) carryOut(ctx context.Context, s decide.Snapshot, d decide.De
 	if err != nil {
 		return err
 	}
+	c.keepHistory(ctx, s, d)
 	conversions, steps := c.survey(ctx, s, d, listed)
 	// Whatever else fails: the new plugin may be running, and must not do so without the users' rules.
 	defer func() { err = errors.Join(err, c.convert(ctx, d, conversions)) }()

@@ -54,6 +54,7 @@ func (c *Committer) Predict(ctx context.Context, proposal decide.Proposal) (f Fo
 		return f, err
 	}
 	applied, applyErr := l.applier.Diff(ctx, d.Objects)
+	applyErr = errors.Join(applyErr, c.failHomeless(ctx, applied))
 	pruned, pruneErr := l.applier.Prune(ctx, l.stored, l.wanted, apply.PruneOptions{
 		DryRun: true, Decide: c.pruning(d.Prunes, l, func() (bool, error) { return true, nil }),
 	})

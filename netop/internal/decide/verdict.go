@@ -77,7 +77,7 @@ func (o Options) Environment(in *render.Input) config.Environment {
 func (s Snapshot) configuration() config.Input {
 	proposal := ptr.Deref(s.Proposal, Proposal{})
 	in := config.Input{Spec: cmp.Or(proposal.Operator, &s.Operator.Spec), Cluster: proposal.Cluster, Previous: s.Record.Spec, Environment: s.Environment(&s.Input)}
-	in.Environment.HostMTU = s.HostMTU
+	in.Environment.HostMTU, in.Environment.DefaultMasquerade = s.HostMTU, s.Record.Notes.DefaultMasquerade
 	// An invalid Network.config that is stored already is the cluster config controller's to report.
 	if in.Cluster == nil && s.Cluster != nil && config.ValidateCluster(&s.Cluster.Spec, in.Environment) == nil {
 		in.Cluster = &s.Cluster.Spec

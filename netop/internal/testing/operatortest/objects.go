@@ -65,6 +65,7 @@ func Exists(ctx context.Context, cluster *envtest.Cluster, named client.Object) 
 func OperandWrites(requests []envtest.Request) (writes []string) {
 	for _, r := range requests {
 		if r.IsWrite() && r.Resource != "clusteroperators" && r.Subresource != "status" && r.Name != "applied-fingerprints" &&
+			r.Name != "applied-history" &&
 			r.Name != "cni-sysctl-allowlist-ds" && (r.Verb != "create" || r.Resource != "daemonsets") {
 			writes = append(writes, r.String())
 		}
