@@ -2,7 +2,7 @@ package main
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,13 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/cmd/netop/internal/input"
+	"example.com/cmd/netop/internal/installer"
 	"example.com/netop/config"
 	"example.com/netop/sdn"
 )
 
 // configurationFlags describe a configuration, and the cluster it is for, to the commands that work offline.
 type configurationFlags struct {
-	files        []string
+	edits        editFlags
+	gathered     string
 	previous     string
 	platform     string
 	hosted       bool
@@ -28,19 +30,15 @@ type configurationFlags struct {
 
 func (f *configurationFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	addFilesFlag(cmd, &f.files, "Network objects or an install-config.yaml")
+	f.edits.addTo(cmd, "Network objects, patches or an install-config.yaml")
+	addGatheredFlag(cmd, &f.gathered)
 	flags.StringVar(&f.previous, "previous", "", "`FILE` with the configuration now applied: the applied-cluster ConfigMap, or a Network object")
-	flags.StringVar(&f.platform, "platform", "", "platform `TYPE`, such as AWS or BareMetal (default: the install-config's, or None)")
+	flags.StringVar(&f.platform, "platform", "", "platform `TYPE`, such as AWS or BareMetal (default: the input's, or None)")
 	flags.BoolVar(&f.hosted, "hosted", false, "the control plane is hosted in another cluster")
 	flags.IntVar(&f.hostMTU, "host-mtu", 0, "the nodes' `MTU` (default: 1500, where it is needed)")
 	flags.StringSliceVar(&f.featureGates, "feature-gates", nil, "feature `GATES` that are on, such as NoOverlayMode,AWSDualStackInstall=true")
 	addSDNFlag(cmd, &f.sdn)
 	completeWith(cmd, "platform", input.Platforms()...)
-}
-
-func addFilesFlag(cmd *cobra.Command, files *[]string, content string) {
-	cmd.Flags().StringArrayVarP(files, "filename", "f", nil, "`FILE` or folder with "+content+"; - is standard input; repeatable")
-	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
 }
 
 func completeWith(cmd *cobra.Command, flag string, choices ...string) {
@@ -51,25 +49,36 @@ func completeWith(cmd *cobra.Command, flag string, choices ...string) {
 type configuration struct {
 	config.Input
 	installation input.Installation
+	edits        input.Edits
+	// errors and warnings are those of the installer and the API server, of which refuser is the first that has an error.
+	errors, warnings []config.Problem
+	refuser          string
 	// notes say what was assumed or passed over.
-	notes []string
+	notes  []string
+	strict bool
 }
 
-// load takes arguments as further files, which is what a shell makes of "-f *.yaml".
-func (f *configurationFlags) load(reader *input.Reader, arguments []string) (configuration, error) {
-	if len(f.files) == 0 {
-		return configuration{}, errors.New("no input: name a file or folder with -f, or standard input with -f -")
+func (c *configuration) refuse(refuser string, problems ...config.Problem) {
+	if len(problems) > 0 {
+		c.refuser, c.errors = cmp.Or(c.refuser, refuser), append(c.errors, problems...)
 	}
+}
+
+func (f *configurationFlags) load(ctx context.Context, reader *input.Reader, arguments []string) (c configuration, err error) {
 	if f.hostMTU < 0 {
 		return configuration{}, fmt.Errorf("--host-mtu: %d is not an MTU", f.hostMTU)
 	}
-	networks, err := reader.Networks(slices.Concat(f.files, arguments)...)
+	from, err := f.edits.sources(arguments, &f.gathered)
+	if err == nil && f.gathered != "" {
+		c, err = f.fromGathered(ctx, reader, from)
+	} else if err == nil {
+		c, err = f.fromFiles(reader, from)
+	}
 	if err != nil {
 		return configuration{}, err
 	}
-	installation := networks.Installation
-	c := configuration{installation: installation, notes: installation.Notes}
-	c.Spec, c.Cluster = networks.Operator, networks.Cluster
+	installation := c.installation
+	c.strict = f.edits.strict
 	if f.previous != "" {
 		if c.Previous, err = reader.Previous(f.previous); err != nil {
 			return configuration{}, err
@@ -77,7 +86,7 @@ func (f *configurationFlags) load(reader *input.Reader, arguments []string) (con
 	}
 
 	env := &c.Environment
-	env.Hosted, env.HostMTU = f.hosted, f.hostMTU
+	env.Hosted, env.HostMTU = env.Hosted || f.hosted, cmp.Or(f.hostMTU, env.HostMTU)
 	if f.sdn {
 		env.Plugin = &sdn.Plugin().Rules
 	} else if strings.EqualFold(string(config.Merge(c.Spec, c.Cluster).DefaultNetwork.Type), string(operv1.NetworkTypeOpenShiftSDN)) {
@@ -87,10 +96,18 @@ func (f *configurationFlags) load(reader *input.Reader, arguments []string) (con
 		return configuration{}, fmt.Errorf("--platform: %w", err)
 	}
 	if installation.Platform != "" && installation.Platform != env.Platform {
-		c.notes = append(c.notes, fmt.Sprintf("--platform %s replaces the install-config's %s.", env.Platform, installation.Platform))
+		c.notes = append(c.notes, fmt.Sprintf("--platform %s replaces the input's %s.", env.Platform, installation.Platform))
 	}
 	if env.FeatureGates, err = input.ParseFeatureGates(slices.Concat(installation.FeatureGates, f.featureGates)); err != nil {
 		return configuration{}, fmt.Errorf("--feature-gates: %w", err)
 	}
-	return c, nil
+	if installation.Config != nil {
+		problems, warnings := installer.Check(*installation.Config, *env)
+		c.refuse("the installer", problems...)
+		c.warnings = append(c.warnings, warnings...)
+	}
+	if f.gathered == "" {
+		err = c.admit()
+	}
+	return c, err
 }

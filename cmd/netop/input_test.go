@@ -130,6 +130,9 @@ var _ = Describe("Input", func() {
 		Entry("for lists without end", listOf(listOf(listOf(listOf(listOf(clusterYAML))))), "nested"),
 		Entry("for aliases of aliases", aliasBomb(), "aliases expand"),
 		Entry("for many aliases of one long string", "a: &a "+strings.Repeat("x", 1<<20)+"\nb: ["+strings.Repeat("*a, ", 90)+"]", "aliases expand"),
+		Entry("for merges of merges", strings.NewReplacer("[x, x]", "{x: 1}", " [*", " {<<: [*", "]\n", "]}\n").Replace(aliasBomb()), "aliases expand"),
+		Entry("for many merges of one wide mapping", "a: &a {"+strings.Repeat("k: 1, ", 5000)+"}\nb: {k: 1, <<: ["+strings.Repeat("*a, ", 50000)+"]}", "aliases expand"),
+		Entry("for merges nested in place", "a: "+strings.Repeat("{<<: ", 5000)+"{}"+strings.Repeat("}", 5000), "nested more than"),
 		Entry("for an alias of itself", "a: &a [*a]", "aliases expand"),
 	)
 
@@ -138,10 +141,11 @@ var _ = Describe("Input", func() {
 		expectFailure(run("validate", "-f", folder), "a.yaml", `b.yaml: "spec.defaultNetwork.ovnKubernetesConfig.genevePort": conflicts`)
 	})
 
-	It("may have 16 MiB, and no more", func() {
-		full := jsonOf(clusterYAML) + strings.Repeat(" ", 16<<20-len(jsonOf(clusterYAML)))
+	It("may have 2 MiB, and no more", func() {
+		full := jsonOf(clusterYAML) + strings.Repeat(" ", 2<<20-len(jsonOf(clusterYAML)))
 		Expect(validated(full).Verdict).To(Equal("ok"))
-		expectFailure(run("validate", "-f", fileWith("big.json", full+" ")), "big.json: is over the limit of 16 MiB")
+		expectFailure(run("validate", "-f", fileWith("big.json", full+" ")), "big.json: is over the limit of 2 MiB")
+		expectFailure(run("validate", "-f", folderWith(map[string]string{"a.yaml": operatorYAML, "big.json": full + " "})), "big.json: is over the limit")
 	})
 
 	Describe("for --previous", func() {

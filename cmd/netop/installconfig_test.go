@@ -26,7 +26,7 @@ var _ = Describe("An install-config.yaml", func() {
 	})
 
 	It("gives its ranges, MTU and join subnet", func() {
-		v := validated(installConfigYAML + `  clusterNetwork: [{cidr: 100.64.0.0/16, hostPrefix: 24}]
+		v := validated(edited(installConfigYAML, "none: {}", "aws: {}") + `  clusterNetwork: [{cidr: 100.64.0.0/16, hostPrefix: 24}]
   serviceNetwork: [10.96.0.0/16]
   clusterNetworkMTU: 1300
   ovnKubernetesConfig: {ipv4: {internalJoinSubnet: 100.70.0.0/16}}
@@ -38,7 +38,8 @@ var _ = Describe("An install-config.yaml", func() {
 	})
 
 	It("gives its platform and feature gates, which flags outrank", func() {
-		dual := edited(installConfigYAML, "none: {}", "aws: {region: eu-west-1}") + `  clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: "fd01::/48", hostPrefix: 64}]
+		dual := edited(installConfigYAML, "none: {}", "aws: {region: eu-west-1}") + `  - cidr: fd00::/64
+  clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: "fd01::/48", hostPrefix: 64}]
   serviceNetwork: [172.30.0.0/16, "fd02::/112"]
 `
 		gated := dual + "featureGates: [AWSDualStackInstall=true]\n"

@@ -101,7 +101,9 @@ var _ = Describe("On a running cluster", Ordered, ContinueOnFailure, func() {
 	AfterEach(func() { Expect(c.gateway.writes.Load()).To(BeZero()) })
 
 	Describe("plan", func() { describePlan(c) })
+	Describe("plan, looking at the cluster,", func() { describeReaders(c) })
 	Describe("status", func() { describeStatus(c) })
+	Describe("history", func() { describeHistory(c) })
 })
 
 var _ = It("plans and reports for a hosted cluster", func(ctx SpecContext) {

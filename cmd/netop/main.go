@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/spf13/cobra"
 )
 
 // Exit statuses other than success.
@@ -41,20 +43,24 @@ func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// arguments lets links to this program stand in for upstream's three. The
-// third, cluster-network-operator, has subcommands of the same names as ours.
-func arguments(commandLine []string) []string {
-	switch name := filepath.Base(commandLine[0]); name {
+// invoke lets links to this program stand in for upstream's three, and for a plugin of oc or kubectl with its
+// completion. Upstream's third, cluster-network-operator, has subcommands of the same names as ours.
+func invoke(root *cobra.Command, commandLine []string) {
+	arguments := commandLine[1:]
+	switch name := strings.TrimSuffix(filepath.Base(commandLine[0]), ".exe"); name {
 	case "cluster-network-check-endpoints", "cluster-network-check-target":
-		return append([]string{strings.TrimPrefix(name, "cluster-network-")}, commandLine[1:]...)
-	default:
-		return commandLine[1:]
+		arguments = append([]string{strings.TrimPrefix(name, "cluster-network-")}, arguments...)
+	case "oc_complete-netop", "kubectl_complete-netop":
+		arguments = append([]string{cobra.ShellCompRequestCmd}, arguments...)
+	case "oc-netop", "kubectl-netop":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: strings.Replace(name, "-", " ", 1)}
 	}
+	root.SetArgs(arguments)
 }
 
 func main() {
 	root := newRootCommand()
-	root.SetArgs(arguments(os.Args))
+	invoke(root, os.Args)
 	err := root.ExecuteContext(context.Background())
 	if err == nil {
 		return

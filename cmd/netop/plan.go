@@ -19,7 +19,7 @@ import (
 const exitDiffers = 1
 
 type planCommand struct {
-	files   []string
+	edits   editFlags
 	cluster clusterFlags
 	release releaseFlags
 	output  *outputFlag
@@ -30,10 +30,11 @@ type planCommand struct {
 func newPlanCommand() *cobra.Command {
 	var p planCommand
 	cmd := &cobra.Command{
-		Use:   "plan [-f FILE...]",
+		Use:   "plan [-f FILE... | -p PATCH]",
 		Short: "Show what a change would do to a running cluster, without making it",
 		Long: `Show what the operator would do to a running cluster: the objects that change, the workloads that restart and
-in what order, and whether nodes reboot. Nothing is written, but the dry runs need the rights that the writes would.
+in what order, and whether nodes reboot. It warns of what in the cluster would make the change go wrong.
+Nothing is written, and a role that may only read is enough.
 
 An object from "oc get -o yaml", which has a resourceVersion or uid, replaces the live one. Any other is merged
 over it, as "oc apply" would. With no file, the plan shows drift, or what taking over from another operator would do.
@@ -50,17 +51,25 @@ Exit status: 0 nothing would change, 1 something would, 2 the change was refused
   $EDITOR network.yaml
   netop plan -f network.yaml
 
+  # Try a patch, here or on a cluster that you have a must-gather of
+  netop plan -p '{"spec":{"defaultNetwork":{"ovnKubernetesConfig":{"gatewayConfig":{"routingViaHost":true}}}}}'
+  netop plan -f patch.json --from must-gather.tar.gz
+
   # A hosted cluster
   netop plan -f network.yaml --context lab --management-context hub --hosted-namespace clusters-lab`,
 		RunE: p.run,
 	}
-	addFilesFlag(cmd, &p.files, "Network objects")
+	p.edits.addTo(cmd, "Network objects or patches")
+	p.addClusterFlags(cmd)
+	cmd.Flags().BoolVar(&p.summary, "summary", false, "name the objects that change, without their fields")
+	return cmd
+}
+
+func (p *planCommand) addClusterFlags(cmd *cobra.Command) {
 	p.cluster.addTo(cmd)
 	p.release.addTo(cmd, "the operator's", "the operator's")
 	addSDNFlag(cmd, &p.sdn)
 	p.output = addOutputFlag(cmd, formatText, formatJSON, formatYAML)
-	cmd.Flags().BoolVar(&p.summary, "summary", false, "name the objects that change, without their fields")
-	return cmd
 }
 
 // forecast is the output of plan. Scripts depend on its field names.
@@ -86,20 +95,30 @@ type plannedChange struct {
 const verdictFailed config.Verdict = "failed"
 
 func (p *planCommand) run(cmd *cobra.Command, arguments []string) error {
-	if len(p.files) == 0 && len(arguments) > 0 {
-		return fmt.Errorf("unexpected argument %.80q: name a file with -f", arguments[0])
-	}
 	reader := &input.Reader{Stdin: cmd.InOrStdin()}
-	var edits input.Edits
-	if len(p.files) > 0 {
-		var err error
-		if edits, err = reader.Edits(slices.Concat(p.files, arguments)...); err != nil {
-			return err
-		}
-	}
-	result, err := p.forecast(cmd.Context(), reader, edits)
+	from, err := p.edits.sources(arguments, &p.cluster.gathered)
 	if err != nil {
 		return err
+	}
+	edits, err := reader.Edits(from)
+	if err != nil {
+		return err
+	}
+	notes, err := p.edits.review(edits)
+	if err != nil {
+		return err
+	}
+	cluster, err := p.cluster.connect(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer cluster.close()
+	result, err := p.forecast(cmd.Context(), cluster, reader, edits)
+	if err != nil {
+		return err
+	}
+	if result.Notes = slices.Concat(notes, result.Notes); p.edits.strict {
+		tighten(&result.Verdict, &result.Errors, &result.Warnings)
 	}
 	if p.output.format == formatText {
 		err = result.print(cmd.OutOrStdout())
@@ -117,16 +136,18 @@ func (p *planCommand) run(cmd *cobra.Command, arguments []string) error {
 	return nil
 }
 
-func (p *planCommand) forecast(ctx context.Context, reader *input.Reader, edits input.Edits) (forecast, error) {
-	cluster, err := p.cluster.connect(ctx)
-	if err != nil {
+func (p *planCommand) forecast(ctx context.Context, cluster *liveCluster, reader *input.Reader, edits input.Edits) (forecast, error) {
+	state, err := cluster.state(ctx)
+	if err = errors.Join(err, cluster.requireNetwork()); err != nil {
 		return forecast{}, err
 	}
+	// What an edit adds to another operator's cluster can be told also for a release that netop could not run.
+	p.release.anyRelease = state.foreign && !edits.IsZero()
 	options, notes, err := cluster.operatorOptions(ctx, &p.release, reader)
 	if err != nil {
 		return forecast{}, err
 	}
-	options.Plugin = sdnIf(p.sdn || options.Plugin != nil)
+	options.Plugin, options.AnyRelease = sdnIf(p.sdn || options.Plugin != nil), p.release.anyRelease
 	operator, err := netop.New(options)
 	if err != nil {
 		return forecast{}, err
@@ -134,8 +155,9 @@ func (p *planCommand) forecast(ctx context.Context, reader *input.Reader, edits 
 	proposal, warnings, err := cluster.guest.propose(ctx, edits)
 	var plan netop.Plan
 	if err == nil {
-		plan, err = operator.Plan(ctx, proposal)
+		plan, err = cluster.plan(ctx, operator, state, proposal, !edits.IsZero())
 	}
+	notes = append(notes, cluster.caveats(state, options.Release, !edits.IsZero())...)
 
 	result := forecast{
 		Verdict: verdictOK, Release: options.Release.Version, Notes: notes, Conversions: plan.Conversions,
@@ -160,7 +182,15 @@ func (p *planCommand) forecast(ctx context.Context, reader *input.Reader, edits 
 	} else if err != nil && result.Verdict != verdictFailed {
 		return forecast{}, fmt.Errorf("planning for release %s: %w", options.Release.Version, err)
 	}
-	return result, nil
+	if result.Verdict != verdictOK && result.Verdict != verdictFailed {
+		return result, nil
+	}
+	in := state.input(proposal)
+	if options.Plugin != nil {
+		in.Environment.Plugin = &options.Plugin.Rules
+	}
+	err = cluster.lookAround(ctx, in, &result)
+	return result, err
 }
 
 func (f forecast) differs() bool {

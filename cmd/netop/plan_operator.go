@@ -25,6 +25,9 @@ const hostedAPIService = "kube-apiserver"
 
 // operatorOptions are those that the cluster's own operator runs with, as far as the flags leave them.
 func (c *liveCluster) operatorOptions(ctx context.Context, flags *releaseFlags, reader *input.Reader) (_ netop.Options, notes []string, err error) {
+	if c.isHosted() && c.folder != nil {
+		return netop.Options{}, nil, errors.New("this is a hosted cluster, part of whose network runs in its management cluster: 'netop validate --from' can judge a change to it")
+	}
 	if c.isHosted() && c.management == nil {
 		return netop.Options{}, nil, errors.New("this is a hosted cluster, part of whose network runs in its management cluster: " + hostedAdvice)
 	}
@@ -88,7 +91,7 @@ type operatorVariables struct {
 
 func (c *liveCluster) operatorVariables(ctx context.Context) (*operatorVariables, error) {
 	home := c.guest
-	v := &operatorVariables{deployment: client.ObjectKey{Namespace: "openshift-network-operator", Name: "network-operator"}}
+	v := &operatorVariables{deployment: client.ObjectKey{Namespace: operatorNamespace, Name: "network-operator"}}
 	if c.management != nil {
 		home, v.deployment = c.management, client.ObjectKey{Namespace: c.hostedNamespace, Name: "cluster-network-operator"}
 		v.fromFlags = map[string]string{"HYPERSHIFT": "true", "HOSTED_CLUSTER_NAMESPACE": c.hostedNamespace}

@@ -24,21 +24,28 @@ func (f forecast) print(w io.Writer) error {
 	if len(f.Changes) > 0 {
 		text.WriteString("\n")
 	}
-	switch {
-	case f.Verdict == config.Invalid || f.Verdict == config.Unsafe:
-		fmt.Fprintf(&text, "%s: this would be refused, and the network would run as before\n", colours.red(string(f.Verdict)))
-	case f.Verdict == verdictFailed:
-		fmt.Fprintf(&text, "%s: %s marked ! could not be applied; %s\n", colours.red("failed"), counted(f.count(apply.Failed), "object"), f.tally())
-		f.printDisruption(&text, colours)
-	case f.differs():
-		fmt.Fprintf(&text, "%s: %s\n", colours.green("ok"), f.tally())
-		f.printDisruption(&text, colours)
-	default:
-		fmt.Fprintf(&text, "%s: nothing would change at release %s\n", colours.green("ok"), printable(f.Release))
-	}
-	text.WriteString(judgement{Errors: f.Errors, Warnings: f.Warnings, Notes: f.Notes}.remarks(colours))
+	f.printVerdict(&text, colours)
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+func (f forecast) printVerdict(text *strings.Builder, colours palette) {
+	switch {
+	case f.Verdict == verdictDoubtful:
+		fmt.Fprintf(text, "%s: --strict refuses this; %s\n", colours.red("doubtful"), f.tally())
+		f.printDisruption(text, colours)
+	case f.Verdict == config.Invalid || f.Verdict == config.Unsafe:
+		fmt.Fprintf(text, "%s: this would be refused, and the network would run as before\n", colours.red(string(f.Verdict)))
+	case f.Verdict == verdictFailed:
+		fmt.Fprintf(text, "%s: %s marked ! could not be applied; %s\n", colours.red("failed"), counted(f.count(apply.Failed), "object"), f.tally())
+		f.printDisruption(text, colours)
+	case f.differs():
+		fmt.Fprintf(text, "%s: %s\n", colours.green("ok"), f.tally())
+		f.printDisruption(text, colours)
+	default:
+		fmt.Fprintf(text, "%s: nothing would change at release %s\n", colours.green("ok"), printable(f.Release))
+	}
+	text.WriteString(judgement{Errors: f.Errors, Warnings: f.Warnings, Notes: f.Notes}.remarks(colours))
 }
 
 func (f forecast) tally() string {

@@ -5,14 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,9 +28,9 @@ import (
 // propose has the API server work out, by dry runs, the specs that the edits would leave. If it would refuse
 // one, the error is a [*config.Error].
 func (c *connection) propose(ctx context.Context, edits input.Edits) (proposal netop.Proposal, warnings []config.Problem, err error) {
-	t := &trial{Client: client.NewDryRunClient(c.Client)}
-	if proposal.Cluster, err = specAfter[configv1.NetworkSpec](ctx, t, configv1.GroupVersion, edits.Cluster); err == nil {
-		proposal.Operator, err = specAfter[operv1.NetworkSpec](ctx, t, operv1.GroupVersion, edits.Operator)
+	t := &trial{Client: client.NewDryRunClient(c.Client), edits: edits, warnings: slices.Clone(edits.Warnings)}
+	if proposal.Cluster, err = specAfter[configv1.NetworkSpec](ctx, t, configv1.GroupVersion); err == nil {
+		proposal.Operator, err = specAfter[operv1.NetworkSpec](ctx, t, operv1.GroupVersion)
 	}
 	return proposal, t.warnings, err
 }
@@ -35,16 +38,19 @@ func (c *connection) propose(ctx context.Context, edits input.Edits) (proposal n
 // trial has a client whose every write is a dry run.
 type trial struct {
 	client.Client
+	edits    input.Edits
 	warnings []config.Problem
 }
 
 // specAfter returns nil if there is no edit, or it leaves the spec as it is.
-func specAfter[T any](ctx context.Context, t *trial, group schema.GroupVersion, edit *input.Edit) (*T, error) {
-	if edit == nil {
+func specAfter[T any](ctx context.Context, t *trial, group schema.GroupVersion) (*T, error) {
+	edit := t.edits.Object(group.Group)
+	if edit == nil && !t.edits.Touches(group.Group) {
 		return nil, nil
 	}
 	what := "Network." + group.Group + "/" + singleton
 	var before, after *unstructured.Unstructured
+	var dropped []config.Problem
 	// The operator may write the status between the read and the dry run.
 	err := retry.OnConflict(func() (err error) {
 		before = &unstructured.Unstructured{}
@@ -52,7 +58,7 @@ func specAfter[T any](ctx context.Context, t *trial, group schema.GroupVersion, 
 		before.SetName(singleton)
 		if err = client.IgnoreNotFound(t.Get(ctx, client.ObjectKeyFromObject(before), before)); err == nil {
 			after = before.DeepCopy()
-			err = t.send(ctx, after, edit)
+			dropped, err = t.send(ctx, after)
 		}
 		return err
 	})
@@ -60,13 +66,14 @@ func specAfter[T any](ctx context.Context, t *trial, group schema.GroupVersion, 
 		return nil, refusal
 	}
 	if err != nil {
-		return nil, fmt.Errorf("trying %s on %s: %w", edit.File, what, err)
+		return nil, fmt.Errorf("trying the change on %s: %w", what, err)
 	}
-	if edit.Replaces && edit.Generation != 0 && edit.Generation != before.GetGeneration() {
+	t.warnings = append(t.warnings, dropped...)
+	if edit != nil && edit.Replaces && edit.Generation != 0 && edit.Generation != before.GetGeneration() {
 		t.warnings = append(t.warnings, config.Problem{Field: "metadata.generation", Message: fmt.Sprintf(
 			"%s has changed since %s was saved, and this plan undoes that: fetch it again", what, edit.File)})
 	}
-	if after.GetGeneration() == before.GetGeneration() {
+	if reflect.DeepEqual(after.Object["spec"], before.Object["spec"]) {
 		return nil, nil
 	}
 	spec := new(T)
@@ -74,39 +81,69 @@ func specAfter[T any](ctx context.Context, t *trial, group schema.GroupVersion, 
 	return spec, runtime.DefaultUnstructuredConverter.FromUnstructured(fields, spec)
 }
 
-// send makes the request that oc would, and leaves the answer in live.
-func (t *trial) send(ctx context.Context, live *unstructured.Unstructured, edit *input.Edit) error {
+// send asks for the spec that oc would leave, and puts the answer in live. It returns the fields that the API server drops.
+func (t *trial) send(ctx context.Context, live *unstructured.Unstructured) (dropped []config.Problem, err error) {
+	group := live.GroupVersionKind().Group
+	edit, exists := t.edits.Object(group), live.Object["spec"] != nil
+	var spec json.RawMessage
 	switch {
-	case live.GetUID() == "":
-		live.Object["spec"] = edit.Spec
-		return t.Create(ctx, live)
-	case edit.Replaces:
-		live.Object["spec"] = edit.Spec
-		return t.Update(ctx, live)
+	case edit != nil && (edit.Replaces || !exists):
+		spec = edit.Spec
+	case !exists:
+		return nil, errors.New("there is no such object to patch")
+	default:
+		if spec, err = json.Marshal(live.Object["spec"]); err == nil && edit != nil {
+			var patch []byte
+			if patch, err = applyPatch(live, edit.Spec); err == nil {
+				spec, err = jsonpatch.MergePatch(spec, patch)
+			}
+		}
 	}
-	patch, err := applyPatch(live, edit.Spec)
+	if err == nil {
+		spec, dropped, err = t.edits.Patched(group, spec)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return t.Patch(ctx, live, client.RawPatch(types.MergePatchType, patch))
+	if live.Object["spec"] = spec; exists || live.GetUID() != "" {
+		err = t.Update(ctx, live)
+	} else {
+		err = t.Create(ctx, live)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var asked any
+	err = json.Unmarshal(spec, &asked)
+	return append(dropped, pruned("spec", asked, live.Object["spec"])...), err
+}
+
+// pruned warns of the fields that this cluster's CRD does not have.
+func pruned(field string, asked, stored any) (warnings []config.Problem) {
+	if asked != nil && stored == nil {
+		return []config.Problem{{Field: field, Message: "is dropped by this cluster's API server: its release or feature gates do not have that field"}}
+	}
+	fields, _ := asked.(map[string]any)
+	kept, _ := stored.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		warnings = append(warnings, pruned(field+"."+name, fields[name], kept[name])...)
+	}
+	return warnings
 }
 
 // applyPatch is that of "oc apply": it sets the fields of spec, and removes those that only the last apply had.
 func applyPatch(live *unstructured.Unstructured, spec json.RawMessage) ([]byte, error) {
-	type document struct {
-		Spec any `json:"spec,omitempty"`
-	}
-	var lastApplied document
+	lastApplied := struct {
+		Spec json.RawMessage `json:"spec"`
+	}{Spec: json.RawMessage("{}")}
 	if text := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; text != "" {
 		if err := json.Unmarshal([]byte(text), &lastApplied); err != nil {
 			return nil, fmt.Errorf("its annotation %s: %w", corev1.LastAppliedConfigAnnotation, err)
 		}
 	}
-	original, originalErr := json.Marshal(lastApplied)
-	modified, modifiedErr := json.Marshal(document{spec})
-	current, currentErr := json.Marshal(document{live.Object["spec"]})
-	if err := errors.Join(originalErr, modifiedErr, currentErr); err != nil {
+	current, err := json.Marshal(live.Object["spec"])
+	if err != nil {
 		return nil, err
 	}
-	return jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
+	return jsonmergepatch.CreateThreeWayJSONMergePatch(lastApplied.Spec, spec, current)
 }

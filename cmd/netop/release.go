@@ -24,6 +24,8 @@ const apiServerPort = "6443"
 // releaseFlags override what an operator's environment says of its release and of the API server.
 type releaseFlags struct {
 	imageReferences, version, releaseImage, apiServer, kubeletKubeconfig string
+	// anyRelease is set by a command that can do without the operands of the very release.
+	anyRelease bool
 }
 
 // addTo takes words for the defaults, which differ from command to command.
@@ -53,7 +55,7 @@ func (f *releaseFlags) release(reader *input.Reader, release render.Release) (re
 	var errs []error
 	if release.Version = cmp.Or(f.version, release.Version); release.Version == "" {
 		errs = append(errs, errors.New("the release's version is unknown: give --release-version"))
-	} else {
+	} else if !f.anyRelease {
 		errs = append(errs, release.Supported())
 	}
 	if release.Images == (render.Images{}) {

@@ -65,7 +65,7 @@ func (r *renderCommand) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	reader := &input.Reader{Stdin: cmd.InOrStdin()}
-	configuration, err := r.configuration.load(reader, arguments)
+	configuration, err := r.configuration.load(cmd.Context(), reader, arguments)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,6 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(newStartCommand(), newValidateCommand(), newRenderCommand(), newPlanCommand(), newStatusCommand(), newVersionCommand())
+	root.AddCommand(newStartCommand(), newValidateCommand(), newRenderCommand(), newPlanCommand(), newStatusCommand(), newHistoryCommand(), newVersionCommand())
 	return root
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/cmd/netop/internal/diagnose"
 	"example.com/netop"
 	"example.com/netop/apply"
 	"example.com/netop/status"
@@ -31,12 +33,16 @@ func newStatusCommand() *cobra.Command {
 	var s statusCommand
 	cmd := &cobra.Command{
 		Use:   "status [--watch]",
-		Short: "Show the network's conditions and rollouts",
+		Short: "Show the network's conditions and rollouts, and why they are stuck",
 		Long: `Show the network operator's conditions, every source of Degraded, the step that a rollout is waiting for, how far
-each workload has come, and what others have added to its pods. Nothing is written.
+each workload has come, and what others have added to its pods. For pods that do not come up it names the cause. For an
+MTU, IPsec or plugin migration it gives the step, the next edit and the way back. Nothing is written.
 
 Exit status: 0 the status was read, whatever it says; 2 it could not be.`,
 		Example: `  netop status
+
+  # After the fact
+  netop status --from must-gather.tar.gz
 
   # Follow an upgrade
   netop status --watch
@@ -60,10 +66,14 @@ func (s *statusCommand) run(cmd *cobra.Command, _ []string) error {
 	if s.interval <= 0 {
 		return fmt.Errorf("--interval is %s, but must be above zero", s.interval)
 	}
+	if s.watch && s.cluster.gathered != "" {
+		return errors.New("--watch needs a live cluster, and cannot be combined with --from")
+	}
 	cluster, err := s.cluster.connect(cmd.Context())
 	if err != nil {
 		return err
 	}
+	defer cluster.close()
 	report, err := cluster.status(cmd.Context())
 	if err != nil {
 		return err
@@ -122,6 +132,8 @@ type networkStatus struct {
 	Degraded      []degradation                             `json:"degraded"`
 	WaitingFor    []string                                  `json:"waitingFor"`
 	Workloads     []workloadStatus                          `json:"workloads"`
+	Causes        []diagnose.Cause                          `json:"causes"`
+	Migrations    []diagnose.Migration                      `json:"migrations"`
 	Notes         []string                                  `json:"notes,omitempty"`
 }
 
@@ -202,7 +214,9 @@ func (c *liveCluster) status(ctx context.Context) (networkStatus, error) {
 		report.Degraded = append(report.Degraded, degradation{failure.Source, failure.Err.Reason, failure.Err.Err.Error(), metav1.NewTime(failure.Since)})
 	}
 
-	if len(report.Conditions) == 0 {
+	if len(report.Conditions) == 0 && c.folder != nil {
+		report.Notes = append(report.Notes, "ClusterOperator/network has no conditions, or was not gathered.")
+	} else if len(report.Conditions) == 0 {
 		report.Notes = append(report.Notes, "No network operator has reported on ClusterOperator/network yet.")
 	}
 	if network.Spec.ManagementState == operv1.Unmanaged {
@@ -212,7 +226,9 @@ func (c *liveCluster) status(ctx context.Context) (networkStatus, error) {
 		report.Notes = append(report.Notes, "For the workloads in the management cluster, "+hostedAdvice+".")
 	}
 	var err error
-	report.Workloads, err = c.workloads(ctx)
+	if report.Workloads, err = c.workloads(ctx); err == nil {
+		err = c.explain(ctx, &report)
+	}
 	return report, err
 }
 

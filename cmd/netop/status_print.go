@@ -26,6 +26,8 @@ func (s networkStatus) print(w io.Writer) error {
 	for _, d := range s.Degraded {
 		printIndented(&text, strings.TrimPrefix(fmt.Sprintf("%s: %s: %s", d.Source, d.Reason, d.Message), ": "))
 	}
+	printCauses(&text, colours, s.Causes)
+	printMigrations(&text, colours, s.Migrations)
 	if len(s.WaitingFor) > 0 {
 		fmt.Fprintf(&text, "\n%s:\n", colours.yellow("Waiting"))
 	}

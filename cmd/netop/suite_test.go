@@ -69,6 +69,7 @@ func folderWith(files map[string]string) string {
 	GinkgoHelper()
 	folder := GinkgoT().TempDir()
 	for name, content := range files {
+		Expect(os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700)).To(Succeed())
 		Expect(os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600)).To(Succeed())
 	}
 	return folder

@@ -1,15 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"github.com/spf13/cobra"
+	"k8s.io/utils/ptr"
 
+	"example.com/cmd/netop/internal/capacity"
 	"example.com/cmd/netop/internal/input"
 	"example.com/netop"
 	"example.com/netop/config"
@@ -19,8 +23,8 @@ func newValidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate -f FILE...",
 		Short: "Check a network configuration, or a change to one, without a cluster",
-		Long: `Check a network configuration as the operator would, and say how many nodes and pods it has room for.
-With --previous, also check that a running cluster can safely be changed to it.
+		Long: `Check a network configuration as the installer, the API server and the operator would, and say how many nodes and
+pods it has room for. With --previous or --from, also check that a running cluster can safely be changed to it.
 
 Exit status: 0 accepted, 1 refused, 2 could not run.`,
 		Example: `  # Before installing
@@ -33,6 +37,9 @@ Exit status: 0 accepted, 1 refused, 2 could not run.`,
   oc get configmap applied-cluster -n openshift-network-operator -o yaml |
     netop validate -f network.yaml --previous - --platform AWS
 
+  # A patch, for a cluster that you have a must-gather of
+  netop validate --from must-gather.tar.gz -p '{"spec":{"useMultiNetworkPolicy":true}}'
+
   # See the defaults filled in
   netop validate -f network.yaml -o yaml`,
 	}
@@ -40,7 +47,7 @@ Exit status: 0 accepted, 1 refused, 2 could not run.`,
 	flags.addTo(cmd)
 	output := addOutputFlag(cmd, formatText, formatJSON, formatYAML)
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
-		configuration, err := flags.load(&input.Reader{Stdin: cmd.InOrStdin()}, arguments)
+		configuration, err := flags.load(cmd.Context(), &input.Reader{Stdin: cmd.InOrStdin()}, arguments)
 		if err != nil {
 			return err
 		}
@@ -67,9 +74,11 @@ type judgement struct {
 	Warnings []config.Problem      `json:"warnings"`
 	Notes    []string              `json:"notes,omitempty"`
 	Platform configv1.PlatformType `json:"platform"`
-	Capacity *capacity             `json:"capacity,omitempty"`
+	Capacity *capacity.Capacity    `json:"capacity,omitempty"`
 	// Defaulted is nil after a refusal.
 	Defaulted *operv1.NetworkSpec `json:"defaulted,omitempty"`
+
+	refuser string
 }
 
 func judge(c configuration) judgement {
@@ -80,21 +89,45 @@ func judge(c configuration) judgement {
 	v := judgement{
 		Verdict:   verdictOK,
 		Errors:    []config.Problem{},
-		Warnings:  append([]config.Problem{}, result.Warnings...),
+		Warnings:  append(append([]config.Problem{}, c.warnings...), result.Warnings...),
 		Notes:     c.notes,
 		Platform:  c.Environment.Platform,
 		Defaulted: result.Spec,
 	}
 	if refusal, refused := errors.AsType[*config.Error](err); refused {
 		v.Verdict, v.Errors = refusal.Verdict, refusal.Problems
-	} else {
-		v.Capacity = capacityOf(result.Spec)
+	}
+	v.addRefusals(c)
+	if v.Verdict == verdictOK {
+		v.Capacity = capacity.Of(result.Spec)
+		if ovn := result.Spec.DefaultNetwork.OVNKubernetesConfig; result.HostMTU == 0 && c.Previous == nil && ovn != nil && ptr.Deref(ovn.MTU, 0) > usualPodMTU {
+			v.Notes = append(v.Notes, fmt.Sprintf("An MTU of %d is too large for nodes with the usual 1500; --host-mtu checks it against yours.", *ovn.MTU))
+		}
 		// Any name is a valid plugin, so a misspelt one would pass in silence.
 		if plugin := result.Spec.DefaultNetwork.Type; plugin != operv1.NetworkTypeOVNKubernetes && plugin != "OpenShiftSDN" {
 			v.Notes = append(v.Notes, fmt.Sprintf("%+.80q is taken for a third party's plugin, which you must install; the operator's own is OVNKubernetes.", plugin))
 		}
 	}
+	if c.strict {
+		tighten(&v.Verdict, &v.Errors, &v.Warnings)
+	}
 	return v
+}
+
+// usualPodMTU is OVN-Kubernetes' on Ethernet.
+const usualPodMTU = 1400
+
+// addRefusals adds those of the installer and the API server, for the fields that the operator has not refused too.
+func (v *judgement) addRefusals(c configuration) {
+	operators := v.Errors
+	if len(operators) == 0 {
+		v.refuser = c.refuser
+	}
+	for _, problem := range c.errors {
+		if !slices.ContainsFunc(operators, func(known config.Problem) bool { return known.Field == problem.Field }) {
+			v.Verdict, v.Defaulted, v.Errors = config.Invalid, nil, append(v.Errors, problem)
+		}
+	}
 }
 
 func (v judgement) print(w io.Writer) error {
@@ -102,12 +135,14 @@ func (v judgement) print(w io.Writer) error {
 	var text strings.Builder
 	switch v.Verdict {
 	case config.Invalid:
-		fmt.Fprintf(&text, "%s: the operator would refuse this configuration on platform %s\n", colours.red("invalid"), v.Platform)
+		fmt.Fprintf(&text, "%s: %s would refuse this configuration on platform %s\n", colours.red("invalid"), cmp.Or(v.refuser, "the operator"), v.Platform)
+	case verdictDoubtful:
+		fmt.Fprintf(&text, "%s: the operator would accept this configuration on platform %s, but --strict does not\n", colours.red("doubtful"), v.Platform)
 	case config.Unsafe:
 		fmt.Fprintf(&text, "%s: the operator would refuse this change on platform %s\n", colours.red("unsafe"), v.Platform)
 	default:
 		fmt.Fprintf(&text, "%s: the operator would accept this configuration on platform %s\n", colours.green("ok"), v.Platform)
-		v.Capacity.print(&text)
+		v.Capacity.Print(&text)
 	}
 	text.WriteString(v.remarks(colours))
 	_, err := io.WriteString(w, text.String())
@@ -124,7 +159,7 @@ func (v judgement) remarks(colours palette) string {
 		fmt.Fprintf(&text, "%s: %s\n", colours.yellow("warning"), printable(problem.String()))
 	}
 	for _, note := range v.Notes {
-		fmt.Fprintf(&text, "note: %s\n", note)
+		fmt.Fprintf(&text, "note: %s\n", printable(note))
 	}
 	return text.String()
 }

@@ -75,7 +75,7 @@ func validated(text string, args ...string) verdict {
 	Expect(out.Stderr).To(BeEmpty())
 	var v verdict
 	Expect(json.Unmarshal([]byte(out.Stdout), &v)).To(Succeed())
-	Expect(map[string]int{"ok": 0, "invalid": 1, "unsafe": 1}).To(HaveKeyWithValue(v.Verdict, out.Status))
+	Expect(map[string]int{"ok": 0, "invalid": 1, "unsafe": 1, "doubtful": 1}).To(HaveKeyWithValue(v.Verdict, out.Status))
 	return v
 }
 

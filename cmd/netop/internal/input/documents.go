@@ -34,9 +34,9 @@ func (s source) decode(data []byte) error {
 	return errors.Join(errs...)
 }
 
-// splitJSON returns false for all but a sequence of JSON objects; the rest may still be YAML.
+// splitJSON returns false for all but a sequence of JSON objects or arrays; the rest may still be YAML.
 func splitJSON(data []byte) (documents []json.RawMessage, ok bool) {
-	if !utilyaml.IsJSONBuffer(data) {
+	if !utilyaml.IsJSONBuffer(data) && !bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
 		return nil, false
 	}
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
@@ -59,10 +59,7 @@ func (s source) decodeYAML(data []byte) error {
 		}
 		var repeats []repeat
 		if err == nil {
-			repeats, err = inspector.inspect(document)
-		}
-		if err == nil {
-			document, err = yaml.YAMLToJSON(document)
+			document, repeats, err = inspector.convert(document)
 		}
 		if err != nil {
 			return errors.Join(append(errs, err)...)
@@ -78,6 +75,25 @@ func (s source) decodeYAML(data []byte) error {
 	}
 }
 
+func (in *inspector) convert(document []byte) (converted []byte, repeats []repeat, err error) {
+	if repeats, err = in.inspect(document); err == nil {
+		converted, err = yaml.YAMLToJSON(document)
+	}
+	return converted, repeats, err
+}
+
+// ToJSON converts one document that a program wrote, as safely as one that a person did.
+func ToJSON(document []byte) ([]byte, error) {
+	if utilyaml.IsJSONBuffer(document) && json.Valid(document) {
+		return document, nil
+	}
+	converted, repeats, err := new(inspector).convert(document)
+	if err == nil && len(repeats) > 0 {
+		err = repeats[0].err
+	}
+	return converted, err
+}
+
 type typeMeta struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -90,6 +106,8 @@ type object struct {
 	source   source
 	fields   map[string]json.RawMessage
 	document []byte
+	// operations says that the document is no object after all, but a JSON patch.
+	operations bool
 }
 
 // maxListDepth keeps lists of lists from being decoded over and over.
@@ -99,6 +117,10 @@ const maxListDepth = 4
 // for which implied stands in.
 func (s source) decodeObject(document []byte, implied typeMeta, depth int) (used bool, err error) {
 	o := object{typeMeta: implied, source: s, document: document}
+	if depth == 0 && !s.inFolder && isJSONPatch(document) {
+		o.operations = true
+		return s.visit(o)
+	}
 	if json.Unmarshal(document, &o.fields) != nil {
 		return false, s.unrelated("holds text or an array where an object is expected: give Kubernetes objects, as YAML or as JSON without comments")
 	}

@@ -3,11 +3,13 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,8 +17,17 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxBytes limits a file, and what its aliases may add to it.
-const maxBytes = 16 << 20
+const (
+	// maxBytes limits a file. A cluster stores no spec of half that, and dense YAML takes a hundred times its size to parse.
+	maxBytes = 2 << 20
+	// maxSkimmed limits a file in a folder that is only searched for a Network object, such as another plugin's CRDs.
+	maxSkimmed = 64 << 20
+)
+
+var (
+	errTooLarge     = errors.New("is over the limit of 2 MiB: give only the objects that are needed")
+	mentionsNetwork = regexp.MustCompile(`kind["']?\s*:\s*["']?Network["']?\s*([,}#]|(?m:$))`)
+)
 
 // Reader reads paths as kubectl's -f does: a file, a folder, or "-" for standard input.
 type Reader struct {
@@ -36,6 +47,8 @@ func (r *Reader) walk(paths []string, visit func(object) (used bool, err error))
 			data, err := r.read(file)
 			if err == nil {
 				err = source.decode(data)
+			} else if errors.Is(err, errTooLarge) && inFolder && !mayHoldNetwork(file) {
+				err = nil
 			}
 			errs = append(errs, within(source.name, err))
 		}
@@ -43,7 +56,22 @@ func (r *Reader) walk(paths []string, visit func(object) (used bool, err error))
 	return errors.Join(errs...)
 }
 
-// expand lists a folder's manifests, leaving out hidden files and other folders.
+func mayHoldNetwork(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(Text(file), maxSkimmed))
+	return err != nil || len(data) == maxSkimmed || mentionsNetwork.Match(data)
+}
+
+// Text reads UTF-8, or the UTF-16 that a byte order mark announces.
+func Text(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+}
+
+// expand lists a folder's manifests, leaving out hidden files, and all folders but the installer's two.
 func expand(path string) (files []string, inFolder bool, err error) {
 	if path == "-" {
 		return []string{path}, false, nil
@@ -56,8 +84,13 @@ func expand(path string) (files []string, inFolder bool, err error) {
 		return []string{path}, false, nil
 	}
 	entries, err := os.ReadDir(path)
+	_, notInstallers := os.Stat(filepath.Join(path, "manifests", "cluster-network-02-config.yml"))
 	for _, entry := range entries {
 		name := entry.Name()
+		if entry.IsDir() && notInstallers == nil && (name == "manifests" || name == "openshift") {
+			more, _, moreErr := expand(filepath.Join(path, name))
+			files, err = append(files, more...), errors.Join(err, moreErr)
+		}
 		manifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 		if manifest && !entry.IsDir() && !strings.HasPrefix(name, ".") {
 			files = append(files, filepath.Join(path, name))
@@ -86,10 +119,9 @@ func (r *Reader) read(path string) ([]byte, error) {
 		return nil, err
 	}
 	if len(data) > maxBytes {
-		return nil, errors.New("is over the limit of 16 MiB: give only the objects that are needed")
+		return nil, errTooLarge
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
+	return io.ReadAll(Text(bytes.NewReader(data)))
 }
 
 func displayName(path string) string {

@@ -29,8 +29,14 @@ type repeat struct {
 	err error
 }
 
-// maxRepeats is enough to show what went wrong.
-const maxRepeats = 50
+const (
+	// maxRepeats is enough to show what went wrong.
+	maxRepeats = 50
+	// nodeCost counts against maxBytes for each value that an alias repeats, besides its text.
+	nodeCost = 16
+	// maxDepth is several times that of any CRD.
+	maxDepth = 200
+)
 
 func (in *inspector) inspect(document []byte) ([]repeat, error) {
 	root, err := parse(document)
@@ -68,15 +74,15 @@ func (in *inspector) measure(node *yaml.Node) (int, error) {
 	if node.Kind == yaml.AliasNode {
 		size, complete := in.anchorSizes[node.Alias]
 		if in.expanded += size; !complete || in.expanded > maxBytes {
-			return 0, fmt.Errorf("line %d: aliases expand past the limit of 16 MiB at *%s: write out what is meant",
+			return 0, fmt.Errorf("line %d: aliases expand past the limit of 2 MiB at *%s: write out what is meant",
 				in.linesBefore+node.Line, node.Value)
 		}
 		return size, nil
 	}
-	if node.Kind == yaml.MappingNode {
-		in.findRepeats(node)
+	if len(in.path) > maxDepth {
+		return 0, fmt.Errorf("line %d: is nested more than %d deep: write out what is meant", in.linesBefore+node.Line, maxDepth)
 	}
-	total := len(node.Value) + 1
+	total := len(node.Value) + nodeCost
 	for i, child := range node.Content {
 		step := ""
 		switch node.Kind {
@@ -92,6 +98,9 @@ func (in *inspector) measure(node *yaml.Node) (int, error) {
 			return 0, err
 		}
 		total += size
+	}
+	if node.Kind == yaml.MappingNode {
+		in.findRepeats(node) // which follows the merges, and so waits until they are known to be small
 	}
 	if node.Anchor != "" {
 		in.anchorSizes[node] = total

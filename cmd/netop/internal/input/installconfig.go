@@ -12,6 +12,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
+
+	"example.com/cmd/netop/internal/installer"
 )
 
 // Installation is what an install-config.yaml says about the cluster, besides its Network objects.
@@ -24,23 +26,27 @@ type Installation struct {
 	// FeatureGates are settings for [ParseFeatureGates].
 	FeatureGates []string
 	HasProxy     bool
+	// Config is for the installer's own rules. It is nil without an install-config.
+	Config *installer.Config
 	// Notes name what was read but not understood.
 	Notes []string
 }
 
 // installConfig has the fields that bear on the network. The pull secret and other credentials are never decoded.
 type installConfig struct {
-	Metadata struct {
+	APIVersion string `json:"apiVersion"`
+	Metadata   struct {
 		Name string `json:"name"`
 	} `json:"metadata"`
-	BaseDomain   string            `json:"baseDomain"`
-	Networking   installNetworking `json:"networking"`
-	Platform     map[string]Cloud  `json:"platform"`
-	ControlPlane machinePool       `json:"controlPlane"`
-	Compute      []machinePool     `json:"compute"`
-	Proxy        *struct{}         `json:"proxy"`
-	FeatureSet   string            `json:"featureSet"`
-	FeatureGates []string          `json:"featureGates"`
+	BaseDomain   string                      `json:"baseDomain"`
+	Networking   installNetworking           `json:"networking"`
+	Platform     map[string]platformSettings `json:"platform"`
+	ControlPlane machinePool                 `json:"controlPlane"`
+	Compute      []machinePool               `json:"compute"`
+	Arbiter      machinePool                 `json:"arbiter"`
+	Proxy        *installer.Proxy            `json:"proxy"`
+	FeatureSet   string                      `json:"featureSet"`
+	FeatureGates []string                    `json:"featureGates"`
 	// Unknown are the top-level fields that no installer known here has.
 	Unknown []string `json:"-"`
 }
@@ -53,17 +59,33 @@ type Cloud struct {
 	ARMEndpoint string                         `json:"armEndpoint"`
 }
 
+type platformSettings struct {
+	Cloud
+
+	APIVIPs     []string `json:"apiVIPs"`
+	IngressVIPs []string `json:"ingressVIPs"`
+	// The older names of the two.
+	APIVIP       string `json:"apiVIP"`
+	IngressVIP   string `json:"ingressVIP"`
+	LoadBalancer struct {
+		Type configv1.PlatformLoadBalancerType `json:"type"`
+	} `json:"loadBalancer"`
+}
+
 type machinePool struct {
 	Name     string `json:"name"`
 	Replicas *int   `json:"replicas"`
 }
 
 type installNetworking struct {
-	NetworkType         string                         `json:"networkType"`
-	ClusterNetwork      []configv1.ClusterNetworkEntry `json:"clusterNetwork"`
-	ServiceNetwork      []string                       `json:"serviceNetwork"`
-	ClusterNetworkMTU   uint32                         `json:"clusterNetworkMTU"`
-	OVNKubernetesConfig struct {
+	NetworkType       string                         `json:"networkType"`
+	ClusterNetwork    []configv1.ClusterNetworkEntry `json:"clusterNetwork"`
+	ServiceNetwork    []string                       `json:"serviceNetwork"`
+	ClusterNetworkMTU uint32                         `json:"clusterNetworkMTU"`
+	MachineNetwork    []struct {
+		CIDR string `json:"cidr"`
+	} `json:"machineNetwork"`
+	OVNKubernetesConfig *struct {
 		IPv4 struct {
 			InternalJoinSubnet string `json:"internalJoinSubnet"`
 		} `json:"ipv4"`
@@ -73,10 +95,9 @@ type installNetworking struct {
 	Type            string                         `json:"type"`
 	ClusterNetworks []configv1.ClusterNetworkEntry `json:"clusterNetworks"`
 	ServiceCIDR     string                         `json:"serviceCIDR"`
+	MachineCIDR     string                         `json:"machineCIDR"`
 
 	// Not the operator's concern.
-	MachineNetwork       any `json:"machineNetwork"`
-	MachineCIDR          any `json:"machineCIDR"`
 	NetworkObservability any `json:"networkObservability"`
 }
 
@@ -148,14 +169,14 @@ func (c *installConfig) addTo(networks *Networks, operatorFile, clusterFile stri
 		ovn.MTU = cmp.Or(ovn.MTU, &mtu)
 		agree("clusterNetworkMTU", operatorNetwork, operatorFile, *ovn.MTU == mtu)
 	}
-	if join := c.Networking.OVNKubernetesConfig.IPv4.InternalJoinSubnet; join != "" {
+	if join := networks.Installation.Config.JoinSubnet; join != "" {
 		ovn.IPv4 = cmp.Or(ovn.IPv4, &operv1.IPv4OVNKubernetesConfig{})
 		ovn.IPv4.InternalJoinSubnet = cmp.Or(ovn.IPv4.InternalJoinSubnet, join)
 		agree("ovnKubernetesConfig.ipv4.internalJoinSubnet", operatorNetwork, operatorFile, ovn.IPv4.InternalJoinSubnet == join)
 	}
 	switch networks.Installation.Platform {
 	case configv1.AWSPlatformType:
-		if slices.ContainsFunc(c.Compute, func(pool machinePool) bool { return pool.Name == edgePool }) {
+		if networks.Installation.Config.HasEdgePool {
 			ovn.MTU = cmp.Or(ovn.MTU, new(uint32(edgeMTU)))
 		}
 	case configv1.PowerVSPlatformType:
@@ -220,7 +241,41 @@ func (c *installConfig) installation() (Installation, error) {
 			name = "openstack"
 		}
 		installation.Platform, err = ParsePlatform(name)
-		installation.Cloud = settings
+		installation.Cloud = settings.Cloud
 	}
+	installation.Config = c.forInstaller(installation)
 	return installation, within(`"platform"`, err)
+}
+
+func (c *installConfig) forInstaller(installation Installation) *installer.Config {
+	n := c.Networking
+	orOlder := func(values []string, older string) []string {
+		if len(values) == 0 && older != "" {
+			return []string{older}
+		}
+		return values
+	}
+	config := &installer.Config{
+		APIVersion: c.APIVersion, Network: *n.clusterSpec(), MTU: n.ClusterNetworkMTU, Proxy: c.Proxy, ControlPlaneNodes: installation.ControlPlaneNodes,
+		Machines: installation.ControlPlaneNodes + installation.Workers + ptr.Deref(c.Arbiter.Replicas, 0),
+	}
+	for _, entry := range n.MachineNetwork {
+		config.MachineNetwork = append(config.MachineNetwork, entry.CIDR)
+	}
+	config.MachineNetwork = orOlder(config.MachineNetwork, n.MachineCIDR)
+	if config.HasOVNConfig = n.OVNKubernetesConfig != nil; config.HasOVNConfig {
+		config.JoinSubnet = n.OVNKubernetesConfig.IPv4.InternalJoinSubnet
+	}
+	for _, pool := range c.Compute {
+		if pool.Name == edgePool {
+			config.HasEdgePool, config.Machines = true, config.Machines+ptr.Deref(pool.Replicas, 0)
+		}
+	}
+	for name, settings := range c.Platform {
+		config.VIPs = installer.VIPs{
+			Field: "platform." + name, API: orOlder(settings.APIVIPs, settings.APIVIP), Ingress: orOlder(settings.IngressVIPs, settings.IngressVIP),
+			UserManaged: settings.LoadBalancer.Type == configv1.LoadBalancerTypeUserManaged,
+		}
+	}
+	return config
 }

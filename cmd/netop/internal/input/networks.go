@@ -23,24 +23,26 @@ const (
 	recordKey       = "applied"
 )
 
-// Networks is the configuration found in some files. At least one of the specs is there.
+// Networks is the configuration found in some files.
 type Networks struct {
 	// Operator is the spec of Network.operator.openshift.io, or nil.
 	Operator *operv1.NetworkSpec
 	// Cluster is the spec of Network.config.openshift.io, or nil.
 	Cluster *configv1.NetworkSpec
-	// Installation is zero without an install-config.yaml.
+	// Edits has those objects as they were written, and the patches, which the two specs are without.
+	Edits Edits
+	// Installation is zero without an install-config.yaml or an installer's manifests.
 	Installation Installation
 }
 
-// Networks reads the Network objects of either group, and an install-config.yaml in place of those that it stands for.
-// Other objects are passed over.
-func (r *Reader) Networks(paths ...string) (Networks, error) {
-	var c collector
-	if err := r.walk(paths, c.visit); err != nil {
+// Networks reads the Network objects of either group, patches to them, and an install-config.yaml in place of those
+// that it stands for. It finds at least one of these. Other objects are passed over, but for what they say of the platform.
+func (r *Reader) Networks(from Sources) (Networks, error) {
+	c, err := r.collect(from)
+	if err != nil {
 		return Networks{}, err
 	}
-	return c.networks(paths)
+	return c.networks(from.Paths)
 }
 
 // Previous reads the spec last applied: from the applied-cluster ConfigMap or the bare spec in it, or failing that
@@ -55,6 +57,8 @@ func (r *Reader) Previous(path string) (*operv1.NetworkSpec, error) {
 			return true, err
 		case spec != nil:
 			return true, record.set(spec, o, "applied spec", "spec")
+		case o.isPatch():
+			return true, errors.New("is a patch, where a whole configuration is expected: give it with -f")
 		}
 		return c.visit(o)
 	})
@@ -95,14 +99,19 @@ type collector struct {
 	cluster  found[configv1.NetworkSpec]
 	install  found[installConfig]
 	edits    Edits
+	site     site
 }
 
 func (c *collector) visit(o object) (used bool, err error) {
 	switch {
 	case o.typeMeta == typeMeta{operv1.GroupVersion.String(), networkKind}:
-		return true, collectSpec(&c.operator, &c.edits.Operator, o, operatorNetwork)
+		return true, collectSpec(c, &c.operator, &c.edits.Operator, o, operv1.GroupName)
 	case o.typeMeta == typeMeta{configv1.GroupVersion.String(), networkKind}:
-		return true, collectSpec(&c.cluster, &c.edits.Cluster, o, clusterNetwork)
+		return true, collectSpec(c, &c.cluster, &c.edits.Cluster, o, configv1.GroupName)
+	case o.isPatch():
+		patch, err := newPatch(o)
+		c.edits.Patches = append(c.edits.Patches, patch)
+		return true, err
 	case isInstallConfig(o):
 		install, err := decodeInstallConfig(o)
 		if err != nil {
@@ -113,12 +122,12 @@ func (c *collector) visit(o object) (used bool, err error) {
 		return true, fmt.Errorf(`"apiVersion" %.80q with "kind" %.80q is not known: a Network has kind %s and apiVersion %s or %s`,
 			o.APIVersion, o.Kind, networkKind, operv1.GroupVersion, configv1.GroupVersion)
 	case o.Kind == "":
-		return false, o.source.unrelated(`"kind": is missing: give whole Kubernetes objects, or an install-config.yaml`)
+		return false, o.source.unrelated(`"kind": is missing: give whole Kubernetes objects, a patch of a spec, or an install-config.yaml`)
 	}
-	return false, nil
+	return false, c.site.visit(o)
 }
 
-func collectSpec[T any](into *found[T], edit **Edit, o object, what string) error {
+func collectSpec[T any](c *collector, into *found[T], edit **Edit, o object, group string) error {
 	var network struct {
 		APIVersion string            `json:"apiVersion"`
 		Kind       string            `json:"kind"`
@@ -126,7 +135,8 @@ func collectSpec[T any](into *found[T], edit **Edit, o object, what string) erro
 		Spec       T                 `json:"spec"`
 		Status     json.RawMessage   `json:"status"`
 	}
-	if err := decodeStrict(o.document, &network); err != nil {
+	document, dropped := withoutMisplaced(o.document, group)
+	if err := errors.Join(decodeStrict(document, &network), json.Unmarshal(document, &o.fields)); err != nil {
 		return err
 	}
 	if o.name != "" && o.name != singleton {
@@ -134,11 +144,12 @@ func collectSpec[T any](into *found[T], edit **Edit, o object, what string) erro
 	}
 	if metadata := network.Metadata; *edit == nil {
 		*edit = &Edit{File: o.source.name, Spec: json.RawMessage("{}"), Replaces: metadata.ResourceVersion != "" || metadata.UID != "", Generation: metadata.Generation}
+		c.edits.Warnings = append(c.edits.Warnings, dropped...)
 		if o.has("spec") && string(o.fields["spec"]) != "null" {
 			(*edit).Spec = o.fields["spec"]
 		}
 	}
-	return into.set(&network.Spec, o, what, "spec")
+	return into.set(&network.Spec, o, "Network."+group, "spec")
 }
 
 // resemblesNetwork keeps a Network with a misspelt type from being passed over as someone else's object.
@@ -156,13 +167,14 @@ func resemblesNetwork(o object) bool {
 var errNoNetwork = errors.New("found no Network object and no install-config.yaml")
 
 func (c *collector) networks(paths []string) (Networks, error) {
-	networks := Networks{Operator: c.operator.value, Cluster: c.cluster.value}
+	networks := Networks{Operator: c.operator.value, Cluster: c.cluster.value, Edits: c.edits}
 	if install := c.install.value; install != nil {
-		err := install.addTo(&networks, c.operator.file, c.cluster.file)
-		return networks, within(c.install.file, err)
-	}
-	if networks.Operator == nil && networks.Cluster == nil {
+		if err := install.addTo(&networks, c.operator.file, c.cluster.file); err != nil {
+			return Networks{}, within(c.install.file, err)
+		}
+	} else if c.edits.IsZero() {
 		return Networks{}, within(displayNames(paths), errNoNetwork)
 	}
-	return networks, nil
+	err := c.site.addTo(&networks)
+	return networks, err
 }

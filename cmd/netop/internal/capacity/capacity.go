@@ -1,4 +1,5 @@
-package main
+// Package capacity counts the nodes and pods that a spec has addresses for.
+package capacity
 
 import (
 	"fmt"
@@ -11,25 +12,29 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 )
 
-// capacity is what the pod ranges have addresses for. Kubelets and OpenShift have lower limits of their own.
-type capacity struct {
+// Capacity is what the pod ranges have addresses for. Kubelets and OpenShift have lower limits of their own.
+type Capacity struct {
 	// Nodes is that of the IP family with the fewest, since a node needs a subnet of each.
 	Nodes *big.Int `json:"nodes"`
 	// PodsPerNode is that of the smallest node subnet.
-	PodsPerNode *big.Int        `json:"podsPerNode"`
-	Ranges      []rangeCapacity `json:"ranges"`
+	PodsPerNode *big.Int `json:"podsPerNode"`
+	Ranges      []Range  `json:"ranges"`
 }
 
-type rangeCapacity struct {
+// Range is the capacity of one pod range.
+type Range struct {
 	CIDR        string   `json:"cidr"`
 	HostPrefix  uint32   `json:"hostPrefix"`
 	Nodes       *big.Int `json:"nodes"`
 	PodsPerNode *big.Int `json:"podsPerNode"`
 }
 
-// capacityOf takes a valid spec. It returns nil if the plugin divides the ranges in a way of its own.
-func capacityOf(spec *operv1.NetworkSpec) *capacity {
-	c := &capacity{}
+// Of returns nil if the plugin divides the ranges in a way of its own, or they are invalid.
+func Of(spec *operv1.NetworkSpec) *Capacity {
+	if len(spec.ClusterNetwork) == 0 {
+		return nil
+	}
+	c := &Capacity{}
 	nodesByFamily := map[int]*big.Int{}
 	for _, entry := range spec.ClusterNetwork {
 		_, network, err := net.ParseCIDR(entry.CIDR)
@@ -37,9 +42,12 @@ func capacityOf(spec *operv1.NetworkSpec) *capacity {
 			return nil
 		}
 		length, bits := network.Mask.Size()
+		if int64(entry.HostPrefix) < int64(length) || int64(entry.HostPrefix) > int64(bits) {
+			return nil
+		}
 		pods := podsPerNode(spec.DefaultNetwork.Type, bits, int(entry.HostPrefix))
 		nodes := nodeSubnets(spec.DefaultNetwork.Type, bits, int(entry.HostPrefix)-length)
-		c.Ranges = append(c.Ranges, rangeCapacity{entry.CIDR, entry.HostPrefix, nodes, pods})
+		c.Ranges = append(c.Ranges, Range{entry.CIDR, entry.HostPrefix, nodes, pods})
 
 		if nodesByFamily[bits] == nil {
 			nodesByFamily[bits] = new(big.Int)
@@ -85,7 +93,8 @@ func podsPerNode(plugin operv1.NetworkType, bits, hostPrefix int) *big.Int {
 
 func powerOfTwo(exponent int) *big.Int { return new(big.Int).SetBit(new(big.Int), exponent, 1) }
 
-func (c *capacity) print(text *strings.Builder) {
+// Print writes it for people.
+func (c *Capacity) Print(text *strings.Builder) {
 	if c == nil {
 		text.WriteString("With no hostPrefix, the number of nodes and pods is up to the network plugin.\n")
 		return

@@ -1,0 +1,101 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+)
+
+// site is what an installer's other manifests say about the cluster.
+type site struct {
+	infrastructure *configv1.Infrastructure
+	platformFile   string
+	gates          []string
+	// generatedFrom is the copy of the install-config that the manifests hold.
+	generatedFrom *installConfig
+}
+
+func (s *site) visit(o object) error {
+	isConfig := o.APIVersion == configv1.GroupVersion.String() && o.name == singleton
+	switch {
+	case isConfig && o.Kind == "Infrastructure":
+		infrastructure := &configv1.Infrastructure{}
+		if err := decodeKnown(o.document, infrastructure); err != nil {
+			return err
+		}
+		if s.infrastructure != nil && PlatformOf(s.infrastructure) != PlatformOf(infrastructure) {
+			return fmt.Errorf("its platform conflicts with that of the Infrastructure in %s: keep one of the two", s.platformFile)
+		}
+		s.infrastructure, s.platformFile = infrastructure, o.source.name
+	case isConfig && o.Kind == "FeatureGate":
+		var gates configv1.FeatureGate
+		if err := decodeKnown(o.document, &gates); err != nil {
+			return err
+		}
+		s.gates = GatesOf(&gates, "")
+	case o.Kind == "ConfigMap" && o.name == "cluster-config-v1":
+		var configMap struct {
+			Data map[string]string `json:"data"`
+		}
+		if err := decodeKnown(o.document, &configMap); err != nil || configMap.Data["install-config"] == "" {
+			return err
+		}
+		document, err := ToJSON([]byte(configMap.Data["install-config"]))
+		if s.generatedFrom = (&installConfig{}); err == nil {
+			err = decodeKnown(document, s.generatedFrom)
+		}
+		return within(`"data.install-config"`, err)
+	}
+	return nil
+}
+
+// PlatformOf is empty if the object does not say.
+func PlatformOf(infrastructure *configv1.Infrastructure) configv1.PlatformType {
+	if status := infrastructure.Status.PlatformStatus; status != nil && status.Type != "" {
+		return status.Type
+	}
+	return cmp.Or(infrastructure.Status.Platform, infrastructure.Spec.PlatformSpec.Type) //nolint:staticcheck // all that an old cluster has
+}
+
+// GatesOf returns the gates that are on at a version or, failing that, at the first that is listed.
+func GatesOf(gates *configv1.FeatureGate, version string) (on []string) {
+	for n, details := range gates.Status.FeatureGates {
+		if n == 0 || details.Version == version {
+			on = nil
+			for _, gate := range details.Enabled {
+				on = append(on, string(gate.Name))
+			}
+		}
+	}
+	if custom := gates.Spec.CustomNoUpgrade; custom != nil && len(gates.Status.FeatureGates) == 0 {
+		for _, gate := range custom.Enabled {
+			on = append(on, string(gate))
+		}
+	}
+	return on
+}
+
+func (s *site) addTo(networks *Networks) (err error) {
+	installation := &networks.Installation
+	if installation.Config == nil && s.generatedFrom != nil {
+		if *installation, err = s.generatedFrom.installation(); err != nil {
+			return within("the install-config in ConfigMap cluster-config-v1", err)
+		}
+		// The manifests may have been edited since, and are what gets installed.
+		if networks.Cluster != nil {
+			installation.Config.Network = *networks.Cluster
+		}
+	}
+	installation.FeatureGates = slices.Concat(s.gates, installation.FeatureGates)
+	if s.infrastructure == nil || PlatformOf(s.infrastructure) == "" {
+		return nil
+	}
+	platform, err := ParsePlatform(string(PlatformOf(s.infrastructure)))
+	if err == nil && installation.Platform != "" && installation.Platform != platform {
+		err = fmt.Errorf("the platform %s conflicts with the install-config's %s: make them agree, or leave one out", platform, installation.Platform)
+	}
+	installation.Platform = platform
+	return within(s.platformFile, err)
+}
