@@ -45,8 +45,8 @@ func (c *liveCluster) close() {
 }
 
 // requireNetwork keeps a folder that lacks the configuration from being taken for a new cluster.
-func (c *liveCluster) requireNetwork() error {
-	if c.folder != nil && !c.folder.Has(operv1.Resource("networks")) {
+func (c *liveCluster) requireNetwork(state clusterState) error {
+	if c.folder != nil && state.operator == nil {
 		return fmt.Errorf("%s/%s was not gathered: %s", "Network."+operv1.GroupName, singleton, gatherAdvice)
 	}
 	return nil

@@ -31,7 +31,7 @@ func (f *configurationFlags) fromGathered(ctx context.Context, reader *input.Rea
 	}
 	defer cluster.close()
 	state, err := cluster.state(ctx)
-	if err = errors.Join(err, cluster.requireNetwork()); err != nil {
+	if err = cmp.Or(err, cluster.requireNetwork(state)); err != nil {
 		return c, err
 	}
 	proposal, warnings, err := cluster.guest.propose(ctx, edits)

@@ -164,6 +164,12 @@ var _ = Describe("A gathered cluster", func() {
 			whole := files[inOperator+"core/configmaps.yaml"]
 			return folderWith(gatheredCluster(running, running, map[string]string{inOperator + "core/configmaps.yaml": whole[:strings.Index(whole, "kind: ConfigMapList")]}))
 		}),
+		Entry("for a file that is empty", "cluster.yaml: is empty", func() string {
+			return folderWith(gatheredCluster(running, running, map[string]string{networkFile: ""}))
+		}),
+		Entry("for lines that end in CR", "end lines with LF", func() string {
+			return folderWith(below("", files, strings.NewReplacer("\n", "\r").Replace))
+		}),
 		Entry("for aliases of aliases", "cluster.yaml: line", func() string {
 			return folderWith(gatheredCluster(running, running, map[string]string{networkFile: aliasBomb()}))
 		}),

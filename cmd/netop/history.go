@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -81,7 +81,7 @@ func (h *historyCommand) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer cluster.close()
 	state, err := cluster.state(cmd.Context())
-	if err = errors.Join(err, cluster.requireNetwork()); err != nil {
+	if err = cmp.Or(err, cluster.requireNetwork(state)); err != nil {
 		return err
 	}
 	result := chronicle{Revisions: describeRevisions(state.history)}

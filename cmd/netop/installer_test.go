@@ -145,6 +145,7 @@ var _ = Describe("An installer's manifests", func() {
 		}
 		Expect(validating(files, "manifests", 1)).To(And(HaveField("Platform", "AWS"), HaveField("Errors", ConsistOf(problem("spec.serviceNetwork", "dual stack")))))
 		Expect(validating(files, ".", 0).Platform).To(Equal("AWS"))
+		expectFailure(invocation{stdin: bothYAML + "---\n" + edited(infrastructure, "Infrastructure", "infrastructure")}.run("validate", "-f", "-"), "would be ignored")
 		expectFailure(invocation{stdin: installConfigYAML + "---\n" + infrastructure}.run("validate", "-f", "-"), "AWS conflicts with the install-config's None")
 	})
 

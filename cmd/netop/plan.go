@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,7 +139,7 @@ func (p *planCommand) run(cmd *cobra.Command, arguments []string) error {
 
 func (p *planCommand) forecast(ctx context.Context, cluster *liveCluster, reader *input.Reader, edits input.Edits) (forecast, error) {
 	state, err := cluster.state(ctx)
-	if err = errors.Join(err, cluster.requireNetwork()); err != nil {
+	if err = cmp.Or(err, cluster.requireNetwork(state)); err != nil {
 		return forecast{}, err
 	}
 	// What an edit adds to another operator's cluster can be told also for a release that netop could not run.

@@ -55,13 +55,6 @@ type object struct {
 	content json.RawMessage
 }
 
-// Has tells whether any object of a resource was gathered.
-func (f *Folder) Has(resource schema.GroupResource) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return len(f.files[resource]) > 0
-}
-
 // Assume adds an object that was not gathered.
 func (f *Folder) Assume(resource schema.GroupResource, assumed metav1.Object) {
 	content, _ := json.Marshal(assumed) // API types always marshal
@@ -126,8 +119,12 @@ func (f *Folder) read(file *file, mentions []string) (objects []object, err erro
 		switch {
 		case limited.N == 0:
 			return nil, errors.New("is over the limit of 512 MiB")
+		case errors.Is(err, io.EOF) && position == 0:
+			return nil, errors.New("is empty, so its gathering failed: gather it again, or delete the file")
 		case errors.Is(err, io.EOF):
 			return objects, nil
+		case errors.As(err, &utilyaml.YAMLSyntaxError{}):
+			return nil, input.ErrSeparator
 		case err != nil:
 			return nil, err
 		}

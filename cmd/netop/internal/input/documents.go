@@ -57,10 +57,10 @@ func (s source) decodeYAML(data []byte) error {
 		if errors.Is(err, io.EOF) {
 			return errors.Join(errs...)
 		}
-		var repeats []repeat
-		if err == nil {
-			document, repeats, err = inspector.convert(document)
+		if err != nil {
+			return errors.Join(append(errs, ErrSeparator)...)
 		}
+		document, repeats, err := inspector.convert(document)
 		if err != nil {
 			return errors.Join(append(errs, err)...)
 		}
@@ -74,6 +74,9 @@ func (s source) decodeYAML(data []byte) error {
 		}
 	}
 }
+
+// ErrSeparator stands for the library's error, which quotes the line and so perhaps the whole file.
+var ErrSeparator = errors.New("has text after a --- separator: put that on a line of its own, and end lines with LF or CRLF")
 
 func (in *inspector) convert(document []byte) (converted []byte, repeats []repeat, err error) {
 	if repeats, err = in.inspect(document); err == nil {

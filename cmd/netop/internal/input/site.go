@@ -18,7 +18,7 @@ type site struct {
 }
 
 func (s *site) visit(o object) error {
-	isConfig := o.APIVersion == configv1.GroupVersion.String() && o.name == singleton
+	isConfig := o.APIVersion == configv1.GroupVersion.String() && (o.name == singleton || o.name == "")
 	switch {
 	case isConfig && o.Kind == "Infrastructure":
 		infrastructure := &configv1.Infrastructure{}
@@ -29,6 +29,9 @@ func (s *site) visit(o object) error {
 			return fmt.Errorf("its platform conflicts with that of the Infrastructure in %s: keep one of the two", s.platformFile)
 		}
 		s.infrastructure, s.platformFile = infrastructure, o.source.name
+	case slices.Contains(keysOf(o.fields["spec"]), "platformSpec") || slices.Contains(keysOf(o.fields["status"]), "platformStatus"):
+		return fmt.Errorf("%.80q named %.80q has a platform, but would be ignored: that takes the kind Infrastructure of %s, named %s",
+			o.Kind, o.name, configv1.GroupVersion, singleton)
 	case isConfig && o.Kind == "FeatureGate":
 		var gates configv1.FeatureGate
 		if err := decodeKnown(o.document, &gates); err != nil {
