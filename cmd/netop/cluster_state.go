@@ -67,8 +67,9 @@ func (c *liveCluster) state(ctx context.Context) (s clusterState, err error) {
 
 	env := &s.environment
 	env.Platform, env.Hosted = input.PlatformOf(&configv1.Infrastructure{Status: c.infrastructure}), c.isHosted()
+	env.Release = ptr.Deref(s.operator, operv1.Network{}).Status.Version
 	if gates != nil {
-		for _, gate := range input.GatesOf(gates, ptr.Deref(s.operator, operv1.Network{}).Status.Version) {
+		for _, gate := range input.GatesOf(gates, env.Release) {
 			env.FeatureGates = append(env.FeatureGates, configv1.FeatureGateName(gate))
 		}
 	}

@@ -150,6 +150,7 @@ func (p *planCommand) forecast(ctx context.Context, cluster *liveCluster, reader
 	if err != nil {
 		return forecast{}, err
 	}
+	state.environment.Release = options.Release.Version
 	options.Plugin, options.AnyRelease = sdnIf(p.sdn || options.Plugin != nil), p.release.anyRelease
 	operator, err := netop.New(options)
 	if err != nil {

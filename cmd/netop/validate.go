@@ -46,17 +46,19 @@ Exit status: 0 accepted, 1 refused, 2 could not run.`,
 	}
 	var flags configurationFlags
 	flags.addTo(cmd)
-	version := cmd.Flags().String("release-version", "4.22", "`VERSION` of OpenShift, which decides what fields and feature gates there are")
+	version := cmd.Flags().String("release-version", "", "`VERSION` of OpenShift, which decides what fields and feature gates there are (default: a gathered cluster's, or 4.22)")
 	output := addOutputFlag(cmd, formatText, formatJSON, formatYAML)
 	cmd.RunE = func(cmd *cobra.Command, arguments []string) error {
 		configuration, err := flags.load(cmd.Context(), &input.Reader{Stdin: cmd.InOrStdin()}, arguments)
 		if err != nil {
 			return err
 		}
-		if err := (render.Release{Version: *version}).Supported(); err != nil {
-			return fmt.Errorf("--release-version: %w", err)
+		if *version != "" {
+			if err := (render.Release{Version: *version}).Supported(); err != nil {
+				return fmt.Errorf("--release-version: %w", err)
+			}
+			configuration.Environment.Release = *version
 		}
-		configuration.Environment.Release = *version
 		result := judge(configuration)
 		if output.format == formatText {
 			err = result.print(cmd.OutOrStdout())
