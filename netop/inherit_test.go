@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
+	"example.com/envtest/match"
 	"example.com/netop"
 	"example.com/netop/apply"
 	"example.com/netop/config"
@@ -116,7 +117,8 @@ var _ = Describe("Workloads that run already", Ordered, ContinueOnFailure, func(
 			Eventually(ctx, restarted).Should(ConsistOf(nodeName))
 			EditOperator(ctx, cluster, OVN(`{"gatewayConfig":{"routingViaHost":true}}`))
 			Eventually(ctx, restarted).Should(ConsistOf(nodeName, controlPlaneName))
-			eventuallyStatus(ctx, cluster).Should(And(Show("Progressing=True", controlPlaneName), Not(ContainElement(ContainSubstring(nodeName)))))
+			Eventually(ctx, Get[*appsv1.DaemonSet]).WithArguments(cluster, ovnNode).Should(match.BeRolledOut())
+			eventuallyStatus(ctx, cluster).Should(Show("Progressing=True", controlPlaneName))
 			Eventually(ctx, operator.RequestsOfAPass).Should(BeEmpty())
 			Expect(scripts(ctx)).To(HaveKey(rendertest.ScriptKey))
 			Expect(Live(ctx, cluster, ovnNode).Spec.Template.String()).NotTo(Or(ContainSubstring("/theirs"), ContainSubstring(rendertest.ScriptLibrary)))

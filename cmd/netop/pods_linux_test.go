@@ -20,6 +20,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -225,16 +226,19 @@ var _ = Describe("The programs that pods run", Ordered, ContinueOnFailure, func(
 		})
 
 		It("waits for its API, and ends when that goes", func(ctx SpecContext) {
+			api := &unstructured.Unstructured{}
+			api.SetAPIVersion("apiextensions.k8s.io/v1")
+			api.SetKind("CustomResourceDefinition")
+			api.SetName("podnetworkconnectivitychecks.controlplane.operator.openshift.io")
+			Eventually(ctx, func() error { return cluster.Client.Delete(ctx, api.DeepCopy()) }, time.Minute).
+				Should(MatchError(apierrors.IsNotFound, "absence"), "an operator of an earlier spec may have installed it")
+
 			process := node.start(source, quickly)
 			Eventually(process.Err, time.Minute).Should(gbytes.Say("waiting for the PodNetworkConnectivityCheck API"))
 			installAPI(ctx)
 			add(ctx, "api", to(node.api.Host))
 			await(ctx, "api").Should(reachable("True", "TCPConnectSuccess"))
 
-			api := &unstructured.Unstructured{}
-			api.SetAPIVersion("apiextensions.k8s.io/v1")
-			api.SetKind("CustomResourceDefinition")
-			api.SetName("podnetworkconnectivitychecks.controlplane.operator.openshift.io")
 			Expect(cluster.Client.Delete(ctx, api)).To(Succeed())
 			Eventually(process, time.Minute).Should(gexec.Exit(0))
 		})

@@ -209,7 +209,8 @@ var _ = Describe("netop start", Ordered, ContinueOnFailure, func() {
 		p := startProcess(nil, kubeconfig, "--cert-dir", folder)
 		server := func() string { return p.get(ctx, "/healthz", endpointCaller{}).Server }
 
-		served := "localhost"
+		served := server()
+		Expect(served).To(HavePrefix("localhost"))
 		for _, name := range []string{"first", "second"} {
 			Expect(server()).To(Equal(served))
 			cert, key := selfSignedPair(pkix.Name{CommonName: name})

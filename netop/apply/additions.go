@@ -53,13 +53,18 @@ func additions(own *owners.Owner, others owners.List, going *fieldpath.Set) (fou
 			}
 			if element := addedElement(path, applied); element != nil {
 				found = append(found, Addition{Path: spell(element), Manager: other.Manager})
-			} else if !copied || !isServerDefault(path) {
+			} else if !copied || !isServerDefault(path) && !followsOlderAccountField(path, applied) {
 				found = append(found, Addition{Path: spell(path), Manager: other.Manager})
 			}
 		}
 	}
 	slices.SortFunc(found, func(a, b Addition) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Manager, b.Manager)) })
 	return slices.Compact(found)
+}
+
+// followsOlderAccountField is true of the serviceAccountName that the API server copies from an applied serviceAccount.
+func followsOlderAccountField(path fieldpath.Path, applied *fieldpath.Set) bool {
+	return owners.Name(path) == "serviceAccountName" && applied.Has(fieldpath.MakePathOrDie("spec", "template", "spec", "serviceAccount"))
 }
 
 // restartedAtAnnotation is how "kubectl rollout restart" works. It changes nothing about the pods.

@@ -46,7 +46,7 @@ var _ = Describe("All side controllers together", func() {
 			Expect(admin.Create(ctx, &corev1.ConfigMap{ObjectMeta: named(namespace, fmt.Sprint("unrelated-", n)), Data: map[string]string{"text": bundle}})).To(Succeed())
 			DeferCleanup(remove, configMap(namespace, fmt.Sprint("unrelated-", n)))
 		}
-		Expect(op.Requests()).To(BeEmpty())
+		Expect(op.Requests()).NotTo(ContainElement(HaveField("Verb", Not(Equal("watch")))), "a watch may open some time after its list")
 
 		By("10 MiB of injected bundles")
 		var last *corev1.ConfigMap

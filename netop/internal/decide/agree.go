@@ -20,6 +20,9 @@ import (
 func agrees(workload *unstructured.Unstructured, inherited *render.Inherited) bool {
 	template, err := typedTemplateOf(workload)
 	ours, theirs := &template.Spec, &inherited.Template.Spec
+	if ours.ServiceAccountName == "" && ours.DeprecatedServiceAccount != "" { // that field does not change a workload that exists
+		ours.ServiceAccountName = theirs.ServiceAccountName
+	}
 	return err == nil && annotationsAgree(template.Annotations, inherited.Template.Annotations) && placement(ours).Equal(placement(theirs)) &&
 		containersAgree(ours, theirs) && (inherited.Kind != "DaemonSet" || flagsAgree(ours, inherited.Scripts))
 }
