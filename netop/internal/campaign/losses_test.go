@@ -56,7 +56,7 @@ func passingLosses() (losses []loss) {
 		configMap(names.OperatorNamespace, names.Record), configMap(marks.ManagedConfigNamespace, names.RecordBackup),
 		configMap(names.OperatorNamespace, "applied-fingerprints"), configMap(names.OperatorNamespace, names.MTUResult),
 		configMap(names.OVNNamespace, ovnConfig), configMap(names.NodeIdentityNamespace, names.NodeIdentity+"-ca"),
-		ipsecConfig("master"), ipsecConfig("worker"),
+		configMap(names.OperatorNamespace, "applied-history"), ipsecConfig("master"), ipsecConfig("worker"),
 	} {
 		losses = append(losses, loss{object, false}, loss{object, true})
 	}
