@@ -200,7 +200,7 @@ func (c *Cluster) startControllers(ctx context.Context, b blueprint) (err error)
 	if !b.NoSimulator {
 		c.simulator, err = simulator.Start(ctx, simulator.Options{
 			Client: c.Client, Resources: c.resources,
-			HostMTU: b.HostMTU, Pools: !b.guest, ServiceCA: b.ServiceCA, KubeletsOnly: b.RealControllers, RealNodes: b.RealNodes != nil,
+			HostMTU: b.HostMTU, Pools: !b.guest, PoolsFollowNetwork: b.PoolsFollowNetwork, ServiceCA: b.ServiceCA, KubeletsOnly: b.RealControllers, RealNodes: b.RealNodes != nil,
 		})
 	}
 	return err

@@ -42,6 +42,9 @@ type Options struct {
 	IPFamilies []corev1.IPFamily
 	// Network is the spec of Network.config. Nil: OVN-Kubernetes with OpenShift's default ranges.
 	Network *configv1.NetworkSpec
+	// PoolsFollowNetwork has the simulated machine config pools update when the status of Network.config changes
+	// the plugin or migrates the MTU, with the units for that in their rendered MachineConfigs. A live migration waits for it.
+	PoolsFollowNetwork bool
 	// FeatureSet, such as TechPreviewNoUpgrade, picks the variant of OpenShift's CRDs. It turns on no gate.
 	FeatureSet configv1.FeatureSet
 	// FeatureGates are turned on.

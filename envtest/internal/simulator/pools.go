@@ -84,8 +84,16 @@ func (s *Simulator) render(ctx context.Context, pool *mcfgv1.MachineConfigPool) 
 			target.Source = append(target.Source, corev1.ObjectReference{APIVersion: mcfgv1.GroupVersion.String(), Kind: machineConfig, Name: config.Name})
 		}
 	}
+	if s.PoolsFollowNetwork {
+		if specs[network], err = s.networkUnits(ctx); err != nil {
+			return target, err
+		}
+	}
 	revision, err := revisionOf(specs)
 	target.Name = "rendered-" + pool.Name + "-" + revision
+	if err == nil && s.PoolsFollowNetwork && target.Name != pool.Spec.Configuration.Name {
+		err = s.storeRendered(ctx, target.Name, specs[network])
+	}
 	return target, err
 }
 

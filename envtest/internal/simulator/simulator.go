@@ -34,6 +34,8 @@ type Options struct {
 	// Pools is set where the machine config APIs exist.
 	Pools     bool
 	ServiceCA bool
+	// PoolsFollowNetwork makes Network.config part of what the pools roll out.
+	PoolsFollowNetwork bool
 	// KubeletsOnly leaves workloads and namespaces to a real controller manager.
 	KubeletsOnly bool
 	// RealNodes leaves the pods to real kubelets as well.
@@ -74,7 +76,7 @@ func Start(ctx context.Context, options Options) (_ *Simulator, err error) {
 	s.handlers = map[string]func(context.Context, Key) error{
 		DaemonSet: s.exclusive(s.rollOutDaemonSet), Deployment: s.exclusive(s.rollOutDeployment), StatefulSet: s.exclusive(s.rollOutStatefulSet),
 		Pool: s.exclusive(s.rollOutPool), Job: s.exclusive(s.runJob), pod: s.exclusive(s.runPod),
-		node: s.reconsiderAll, machineConfig: s.reconsiderAll, namespace: s.tendNamespace,
+		node: s.reconsiderAll, machineConfig: s.reconsiderAll, network: s.reconsiderAll, namespace: s.tendNamespace,
 		service: s.issueServingCert, configMap: s.injectConfigMap, validatingWebhooks: s.injectWebhooks, mutatingWebhooks: s.injectWebhooks,
 	}
 	if err := s.settlePools(ctx); err != nil {
@@ -108,6 +110,9 @@ func (s *Simulator) startWatches(ctx context.Context) {
 	if s.Pools {
 		s.follow(ctx, "machineconfiguration.openshift.io/v1", Pool, itself)
 		s.follow(ctx, "machineconfiguration.openshift.io/v1", machineConfig, all)
+	}
+	if s.Pools && s.PoolsFollowNetwork {
+		s.follow(ctx, "config.openshift.io/v1", network, all)
 	}
 	if s.ServiceCA {
 		s.followServiceCA(ctx)
@@ -192,7 +197,7 @@ func (s *Simulator) exclusive(handle func(context.Context, Key) error) func(cont
 	}
 }
 
-// reconsiderAll follows a change of the nodes or machine configs.
+// reconsiderAll follows a change of the nodes, the machine configs or the network.
 func (s *Simulator) reconsiderAll(_ context.Context, cause Key) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
