@@ -25,6 +25,8 @@ type Proposal struct {
 	Operator *operv1.NetworkSpec
 	// Cluster is the spec of Network.config, where the ranges and the plugin are set.
 	Cluster *configv1.NetworkSpec
+	// LiveMigration takes Network.config to have the annotation that asks for a change of plugin to be carried out live.
+	LiveMigration bool
 }
 
 // Plan is what the main pass would do, up to the end of the last rollout.

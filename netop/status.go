@@ -97,7 +97,7 @@ func upgradeBlocker(config client.Object) (_ status.Reason, message string) {
 	switch spec := config.(*operv1.Network).Spec; { //nolint:forcetypeassert // as is Config
 	case spec.Migration != nil && spec.Migration.Mode == "Live":
 		return ReasonNetworkMigrationInProgress, "The network plugin is being migrated; upgrade once that has finished"
-	case spec.DefaultNetwork.Type == "OpenShiftSDN":
+	case spec.DefaultNetwork.Type == "OpenShiftSDN", spec.Migration != nil && spec.Migration.NetworkType == "OpenShiftSDN":
 		return ReasonOpenShiftSDNConfigured, "Later releases do not support OpenShiftSDN; migrate to OVNKubernetes before upgrading"
 	}
 	return "", ""

@@ -12,6 +12,8 @@ type Dialect struct {
 	// gates has those that the release knows.
 	gates map[configv1.FeatureGateName]stage
 
+	// OpenShiftSDN says that the release has that plugin, and that its other operands and its nodes can be migrated to and from it, live too.
+	OpenShiftSDN bool
 	// ConsolePlugin says that the console's Networking section is a plugin that the operator runs.
 	ConsolePlugin bool
 	// ServiceCIDRPolicy keeps users from the ServiceCIDR API.

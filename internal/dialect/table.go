@@ -24,12 +24,12 @@ func rows() []Dialect {
 		rows = append(rows, d)
 	}
 
-	d.BuildsByRHEL = true
+	d.BuildsByRHEL, d.OpenShiftSDN = true, true
 	d.Multus.CNIVersion, d.MultiNetworkPolicy.Plugins = "0.3.1", "macvlan,sriov"
 	d.OVN = OVN{InterconnectFlag: true, HostedLogSettings: true, TransitSubnetFlag: "transit-switch-subnet", ControllerCPU: "10m"}
 	row("4.16", "", stages{AdminNetworkPolicy: byDefault, DNSNameResolver: optional})
 
-	d.ConsolePlugin = true
+	d.ConsolePlugin, d.OpenShiftSDN = true, false
 	d.Multus.VirtualizationNetworks, d.Multus.NodeSlices = true, true
 	d.OVN.DefaultMasquerade = true
 	d.FRR = FRR{Offered: true, WebhookConfiguration: "frr-k8s-validating-webhook-configuration", HealthPort: true}

@@ -10,6 +10,10 @@ import (
 
 // checkChange compares a valid spec with the previous one, which may be anything. Both are defaulted.
 func checkChange(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+	if (MigratesLive(spec) || MigratesLive(previous)) && env.migrates(previous.DefaultNetwork.Type) {
+		checkLiveChange(r, spec, previous, env)
+		return
+	}
 	samePlugin := spec.DefaultNetwork.Type == previous.DefaultNetwork.Type
 	checkMigrationChange(r, spec, previous, env)
 	// The target of a migration may be adjusted until that ends, since the nodes have yet to reboot into it.

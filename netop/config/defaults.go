@@ -21,6 +21,9 @@ func canonical(spec *operv1.NetworkSpec, env Environment) *operv1.NetworkSpec {
 	if fill := env.rulesOf(spec).Default; fill != nil {
 		fill(spec)
 	}
+	if fill := env.besides(spec).Default; fill != nil {
+		fill(spec)
+	}
 	for i := range spec.AdditionalNetworks {
 		network := &spec.AdditionalNetworks[i]
 		fold(&network.Type, operv1.NetworkTypeRaw, operv1.NetworkTypeSimpleMacvlan)
@@ -52,6 +55,7 @@ func fillDefaults(r *report, spec, previous *operv1.NetworkSpec, env Environment
 	if mtu := env.rulesOf(spec).MTU; mtu != nil && *mtu.In(spec) == nil {
 		*mtu.In(spec) = defaultMTU(r, spec, previous, env)
 	}
+	fillSecondMTU(spec, previous, env)
 	fillKubeProxyDefaults(spec, env)
 	dropOtherPluginsConfig(spec, env)
 }

@@ -33,12 +33,12 @@ func mtuOf(spec *operv1.NetworkSpec, env Environment) uint32 {
 	return ptr.Deref(*env.rulesOf(spec).MTU.In(spec), 0)
 }
 
-// appliedMTU is zero unless previous is there, is of the same plugin and has an MTU.
+// appliedMTU is zero unless previous is there, runs the same plugin and has an MTU for it.
 func appliedMTU(spec, previous *operv1.NetworkSpec, env Environment) uint32 {
-	if previous == nil || previous.DefaultNetwork.Type != spec.DefaultNetwork.Type {
+	if previous == nil || previous.DefaultNetwork.Type != spec.DefaultNetwork.Type && env.besides(previous).Type != spec.DefaultNetwork.Type {
 		return 0
 	}
-	return mtuOf(previous, env)
+	return ptr.Deref(*env.rulesOf(spec).MTU.In(previous), 0)
 }
 
 func minMTU(spec *operv1.NetworkSpec) int64 {
@@ -81,6 +81,9 @@ func defaultMTU(r *report, spec, previous *operv1.NetworkSpec, env Environment) 
 }
 
 func validateDefaultedMTU(r *report, spec, previous *operv1.NetworkSpec, env Environment) {
+	if MigratesLive(spec) && MigratesLive(previous) {
+		return // the operator has set what there is to check
+	}
 	if migration := mtuMigration(spec); migration != nil && previous == nil {
 		requireNetworkMTUs(r, migration)
 		checkMigrationTargets(r.warn, spec, env)

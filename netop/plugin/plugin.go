@@ -60,6 +60,7 @@ type Workload struct {
 type Converter interface {
 	// Group is the API group of the plugin's custom resources. The operator
 	// never prunes one of these, not even one that was rendered: Retire does.
+	// OpenShiftSDN's ClusterNetwork, which has no settings of a user's, is the exception.
 	Group() string
 	// Convert converts the features that are true. It is given a writer only
 	// from the change of plugin until spec.migration is removed.
@@ -77,6 +78,9 @@ type Run struct {
 	// Reader reads any kind as unstructured or as metadata. Whatever is read is
 	// watched. It does not cache when there is a writer.
 	Reader client.Reader
+	// Uncached is for a kind with too many objects to watch. It is nil except in
+	// a plan, and just before a live migration begins or the plugin changes.
+	Uncached client.Reader
 	// Writer is nil when the caller only asks what would be done.
 	Writer client.Writer
 }

@@ -32,6 +32,8 @@ type PluginTraits struct {
 	CloudEgressIPs bool
 	// NodeFacts has an operator fill in [Cluster.ControlPlaneNodes] and [Cluster.Offload].
 	NodeFacts bool
+	// Replaceable says that the release can migrate the nodes to and from it. The operator works this out itself.
+	Replaceable bool
 }
 
 // Cluster describes the cluster that the network is for.

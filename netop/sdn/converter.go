@@ -39,6 +39,7 @@ func (converter) Convert(ctx context.Context, request plugin.Run, features operv
 	convert(features.Multicast, multicast)
 	convert(features.EgressIP, egressIP)
 	convert(true, rest)
+	convert(request.To == operv1.NetworkTypeOVNKubernetes, routersToOVN)
 	return r.conversions, errors.Join(r.errs...)
 }
 

@@ -18,7 +18,6 @@ import (
 	. "example.com/netop/internal/testing/operatortest"
 	"example.com/netop/internal/testing/sdntest"
 	"example.com/netop/plugin"
-	"example.com/netop/sdn"
 )
 
 var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
@@ -54,8 +53,8 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 
 	BeforeAll(func() {
 		suite.SkipIfShort(GinkgoT())
-		cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{Platform: "AWS", Network: sdntest.Network(), Nodes: &envtest.Nodes{ControlPlane: 1, Workers: 1}})
-		operator = New(cluster, func(o *netop.Options) { o.Plugin = sdn.Plugin() }).Run()
+		cluster = envtest.StartForTest(GinkgoTB(), envtest.Options{Platform: "AWS", Versions: []string{"4.16.0"}, Network: sdntest.Network(), Nodes: &envtest.Nodes{ControlPlane: 1, Workers: 1}})
+		operator = New(cluster, withSDN, Release("4.16.0")).Run()
 	})
 
 	It("is installed", func(ctx SpecContext) {
@@ -67,12 +66,19 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 		EditOperator(ctx, cluster, `{"defaultNetwork":{"openshiftSDNConfig":{"enableUnidling":false}}}`)
 	})
 
-	It("refuses a live migration", func(ctx SpecContext) {
+	It("refuses a change of plugin without a migration", func(ctx SpecContext) {
 		EditCluster(ctx, cluster, `{"networkType":"OVNKubernetes"}`)
-		status(ctx).Should(Show("Degraded=True InvalidOperatorConfig", "live migration is not supported", "migrate offline"))
+		status(ctx).Should(Show("Degraded=True InvalidOperatorConfig", "migrate live", "migrate offline"))
 		EditCluster(ctx, cluster, `{"networkType":"OpenShiftSDN"}`)
 		operator.Settle(ctx)
 		Expect(Exists(ctx, cluster, ovnDaemons)).To(BeFalse())
+	})
+
+	It("names the plugin to the machine config operator in an MTU migration too", func(ctx SpecContext) {
+		EditOperator(ctx, cluster, `{"migration":{"mtu":{"network":{"from":1450,"to":1450},"machine":{"to":1500}}}}`)
+		published(ctx).Should(Equal("OpenShiftSDN 1450 to OpenShiftSDN"))
+		EditOperator(ctx, cluster, `{"migration":null}`)
+		published(ctx).Should(Equal("OpenShiftSDN 1450"))
 	})
 
 	It("plans the conversions of the features that are on", func(ctx SpecContext) {
@@ -160,7 +166,6 @@ var _ = Describe("A cluster with OpenShiftSDN", Ordered, func() {
 		EditOperator(ctx, cluster, `{"migration":null}`)
 		Eventually(ctx, Exists).WithArguments(cluster, crd("egressips.k8s.ovn.org")).Should(BeFalse())
 		Eventually(ctx, Exists).WithArguments(cluster, crd("egressfirewalls.k8s.ovn.org")).Should(BeFalse())
-		Eventually(ctx, Exists).WithArguments(cluster, crd("ipamclaims.k8s.cni.cncf.io")).Should(BeFalse(), "its group had no such version when the operator first looked")
 		operator.Settle(ctx)
 		published(ctx).Should(Equal("OpenShiftSDN 1450"))
 		enforced(ctx, sdnType).Should(Equal(sdntest.UsersSettings()))

@@ -12,7 +12,7 @@ import (
 )
 
 func resolve(spec, previous *operv1.NetworkSpec) (config.Result, error) {
-	return config.Resolve(config.Input{Spec: spec, Previous: previous, Environment: config.Environment{HostMTU: 9000, Plugin: &sdn.Plugin().Rules}})
+	return config.Resolve(config.Input{Spec: spec, Previous: previous, Environment: config.Environment{Release: "4.16.0", HostMTU: 9000, Plugin: &sdn.Plugin().Rules}})
 }
 
 func applied(edits ...string) *operv1.NetworkSpec {
@@ -65,6 +65,31 @@ var _ = Describe("The rules", func() {
 			ContainElement(HaveField("Message", And(HavePrefix("before the plugin can be changed"), ContainSubstring("join subnet"))))))
 	})
 
+	It("give the target of a live migration packets of the same size, whatever the probe found", func() {
+		Expect(applied(settings("mtu: 1300"), toOVN, live).DefaultNetwork.OVNKubernetesConfig.MTU).To(HaveValue(BeEquivalentTo(1250)))
+		Expect(applied(runsOVN, `{defaultNetwork: {ovnKubernetesConfig: {mtu: 1300}}}`, toSDN, live).DefaultNetwork.OpenShiftSDNConfig.MTU).To(HaveValue(BeEquivalentTo(1350)))
+	})
+
+	DescribeTable("judge a change after 4.16", func(from, to edits, says string) {
+		for _, release := range []string{"4.17.0", "4.22.0", "5.0.0"} {
+			_, err := config.Resolve(config.Input{
+				Spec: spec(to...), Previous: applied(from...), Environment: config.Environment{Release: release, HostMTU: 9000, Plugin: &sdn.Plugin().Rules},
+			})
+			if says == "" {
+				Expect(err).NotTo(HaveOccurred())
+			} else {
+				Expect(err).To(MatchError(ContainSubstring(says)))
+			}
+		}
+	},
+		Entry("that announces a rollback", edits{runsOVN}, edits{runsOVN, toSDN}, "stay with OVNKubernetes"),
+		Entry("that switches back, as announced before", edits{runsOVN, toSDN}, edits{toSDN}, "stay with OVNKubernetes"),
+		Entry("that ends a rollback which has switched", edits{toSDN}, nil, ""),
+		Entry("that migrates live", nil, edits{toOVN, live}, "migrate offline"),
+		Entry("that announces the way forward", nil, edits{toOVN}, ""),
+		Entry("that switches forward", edits{toOVN}, edits{runsOVN, toOVN}, ""),
+	)
+
 	DescribeTable("judge a spec", func(field, says string, edits ...string) {
 		_, err := resolve(spec(edits...), nil)
 		expectVerdict(err, config.Invalid, field, says)
@@ -84,7 +109,14 @@ var _ = Describe("The rules", func() {
 		Entry("with that and no unidling", "", "", separate, noUnidling),
 		Entry("that migrates to a third party", "migration.networkType", "no plugin to migrate to", `{migration: {networkType: Calico}}`),
 		Entry("that migrates from a third party", "migration.networkType", "not supported", toOVN, `{defaultNetwork: {type: Calico}}`),
-		Entry("that migrates live", "migration.mode", "migrate offline: set spec.migration.networkType", toOVN, `{migration: {mode: Live}}`),
+		Entry("that migrates live", "", "", toOVN, live),
+		Entry("that migrates Multitenant mode live", "openshiftSDNConfig.mode", "migrate offline", toOVN, live, settings("mode: Multitenant")),
+		Entry("that migrates live onto its own range", "clusterNetwork[0].cidr", "transit subnet", toOVN, live, `{clusterNetwork: [{cidr: 100.88.0.0/14, hostPrefix: 23}]}`),
+		Entry("that migrates live with proxy settings", "proxyArguments", "no kube-proxy settings", toOVN, live, ipvs, noUnidling),
+		Entry("that migrates live to IPsec", "ipsecConfig.mode", "not be encrypted", toOVN, live, `{defaultNetwork: {ovnKubernetesConfig: {ipsecConfig: {mode: Full}}}}`),
+		Entry("that migrates live with a hybrid overlay", "hybridOverlayConfig", "for itself", toOVN, live, `{defaultNetwork: {ovnKubernetesConfig: {hybridOverlayConfig: {}}}}`),
+		Entry("that migrates dual stack back live", "serviceNetwork", "no IPv6", runsOVN, toSDN, live,
+			`{clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: "fd01::/48", hostPrefix: 64}], serviceNetwork: [172.30.0.0/16, "fd02::/112"]}`),
 		Entry("that migrates the plugin and the MTU", "migration.mtu", "together", toOVN, mtuMigrates),
 		Entry("that chooses features", "", "", toOVN, `{migration: {mode: Offline, features: {multicast: true}}}`),
 	)
@@ -101,7 +133,7 @@ var _ = Describe("The rules", func() {
 		Entry("of MTU, without room for VXLAN", nil, edits{mtuMigrates, `{migration: {mtu: {machine: {to: 1499}}}}`}, "machine.to", "at least 1500"),
 		Entry("of MTU, from another", nil, edits{mtuMigrates, `{migration: {mtu: {network: {from: 1400}}}}`}, "network.from", "set it to 8950"),
 		Entry("to a wider pod range", nil, edits{`{clusterNetwork: [{cidr: 10.128.0.0/13, hostPrefix: 23}]}`}, "clusterNetwork", "cannot change"),
-		Entry("of plugin, unannounced", nil, edits{runsOVN}, "defaultNetwork.type", "live migration is not supported"),
+		Entry("of plugin, unannounced", nil, edits{runsOVN}, "defaultNetwork.type", "migrate live"),
 		Entry("of plugin, announced in the same edit", nil, edits{runsOVN, toOVN}, "defaultNetwork.type", "migrate offline"),
 		Entry("of plugin, announced", edits{toOVN}, edits{runsOVN, toOVN}, "", ""),
 		Entry("of plugin and pod range", edits{toOVN}, edits{runsOVN, toOVN, otherPods}, "", ""),
@@ -109,6 +141,11 @@ var _ = Describe("The rules", func() {
 		Entry("of plugin, to a third party", edits{toOVN}, edits{`{defaultNetwork: {type: Calico}}`}, "defaultNetwork.type", "cannot change"),
 		Entry("of target", edits{toOVN}, edits{toSDN}, "migration.networkType", "cannot change during"),
 		Entry("of plugin, back, in the same migration", edits{runsOVN, toOVN}, edits{toOVN}, "defaultNetwork.type", "migrate offline"),
+		Entry("from an offline migration to a live one", edits{toOVN}, edits{toOVN, live}, "migration.mode", "another migration"),
+		Entry("from an MTU migration to a live one", edits{mtuMigrates}, edits{toOVN, live}, "migration.mode", "another migration"),
+		Entry("of pod range in a live migration", edits{toOVN, live}, edits{runsOVN, toOVN, live, otherPods}, "clusterNetwork", "cannot change"),
+		Entry("of the target's port in a live migration", edits{toOVN, live}, edits{toOVN, live, `{defaultNetwork: {ovnKubernetesConfig: {genevePort: 7}}}`}, "genevePort", "cannot change"),
+		Entry("of the target's MTU in a live migration", edits{toOVN, live}, edits{toOVN, live, `{defaultNetwork: {ovnKubernetesConfig: {mtu: 1400}}}`}, ".mtu", "back to 8900"),
 		Entry("that calls a migration off", edits{toOVN}, nil, "", ""),
 		Entry("of pod range under the old plugin", edits{toOVN}, edits{toOVN, otherPods}, "clusterNetwork", "cannot change"),
 		Entry("of service range in a migration", edits{toOVN}, edits{runsOVN, toOVN, `{serviceNetwork: [172.31.0.0/16]}`}, "serviceNetwork", "cannot change"),

@@ -35,6 +35,7 @@ const (
 	sdnType, ovnType = "OpenShiftSDN", "OVNKubernetes"
 
 	toOVN, toSDN = `{migration: {networkType: OVNKubernetes}}`, `{migration: {networkType: OpenShiftSDN}}`
+	live         = `{migration: {mode: Live}}`
 	runsOVN      = `{defaultNetwork: {type: OVNKubernetes}}`
 )
 

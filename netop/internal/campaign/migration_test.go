@@ -39,11 +39,11 @@ func migration() story {
 	}
 	controller, user := apply("sdn-controller", sdntest.ControllersObjects()), apply("user", sdntest.UsersObjects())
 	return story{
-		name: "migration", cluster: envtest.Options{Platform: configv1.AWSPlatformType, Network: sdntest.Network()},
+		name: "migration", cluster: envtest.Options{Platform: configv1.AWSPlatformType, Versions: []string{lastWithSDN}, Network: sdntest.Network()},
 		operator: func(o *netop.Options) { o.Plugin = sdn.Plugin() },
 		slow:     []workloadKey{sdnNode}, settings: sdntest.AllSettings, rules: []rule{settingsStay}, epilogue: catchBrokenConverters,
 		steps: []step{
-			install(),
+			{name: "install", release: lastWithSDN},
 			{name: "announce", act: inOrder(controller, user, editOperator(`{"migration":{"networkType":"OVNKubernetes"}}`))},
 			{name: "switch", changes: []aspect{mtu}, act: editCluster(`{"networkType":"OVNKubernetes"}`)},
 			{name: "finish", act: editOperator(`{"migration":null}`)},

@@ -21,6 +21,8 @@ const (
 	ranges    aspect = "an address range"
 	mtu       aspect = "the MTU"
 	ipsecMode aspect = "the IPsec mode"
+	// liveMTU lets the MTU change more than once, as it does in a live migration.
+	liveMTU aspect = "the MTU, in steps"
 )
 
 // reading is one place that shows an aspect.
@@ -82,7 +84,7 @@ type ledger struct {
 func (l *ledger) onlyAskedChanges(_, now *world) (err error) {
 	for r, value := range now.network {
 		if last, known := l.last[r]; known && last != value {
-			if !slices.Contains(l.asked, r.aspect) || l.moved.Has(r) {
+			if inSteps := r.aspect == mtu && slices.Contains(l.asked, liveMTU); !inSteps && (!slices.Contains(l.asked, r.aspect) || l.moved.Has(r)) {
 				err = errors.Join(err, fmt.Errorf("%s changed unasked in %s, from %q to %q", r.aspect, r.place, last, value))
 			}
 			l.moved.Insert(r)

@@ -50,7 +50,7 @@ type step struct {
 	lossy bool
 }
 
-func stories() []story { return []story{standalone(), hosted(), migration()} }
+func stories() []story { return []story{standalone(), hosted(), migration(), liveMigration()} }
 
 func standalone() story {
 	// A spec that fell back to the defaults must show.

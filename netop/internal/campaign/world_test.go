@@ -62,6 +62,9 @@ type world struct {
 	workloads      map[workloadKey]workload
 	machineConfigs int
 	settings       []string
+	boot           boot
+	// rebootedFrom is for liveOrder.
+	rebootedFrom string
 }
 
 type condition struct{ status, detail string }
@@ -131,6 +134,7 @@ func (r *run) look(ctx context.Context) (*world, error) {
 	for _, p := range pools.Items {
 		w.add(pool, &p, p.Status.ObservedGeneration, p.Status.UpdatedMachineCount == p.Status.MachineCount, true)
 	}
+	w.boot = bootOf(&cluster, pools.Items)
 	w.machineConfigs = len(machineConfigs.Items)
 	return w, nil
 }
@@ -165,7 +169,7 @@ func (w *world) isSettledAt(version string) bool {
 			return false
 		}
 	}
-	return w.version == version && w.conditions["Available"].status == "True" && w.conditions["Progressing"].status == "False"
+	return !w.boot.migrating && w.version == version && w.conditions["Available"].status == "True" && w.conditions["Progressing"].status == "False"
 }
 
 func (r *run) rolloutOf(key workloadKey) envtest.Rollout {

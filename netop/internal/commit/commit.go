@@ -100,6 +100,7 @@ func (c *Committer) pass(ctx context.Context) error {
 	c.gated.generation = s.Operator.Generation
 	if err == nil {
 		s, err = c.read.WithOperands(ctx, s)
+		c.measureMigration(s)
 	}
 	if err == nil {
 		s, err = c.completeSpec(ctx, s)
@@ -142,11 +143,11 @@ func (c *Committer) completeSpec(ctx context.Context, s decide.Snapshot) (decide
 		}
 		c.warned = verdict.Warnings
 	}
-	if !s.LacksDefaults(verdict.Spec) {
-		return s, nil
+	if s, err = c.mirrorStep(ctx, s, verdict.Spec); err != nil || !s.LacksDefaults(verdict.Spec) {
+		return s, err
 	}
 	// The whole spec is sent: upstream did so under the same manager, and a field
-	// left out would be deleted. migration is the administrator's alone.
+	// left out would be deleted. migration is never this manager's.
 	spec := *verdict.Spec
 	spec.Migration, spec.ManagementState = nil, cmp.Or(spec.ManagementState, operv1.Managed) // the CRD refuses an empty one
 	stored := operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton, UID: s.Operator.UID}}
@@ -163,6 +164,9 @@ func (c *Committer) carryOut(ctx context.Context, s decide.Snapshot, d decide.De
 	if err == nil {
 		err = c.remember(ctx, d.Record, listed) // before anything else, so that a crash loses track of nothing
 	}
+	if err == nil {
+		err = c.announceStep(ctx, &s, &d)
+	}
 	if err != nil {
 		return err
 	}
@@ -176,8 +180,14 @@ func (c *Committer) carryOut(ctx context.Context, s decide.Snapshot, d decide.De
 	if err == nil {
 		err = c.prune(ctx, d.Prunes, listed) // only once everything else landed
 	}
+	if err == nil && config.MigratesLive(&d.Spec) { // what is published reboots the nodes, which must not come up without the users' rules
+		err, conversions = c.convert(ctx, d, conversions), nil
+	}
 	if err == nil {
 		err = c.publish(ctx, s.Cluster, d.Published)
+	}
+	if err == nil {
+		err = c.concludeStep(ctx, s)
 	}
 	// A webhook was held back. That is no [control.Waiting], since the pass did render: its summary has a step instead.
 	if missing := decide.MissingCA(&s.Input); err == nil && missing != "" {

@@ -147,7 +147,9 @@ func reboots(s decide.Snapshot, will configv1.NetworkStatus, changes []apply.Cha
 		return causes
 	}
 	was := s.Cluster.Status
-	if !equality.Semantic.DeepEqual(was.Migration, will.Migration) {
+	if m := s.Migration; m != nil && m.Step == decide.Deploying {
+		causes = append(causes, "a live migration reboots every node twice")
+	} else if (m == nil || m.Underway()) && !equality.Semantic.DeepEqual(was.Migration, will.Migration) {
 		causes = append(causes, "status.migration of Network.config changes")
 	}
 	if noProxy := s.Input.Cluster.Proxy.NoProxy; noProxy != "" && noProxy != "*" &&

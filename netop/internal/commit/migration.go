@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/retry"
@@ -44,6 +46,9 @@ func (c *Committer) survey(ctx context.Context, s decide.Snapshot, d decide.Deci
 	converter, running := s.Plugin.Converter, d.Spec.DefaultNetwork.Type
 	if target := config.MigrationTarget(&d.Spec); target != "" {
 		jobs = append(jobs, conversion{to: target, do: func(ctx context.Context, run plugin.Run) ([]plugin.Conversion, error) {
+			if s.Proposal != nil && target != running {
+				run.Uncached = c.env.Guest.Live
+			}
 			return snapshot.Convert(ctx, converter, &d.Spec, run)
 		}})
 	} else if s.Running(&d.Spec).Render != nil {
@@ -108,4 +113,42 @@ func (f *Forecast) foreseeConversions(jobs []conversion) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// Preflight is what a migration from OpenShiftSDN would meet.
+type Preflight struct {
+	To          operv1.NetworkType
+	Blockers    []config.Blocker
+	Conversions []plugin.Conversion
+	Reboots     int
+}
+
+// Preflight only reads. It returns nil unless the cluster runs OpenShiftSDN, and has not begun to leave it.
+func (c *Committer) Preflight(ctx context.Context, proposal decide.Proposal) (*Preflight, error) {
+	own := c.Snapshot.Plugin
+	if own == nil || own.Rules.Type != operv1.NetworkTypeOpenShiftSDN || own.Converter == nil {
+		return nil, nil
+	}
+	s, _, err := c.read.Begin(ctx)
+	if err == nil {
+		s, err = c.read.WithCluster(ctx, s)
+	}
+	applied := s.Record.Spec
+	if err != nil || applied == nil || applied.DefaultNetwork.Type != own.Rules.Type || config.MigrationTarget(applied) != "" {
+		return nil, err
+	}
+	if proposal.Cluster == nil && s.Cluster != nil {
+		proposal.Cluster = &s.Cluster.Spec
+	}
+	spec := config.Merge(cmp.Or(proposal.Operator, s.LostSpec(), &s.Operator.Spec), proposal.Cluster)
+	asked := ptr.Deref(spec.Migration, operv1.NetworkMigration{})
+	spec.DefaultNetwork.Type, spec.Migration = own.Rules.Type, &operv1.NetworkMigration{Features: asked.Features}
+
+	// Live, the pools reboot twice. Offline they do once, and the administrator once.
+	p := &Preflight{To: operv1.NetworkTypeOVNKubernetes, Blockers: config.Blockers(spec, s.Environment(&s.Input)), Reboots: 2}
+	if applied.Migration != nil && applied.Migration.MTU != nil {
+		p.Blockers = append(p.Blockers, config.Blocker{Reason: "MTUMigration", Problem: config.Problem{Field: "spec.migration.mtu", Message: "is under way: finish it first"}})
+	}
+	p.Conversions, err = snapshot.Convert(ctx, own.Converter, spec, plugin.Run{To: p.To, Reader: c.env.Guest.Client, Uncached: c.env.Guest.Live})
+	return p, err
 }

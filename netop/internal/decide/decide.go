@@ -11,6 +11,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/internal/dialect"
 	"example.com/internal/marks"
 	"example.com/netop/apply"
 	"example.com/netop/config"
@@ -45,6 +46,8 @@ type Snapshot struct {
 	Probed  bool
 	// Defaults are those that the default network has found in the cluster, if any.
 	Defaults plugin.Edit
+	// Migration is nil unless a live one is asked for or under way.
+	Migration *LiveMigration
 	// Inconvertible are the users' objects that stand in the way of a change of plugin.
 	Inconvertible []plugin.Conversion
 }
@@ -53,6 +56,8 @@ type Snapshot struct {
 type Proposal struct {
 	Operator *operv1.NetworkSpec
 	Cluster  *configv1.NetworkSpec
+	// LiveMigration stands for the annotation that asks for one.
+	LiveMigration bool
 }
 
 // Decision is what a pass does about an accepted spec.
@@ -97,22 +102,23 @@ func Decide(s Snapshot) (d Decision, err error) {
 			d.Holds = append(d.Holds, object)
 		}
 	}
-	d.Prunes, d.Published, d.Summary = s.prunes(&in.Spec), s.published(&in.Spec), summary(&in, d.Output)
+	d.Prunes, d.Published, d.Summary = s.prunes(&in.Spec, s.Migration != nil), s.published(&in.Spec), summary(&in, d.Output)
 	return d, nil
 }
 
 // InputFor returns the facts with an accepted spec. Rendering that gives the decision's objects.
 func (s Snapshot) InputFor(verdict Verdict) render.Input {
 	in := s.Input
-	in.Spec, in.Live.Applied, in.Plugin = *verdict.Spec.DeepCopy(), s.Record.Spec, s.Running(verdict.Spec).Traits
+	in.Spec, in.Live.Applied, in.Plugin = *verdict.Spec.DeepCopy(), s.Record.Spec, s.Observed(verdict.Spec).Traits
 	in.Cluster.HostMTU = cmp.Or(verdict.HostMTU, in.Cluster.HostMTU)
 	return in
 }
 
 // Prepare returns an input with a defaulted spec as components see it.
 func (o Options) Prepare(in render.Input) render.Input {
-	running := o.Running(&in.Spec)
+	running := o.Observed(&in.Spec)
 	in.Spec, in.Plugin = *config.Applied(&in.Spec, o.Environment(&in)), running.Traits
+	in.Plugin.Replaceable = running.Render != nil && o.Plugin != nil && o.Plugin.Rules.Type == operv1.NetworkTypeOpenShiftSDN && dialect.Of(in.Release.Version).OpenShiftSDN
 	if running.Prepare != nil {
 		running.Prepare(&in)
 	}

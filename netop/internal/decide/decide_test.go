@@ -168,7 +168,7 @@ func TestHolds(t *testing.T) {
 
 func TestPrunes(t *testing.T) {
 	running := committed(t, fresh())
-	usual, migrating := decided(t, running).Prunes, decided(t, edited(t, running, `{migration: {networkType: OpenShiftSDN}}`)).Prunes
+	usual, migrating := decided(t, running).Prunes, decided(t, edited(t, running, `{migration: {networkType: OVNKubernetes}}`)).Prunes
 	namespace, forgotten := apply.Ref{Resource: "namespaces", Name: "a"}, HaveField("Forget", Not(BeEmpty()))
 	for name, row := range map[string]struct {
 		prunes decide.Prunes

@@ -3,6 +3,7 @@ package decide
 import (
 	"slices"
 
+	networkv1 "github.com/openshift/api/network/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/utils/ptr"
@@ -34,14 +35,15 @@ type Prunes struct {
 	migrating bool
 }
 
-func (o Options) prunes(spec *operv1.NetworkSpec) Prunes {
-	return Prunes{converter: ptr.Deref(o.Plugin, plugin.Plugin{}).Converter, migrating: config.MigrationTarget(spec) != ""}
+func (o Options) prunes(spec *operv1.NetworkSpec, live bool) Prunes {
+	return Prunes{converter: ptr.Deref(o.Plugin, plugin.Plugin{}).Converter, migrating: live || config.MigrationTarget(spec) != ""}
 }
 
 // Of leaves it to the applier to keep a CRD that has custom resources.
 func (p Prunes) Of(ref apply.Ref) Prune {
 	namespace := ref.Group == "" && ref.Resource == "namespaces"
 	switch {
+	case ref.Group == networkv1.GroupName && ref.Resource == "clusternetworks": // it is only a copy of the spec
 	case p.converter != nil && ref.Group == p.converter.Group():
 		return Prune{Forget: "it may hold users' settings, and goes with its CRD"}
 	case p.migrating && namespace:

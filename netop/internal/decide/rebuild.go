@@ -61,6 +61,12 @@ func (o Options) takePublished(spec *operv1.NetworkSpec, published configv1.Netw
 	spec.Migration = nil
 	if m := published.Migration; m != nil {
 		spec.Migration = &operv1.NetworkMigration{NetworkType: m.NetworkType, Features: asked.Features}
+		// In these two the status names the plugin that runs, and no target.
+		if asked.Mode == operv1.LiveNetworkMigrationMode && asked.NetworkType != "" {
+			spec.Migration.Mode, spec.Migration.NetworkType = asked.Mode, asked.NetworkType
+		} else if m.NetworkType == published.NetworkType && (m.MTU != nil || asked.NetworkType == "") {
+			spec.Migration.NetworkType = ""
+		}
 		if m.MTU != nil {
 			spec.Migration.MTU = &operv1.MTUMigration{Network: (*operv1.MTUMigrationValues)(m.MTU.Network), Machine: (*operv1.MTUMigrationValues)(m.MTU.Machine)}
 		}

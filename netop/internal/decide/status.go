@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"example.com/internal/marks"
+	"example.com/netop/config"
 	"example.com/netop/render"
 	"example.com/netop/status"
 )
@@ -35,14 +36,25 @@ func (s Snapshot) published(spec *operv1.NetworkSpec) configv1.NetworkStatus {
 			status.ClusterNetwork = append(status.ClusterNetwork, configv1.ClusterNetworkEntry{CIDR: entry.CIDR, HostPrefix: entry.HostPrefix})
 		}
 	}
-	status.Migration = nil
-	if migration := spec.Migration; migration != nil {
-		status.Migration = &configv1.NetworkMigration{NetworkType: migration.NetworkType}
-		if mtu := migration.MTU; mtu != nil {
-			status.Migration.MTU = &configv1.MTUMigration{Network: publishable(mtu.Network), Machine: publishable(mtu.Machine)}
-		}
-	}
+	status.Migration = s.publishedMigration(spec)
 	return status
+}
+
+// publishedMigration names the plugin that the nodes are to boot with. The machine config
+// operator takes it even if it is empty, and would then turn Open vSwitch off.
+func (o Options) publishedMigration(spec *operv1.NetworkSpec) *configv1.NetworkMigration {
+	if spec.Migration == nil {
+		return nil
+	}
+	published := &configv1.NetworkMigration{NetworkType: spec.Migration.NetworkType}
+	running := o.Running(spec).Rules.Type
+	if config.MigratesLive(spec) || published.NetworkType == "" && (running == operv1.NetworkTypeOVNKubernetes || running == operv1.NetworkTypeOpenShiftSDN) {
+		published.NetworkType = string(running)
+	}
+	if mtu := spec.Migration.MTU; mtu != nil {
+		published.MTU = &configv1.MTUMigration{Network: publishable(mtu.Network), Machine: publishable(mtu.Machine)}
+	}
+	return published
 }
 
 // publishable drops what the CRD would refuse. A third-party plugin's migration is not validated.

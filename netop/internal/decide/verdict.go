@@ -30,6 +30,9 @@ type Verdict struct {
 
 // Judge works out the spec, and whether the cluster can be changed to it. The error is a [*config.Error] or [ErrNoHostMTU].
 func (s Snapshot) Judge() (verdict Verdict, err error) {
+	if s.Migration != nil && s.Migration.Unasked {
+		return Verdict{}, refuseUnasked()
+	}
 	in := s.configuration()
 	if merged := config.Merge(in.Spec, in.Cluster); s.HostMTU == 0 && config.NeedsHostMTU(merged, in.Previous, in.Environment) {
 		if s.Proposal == nil {
@@ -82,7 +85,7 @@ func (s Snapshot) configuration() config.Input {
 	if in.Cluster == nil && s.Cluster != nil && config.ValidateCluster(&s.Cluster.Spec, in.Environment) == nil {
 		in.Cluster = &s.Cluster.Spec
 	}
-	return in
+	return s.steered(in)
 }
 
 // ignored warns of what a proposal asks for and the operator would not act on.
@@ -109,7 +112,7 @@ func ignored(in config.Input, live *operv1.NetworkSpec) (warnings []config.Probl
 // What an administrator has set for a plugin that is not in use stays until the plugin changes.
 func (s Snapshot) LacksDefaults(accepted *operv1.NetworkSpec) bool {
 	stored := s.Operator.Spec
-	if s.Record.Spec != nil && !s.Record.ChangesPlugin(accepted) {
+	if s.Record.Spec != nil && !s.Record.ChangesPlugin(accepted) && (!config.MigratesLive(s.Record.Spec) || config.MigratesLive(accepted)) {
 		stored.Migration = accepted.Migration
 		if accepted.DefaultNetwork.OVNKubernetesConfig == nil {
 			stored.DefaultNetwork.OVNKubernetesConfig = nil

@@ -30,6 +30,9 @@ type Metrics struct {
 	condition, ipsec *prometheus.Desc
 	conditions       func() []operv1.OperatorCondition
 	ipsecLabels      atomic.Pointer[[]string]
+
+	migrationBlocked, migrationCondition *prometheus.Desc
+	migration                            atomic.Pointer[liveMigration]
 }
 
 // New returns metrics that ask conditions at each scrape.
@@ -53,6 +56,9 @@ func New(conditions func() []operv1.OperatorCondition) *Metrics {
 		condition:  prometheus.NewDesc(prefix+"condition", "The operator's conditions: 1 if True, 0 if False, -1 if Unknown.", []string{"type", "reason"}, nil),
 		ipsec:      prometheus.NewDesc(prefix+"ipsec_state", "Always 1; the labels give the IPsec mode and whether it was set the old way.", []string{"mode", "is_legacy_api"}, nil),
 		conditions: conditions,
+
+		migrationBlocked:   prometheus.NewDesc(prefix+"live_migration_blocked", "Always 1; the label says why a live migration cannot begin.", []string{"reason"}, nil),
+		migrationCondition: prometheus.NewDesc(prefix+"live_migration_condition", "A live migration's conditions: 1 if True, 0 if False, -1 if Unknown.", []string{"type"}, nil),
 	}
 }
 
@@ -120,6 +126,8 @@ func (m *Metrics) Describe(descriptions chan<- *prometheus.Desc) {
 	}
 	descriptions <- m.condition
 	descriptions <- m.ipsec
+	descriptions <- m.migrationBlocked
+	descriptions <- m.migrationCondition
 }
 
 // Collect implements [prometheus.Collector].
@@ -132,6 +140,7 @@ func (m *Metrics) Collect(metrics chan<- prometheus.Metric) {
 			metrics <- metric
 		}
 	}
+	m.collectMigration(gauge)
 	if labels := m.ipsecLabels.Load(); labels != nil {
 		gauge(m.ipsec, 1, *labels...)
 	}

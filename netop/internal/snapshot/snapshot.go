@@ -137,6 +137,12 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 	if err := r.checkSpecs(&s); err != nil {
 		return s, err
 	}
+	if err := r.keepSDN(ctx, s.Record.Spec); err != nil {
+		return s, err
+	}
+	if err := r.liveMigration(ctx, &s); err != nil {
+		return s, err
+	}
 	if err := r.hostMTU(ctx, &s); err != nil {
 		return s, err
 	}
@@ -144,11 +150,9 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 	if refusal != nil {
 		return s, nil //nolint:nilerr // as said above
 	}
-	if own := r.Plugin; own != nil && own.Converter != nil && s.Record.ChangesPlugin(verdict.Spec) {
-		outstanding, err := Convert(ctx, own.Converter, verdict.Spec, plugin.Run{To: verdict.Spec.DefaultNetwork.Type, Reader: r.Guest.Client})
-		if s.Inconvertible = With(outstanding, plugin.Inconvertible); err != nil || len(s.Inconvertible) > 0 {
-			return s, control.Transient(MigrationFailed, err)
-		}
+	var err error
+	if s.Inconvertible, err = r.inconvertible(ctx, s.Record, verdict.Spec); err != nil || len(s.Inconvertible) > 0 {
+		return s, err
 	}
 	in := s.InputFor(verdict)
 	steps := []func(context.Context, *render.Input) error{
@@ -166,14 +170,14 @@ func (r *Reader) WithOperands(ctx context.Context, s decide.Snapshot) (decide.Sn
 		return s, err
 	}
 	s.Input = in
-	err := errors.Join(r.inherited(ctx, &s.Input, s.Record.Notes.Inherited), r.observe(ctx, &s))
+	err = errors.Join(r.inherited(ctx, &s.Input, s.Record.Notes.Inherited), r.observe(ctx, &s))
 	return s, err
 }
 
 // observe has the default network read what only it has a use for.
 func (r *Reader) observe(ctx context.Context, s *decide.Snapshot) (err error) {
 	in, noted := &s.Input, s.Record.Notes
-	observe := r.Running(&in.Spec).Observe
+	observe := r.Observed(&in.Spec).Observe
 	if observe == nil {
 		return nil
 	}

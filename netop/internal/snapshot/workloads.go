@@ -65,7 +65,7 @@ func (r *Reader) workloads(ctx context.Context, in *render.Input) error {
 
 func (r *Reader) pluginWorkloads(ctx context.Context, in *render.Input) (err error) {
 	installed, upgrading, lost := in.Live.Applied != nil, false, false
-	for _, workload := range r.Running(&in.Spec).Workloads {
+	for _, workload := range r.Observed(&in.Spec).Workloads {
 		var found client.Object
 		switch {
 		case workload.UpgradeOnly && !upgrading:

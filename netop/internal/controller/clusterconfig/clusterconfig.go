@@ -83,6 +83,10 @@ func copyRanges(ctx context.Context, env *control.Env) error {
 	merged := config.Merge(&operator.Spec, &cluster.Spec)
 	// The main pass writes the plugin's name back in its proper case; do not undo that.
 	merged.DefaultNetwork.Type = config.Applied(merged, environment).DefaultNetwork.Type
+	// In a live migration the main pass changes the plugin, once the nodes are ready for it.
+	if running := operator.Spec.DefaultNetwork.Type; running != "" && (metav1.HasAnnotation(cluster.ObjectMeta, marks.LiveMigrationAnnotation) || config.MigratesLive(&operator.Spec)) {
+		merged.DefaultNetwork.Type = running
+	}
 	if equality.Semantic.DeepEqual(owned(merged), owned(&operator.Spec)) {
 		return nil
 	}

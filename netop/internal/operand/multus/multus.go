@@ -35,8 +35,8 @@ func Render(in *render.Input, out *render.Builder) error {
 	out.Add(daemonAccess(in)...)
 	out.Add(toolsAccess(build.Dialect(in).Multus)...)
 
-	config := daemonConfig(in)
-	out.Add(installer(in), sysctlDefaults(), whereaboutsConfig(), config, daemon(in, config), plugins(in))
+	config, daemons := daemonObjects(in)
+	out.Add(installer(in), sysctlDefaults(), whereaboutsConfig(), config, daemons, plugins(in))
 	if additionalnetworks.UsesIPAM(&in.Spec, "dhcp") {
 		out.Add(dhcpDaemon(in))
 	}

@@ -12,24 +12,27 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
+	"example.com/netop/config"
+	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 	"example.com/netop/internal/operand/crd"
 	"example.com/netop/render"
 )
 
 const (
-	namespace = "openshift-sdn"
+	namespace = names.SDNNamespace
 	// These name a DaemonSet, its account and its Service.
-	nodeName       = "sdn"
-	controllerName = "sdn-controller"
+	nodeName       = names.SDNNode
+	controllerName = names.SDNController
 
 	// CNIConfigFile is written by a node's daemon once it can serve pods.
 	CNIConfigFile = "80-openshift-network.conf"
 )
 
-// Render adds only the CRDs unless OpenShiftSDN is the default network, whose spec must have its defaults.
+// Render adds only the CRDs unless OpenShiftSDN is the default network or part of a live migration. Its spec must have its defaults.
 func Render(in *render.Input, out *render.Builder) error {
-	if err := crd.Add(out, "clusternetworks", "hostsubnets", "netnamespaces", "egressnetworkpolicies"); err != nil || in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOpenShiftSDN {
+	live := config.MigratesLive(&in.Spec)
+	if err := crd.Add(out, "clusternetworks", "hostsubnets", "netnamespaces", "egressnetworkpolicies"); err != nil || in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOpenShiftSDN && !live {
 		return err
 	}
 	network, err := clusterNetwork(&in.Spec)
@@ -42,13 +45,20 @@ func Render(in *render.Input, out *render.Builder) error {
 	}
 	out.Add(build.Namespace(namespace, "The cluster's default network, OpenShiftSDN").
 		WithLabels(build.Labels{"name": namespace}).WithLabels(build.RunLevelZero()).WithLabels(build.PodSecurity("privileged")))
-	out.Add(build.HostNetwork()...)
-	out.Add(access()...)
+	out.Add(build.If(!live, build.HostNetwork()...)...) // OVN-Kubernetes has these too, and the console's features
+	out.Add(access(in)...)
 	if in.Spec.DefaultNetwork.OpenShiftSDNConfig.Mode == operv1.SDNModeMultitenant {
 		out.Add(sharedNetNamespaces()...)
 	}
 	out.Add(mtuOverride(&in.Spec)...)
-	out.Add(network, proxy, build.ConsoleFeatures(), controller(in), node(in),
+	out.Add(network, proxy)
+	controllers, nodes := controller(in), node(in)
+	if live {
+		besideOVN(nodes, controllers)
+	} else {
+		out.Add(build.ConsoleFeatures())
+	}
+	out.Add(controllers, nodes,
 		build.FlowSchema(namespace, nodeName, controllerName).
 			WithAnnotations(build.Labels{"include.release.openshift.io/self-managed-high-availability": "true"}))
 	out.Add(monitoring()...)
@@ -66,10 +76,10 @@ func typeOf(kind string) metav1.TypeMeta {
 
 // clusterNetwork is where the daemons and the controller read the configuration.
 func clusterNetwork(spec *operv1.NetworkSpec) (*networkv1.ClusterNetwork, error) {
-	config := spec.DefaultNetwork.OpenShiftSDNConfig
+	sdn := spec.DefaultNetwork.OpenShiftSDNConfig
 	network := &networkv1.ClusterNetwork{
 		TypeMeta: typeOf("ClusterNetwork"), ObjectMeta: metav1.ObjectMeta{Name: networkv1.ClusterNetworkDefault},
-		PluginName: PluginName(config.Mode), ServiceNetwork: spec.ServiceNetwork[0], VXLANPort: config.VXLANPort, MTU: config.MTU,
+		PluginName: PluginName(sdn.Mode), ServiceNetwork: spec.ServiceNetwork[0], VXLANPort: sdn.VXLANPort, MTU: sdn.MTU,
 	}
 	for _, entry := range spec.ClusterNetwork {
 		if _, _, err := net.ParseCIDR(entry.CIDR); err != nil || entry.HostPrefix > 32 {
@@ -97,7 +107,7 @@ func sharedNetNamespaces() (objects []any) {
 	return objects
 }
 
-func access() []any {
+func access(in *render.Input) []any {
 	const (
 		own            = "clusternetworks egressnetworkpolicies hostsubnets netnamespaces"
 		manage         = build.Read + " create update patch delete"
@@ -113,6 +123,7 @@ func access() []any {
 				build.Allow("list watch", "discovery.k8s.io", "endpointslices"),
 				build.Allow(build.Read, "networking.k8s.io", "networkpolicies"),
 				build.RecordEvents()).
+			WithRules(liveRules(in)...).
 			WithRules(build.ReviewClients()...),
 		build.ClusterRoleBinding(namespace, namespace, build.Account(nodeName, namespace)),
 

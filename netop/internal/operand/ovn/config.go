@@ -11,6 +11,7 @@ import (
 	core "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"example.com/internal/dialect"
+	"example.com/internal/marks"
 	"example.com/netop/internal/names"
 	"example.com/netop/internal/operand/build"
 )
@@ -103,7 +104,7 @@ func (n *network) config(management bool) configFile {
 		set(nodes, "logfile-maxbackups", 5)
 		set(nodes, "logfile-maxage", 0)
 	}
-	if hybrid := n.ovn.HybridOverlayConfig; hybrid != nil {
+	if hybrid := n.hybridOverlay(); hybrid != nil {
 		set = f.section("hybridoverlay")
 		set(both, "enabled", true)
 		if len(hybrid.HybridClusterNetwork) > 0 {
@@ -124,7 +125,7 @@ func (n *network) config(management bool) configFile {
 func (n *network) defaultSection(f *configFile, management bool) {
 	set := f.section("default")
 	// The MTU changes only in a migration, and takes effect as the machine config operator reboots each node.
-	if m := n.Spec.Migration; m != nil && m.MTU != nil && m.MTU.Network != nil && m.MTU.Network.From != nil {
+	if m := n.Spec.Migration; m != nil && m.MTU != nil && m.MTU.Network != nil && m.MTU.Network.From != nil && !n.migratesLive() {
 		// Interfaces take the larger packets, while routes send only what every node can take.
 		set(nobody, "mtu", max(*m.MTU.Network.From, *n.ovn.MTU))
 		set(nobody, "routable-mtu", min(*m.MTU.Network.From, *n.ovn.MTU))
@@ -160,7 +161,9 @@ func (n *network) kubernetesSection(f *configFile, management bool) {
 		set(nodes, "healthz-bind-address", "0.0.0.0:10256")
 	}
 	set(both, "host-network-namespace", names.HostNetworkNamespace)
-	if n.ovn.HybridOverlayConfig != nil {
+	if n.migratesLive() {
+		set(both, "no-hostsubnet-nodes", marks.SDNNodeLabel+"=")
+	} else if n.ovn.HybridOverlayConfig != nil {
 		set(both, "no-hostsubnet-nodes", "kubernetes.io/os=windows")
 	}
 	set(both, "platform-type", n.Cluster.Platform.Type)

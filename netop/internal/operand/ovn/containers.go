@@ -162,7 +162,7 @@ func (n *network) nodeEnv(mode nodeMode) []build.EnvVar {
 		build.Env("OVN_CONTROLLER_INACTIVITY_PROBE", fmt.Sprint(n.controllerProbe())),
 		build.Env("GENEVE_PORT", fmt.Sprint(*n.ovn.GenevePort)),
 		build.Env("GLOBAL_FORWARDING", forwarding))
-	if hybrid := n.ovn.HybridOverlayConfig; hybrid != nil {
+	if hybrid := n.hybridOverlay(); hybrid != nil {
 		env = append(env, optionalEnv("HYBRID_VXLAN_PORT", optional(hybrid.HybridOverlayVXLANPort))...)
 	}
 	return append(append(env, n.flowEnv()...), build.NodeProxyEnv(&n.Cluster)...)

@@ -78,10 +78,10 @@ func (n *network) controlPlanePod() podSpec {
 			build.Tolerate(corev1.TaintNodeNetworkUnavailable)).
 		WithContainers(
 			n.metricsProxy("kube-rbac-proxy", controlPlaneCertificate, publicManagerMetricsPort, managerMetricsPort),
-			ovnkubeContainer("ovnkube-cluster-manager", n.Release.Images.OVN, args).
+			n.managerBesideSDN(ovnkubeContainer("ovnkube-cluster-manager", n.Release.Images.OVN, args).
 				WithCommand(managerCommand()...).
 				WithPorts(build.Port("metrics-port", managerMetricsPort)).
-				WithResources(build.Requests("10m", "300Mi"))).
+				WithResources(build.Requests("10m", "300Mi")))).
 		WithVolumes(build.PendingCertificate(controlPlaneCertificate))
 }
 

@@ -75,7 +75,7 @@ func (n *network) nodeDaemonSet(name string, mode nodeMode) *apps.DaemonSetApply
 		WithAnnotations(n.nodeConfig.hash(nodes)).
 		WithAnnotations(build.NoEviction()).
 		WithAnnotations(defaultContainer("ovnkube-controller"))
-	return ds
+	return n.nodeBesideSDN(ds)
 }
 
 // nodeAffinity asks for the mode's own label, and for none of the others.

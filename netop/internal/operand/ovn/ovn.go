@@ -32,9 +32,9 @@ type network struct {
 	nodeConfig, controlPlaneConfig configFile
 }
 
-// Render adds OVN-Kubernetes, if it is the default network, and only its APIs on the other side of a migration.
+// Render adds OVN-Kubernetes, if it is the default network or part of a live migration, and only its APIs on the other side of an offline one.
 func Render(in *render.Input, out *render.Builder) error {
-	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
+	if in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes && !config.MigratesLive(&in.Spec) {
 		if config.MigrationTarget(&in.Spec) != "" {
 			return crd.OVN(in, out)
 		}
@@ -49,6 +49,7 @@ func Render(in *render.Input, out *render.Builder) error {
 		return err
 	}
 	out.Add(n.nodeRBAC()...)
+	out.Add(n.liveRBAC()...)
 	out.Add(n.controlPlaneRBAC()...)
 	out.Add(n.userRoles()...)
 	out.Add(n.admissionPolicies()...)

@@ -177,3 +177,8 @@ func AllSettings(ctx context.Context, c client.Reader) (all []string, err error)
 	slices.Sort(all)
 	return slices.Compact(all), nil
 }
+
+// LiveRequest is the merge patch for Network.config with which an administrator asks for a live migration.
+func LiveRequest(plugin string) string {
+	return `{"metadata":{"annotations":{"network.openshift.io/network-type-migration":""}},"spec":{"networkType":"` + plugin + `"}}`
+}
