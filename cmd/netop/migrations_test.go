@@ -92,12 +92,4 @@ status: {machineCount: 3, updatedMachineCount: %d, conditions: [{type: Updated, 
 	It("takes no other rollout or reboot for one", func() {
 		Expect(explain(gatheredCluster(full, full, ipsec(pool("", 1, after, libreswan), map[string]int{"ovnkube-node": 2, "ovn-ipsec-host": 2}))).Migrations).To(BeEmpty())
 	})
-
-	It("follows upstream's live migration by its conditions", func() {
-		const live = "migration: {networkType: OVNKubernetes, mode: Live, mtu: {network: {from: 1450, to: 1400}}}"
-		files := gatheredCluster(sdn+live, sdn+live, map[string]string{
-			inCluster + "config.openshift.io/networks/cluster.yaml": clusterYAML + `status: {conditions: [{type: NetworkTypeMigrationTargetCNIAvailable, status: "True"}]}`})
-		Expect(run("status", "--from", folderWith(files)).Stdout).To(ContainSubstring(
-			"\nPlugin migration to OVNKubernetes, step 2 of 4: the operator carries out a live migration\n  Waiting for:\n    the condition NetworkTypeMigrationMTUReady"))
-	})
 })

@@ -40,6 +40,9 @@ Nothing is written, and a role that may only read is enough.
 An object from "oc get -o yaml", which has a resourceVersion or uid, replaces the live one. Any other is merged
 over it, as "oc apply" would. With no file, the plan shows drift, or what taking over from another operator would do.
 
+On a cluster with OpenShiftSDN it ends with what a migration to OVN-Kubernetes would meet, which the exit status
+does not tell.
+
 The release and the operator's settings are those of the operator's Deployment in the cluster. If there is none,
 they come from the variables that "netop start" reads.
 
@@ -87,6 +90,8 @@ type forecast struct {
 	Inherited []string `json:"inherited,omitempty"`
 	// Conversions are those of a plugin migration.
 	Conversions []plugin.Conversion `json:"conversions,omitempty"`
+	// Migration is set while the cluster has yet to leave OpenShiftSDN.
+	Migration *migrationForecast `json:"migration,omitempty"`
 }
 
 type plannedChange struct {
@@ -186,14 +191,16 @@ func (p *planCommand) forecast(ctx context.Context, cluster *liveCluster, reader
 	} else if err != nil && result.Verdict != verdictFailed {
 		return forecast{}, fmt.Errorf("planning for release %s: %w", options.Release.Version, err)
 	}
-	if result.Verdict != verdictOK && result.Verdict != verdictFailed {
-		return result, nil
-	}
 	in := state.input(proposal)
-	if options.Plugin != nil {
+	if in.Environment.Release = options.Release.Version; options.Plugin != nil {
 		in.Environment.Plugin = &options.Plugin.Rules
 	}
-	err = cluster.lookAround(ctx, in, &result)
+	if result.Verdict == verdictOK || result.Verdict == verdictFailed {
+		if err := cluster.lookAround(ctx, in, &result); err != nil {
+			return result, err
+		}
+	}
+	err = cluster.addMigration(ctx, operator, proposal, in, &result)
 	return result, err
 }
 

@@ -25,6 +25,7 @@ func (f forecast) print(w io.Writer) error {
 		text.WriteString("\n")
 	}
 	f.printVerdict(&text, colours)
+	f.Migration.print(&text, colours)
 	_, err := io.WriteString(w, text.String())
 	return err
 }

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/cmd/netop/internal/input"
+	"example.com/internal/marks"
 	"example.com/internal/retry"
 	"example.com/netop"
 	"example.com/netop/config"
@@ -32,6 +33,7 @@ func (c *connection) propose(ctx context.Context, edits input.Edits) (proposal n
 	if proposal.Cluster, err = specAfter[configv1.NetworkSpec](ctx, t, configv1.GroupVersion); err == nil {
 		proposal.Operator, err = specAfter[operv1.NetworkSpec](ctx, t, operv1.GroupVersion)
 	}
+	proposal.LiveMigration = edits.Annotates(configv1.GroupName, marks.LiveMigrationAnnotation)
 	return proposal, t.warnings, err
 }
 

@@ -10,6 +10,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -85,6 +86,14 @@ func (c *liveCluster) migrations(ctx context.Context, workloads []workloadStatus
 				s.IPsecRoles = append(s.IPsecRoles, role)
 			}
 		}
+	}
+	if s.MigratesLive() {
+		var nodes corev1.NodeList
+		more, err := c.listIfAllowed(ctx, corev1.Resource("nodes"), &nodes)
+		if err != nil {
+			return nil, nil, err
+		}
+		s.Nodes, notes = nodes.Items, append(notes, more...)
 	}
 	found := diagnose.Migrations(s)
 	if len(found) == 0 {

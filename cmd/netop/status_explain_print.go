@@ -3,13 +3,15 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"example.com/cmd/netop/internal/diagnose"
 )
 
-// The text has the first pods of a cause and the last lines of its message. JSON has them all.
-const podsShown, linesShown = 5, 5
+// The text has the first pods of a cause, the last lines of its message, and the first nodes of a plugin. JSON has them all.
+const podsShown, linesShown, nodesShown = 5, 5, 10
 
 func printCauses(text *strings.Builder, colours palette, causes []diagnose.Cause) {
 	if len(causes) > 0 {
@@ -56,6 +58,14 @@ func quoted(message string) (lines []string) {
 func printMigrations(text *strings.Builder, colours palette, migrations []diagnose.Migration) {
 	for _, m := range migrations {
 		fmt.Fprintf(text, "\n%s %s, step %d of %d: %s\n", colours.yellow(m.Kind+" migration"), printable(m.Goal), m.Step, m.Steps, m.Doing)
+		for _, plugin := range slices.Sorted(maps.Keys(m.Nodes)) {
+			nodes := m.Nodes[plugin]
+			lines := append([]string{fmt.Sprintf("On %s: %s", plugin, counted(len(nodes), "node"))}, nodes[:min(nodesShown, len(nodes))]...)
+			if rest := len(nodes) - nodesShown; rest > 0 {
+				lines = append(lines, fmt.Sprintf("and %d more", rest))
+			}
+			printLines(text, lines)
+		}
 		next := "Next:"
 		if len(m.WaitingFor) > 0 {
 			printLines(text, append([]string{"Waiting for:"}, m.WaitingFor...))

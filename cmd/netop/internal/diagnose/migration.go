@@ -3,12 +3,12 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -30,6 +30,8 @@ type Migration struct {
 	WaitingFor []string `json:"waitingFor"`
 	Next       []Action `json:"next"`
 	BackOut    []Action `json:"backOut"`
+	// Nodes are those on each plugin, in a live migration.
+	Nodes map[operv1.NetworkType][]string `json:"nodes,omitempty"`
 }
 
 // Action is something for an administrator to do, with the command if there is one.
@@ -49,6 +51,7 @@ type State struct {
 	HostMTU int
 
 	Pools []mcfgv1.MachineConfigPool
+	Nodes []corev1.Node
 	// IPsecRoles are those that have the operator's MachineConfig for IPsec.
 	IPsecRoles []string
 	// Pending has an entry for each workload, by name: what it has yet to do, if anything.
@@ -158,29 +161,17 @@ func (s State) awaitedWorkloads(names ...string) (lines []string) {
 }
 
 func (s State) pluginMigration() *Migration {
+	if s.MigratesLive() {
+		return s.liveMigration()
+	}
 	target, other := config.MigrationTarget(&s.Spec), operv1.NetworkTypeOpenShiftSDN
 	if target == "" {
 		return nil
 	} else if strings.EqualFold(string(target), string(other)) {
 		other = operv1.NetworkTypeOVNKubernetes
 	}
-	switchTo := func(do string, plugin operv1.NetworkType) Action {
-		return Action{do, oc.Patch(configv1.GroupName, fmt.Sprintf(`{"spec":{"networkType":%q}}`, plugin))}
-	}
 	m := &Migration{Kind: "Plugin", Goal: "to " + string(target), Steps: 3}
 	switch running := cmp.Or(s.Applied, &s.Spec); {
-	case migrationOf(&s.Spec).Mode == operv1.LiveNetworkMigrationMode:
-		m.Steps, m.Step, m.Doing = 4, 1, "the operator carries out a live migration"
-		for _, stage := range []string{"TargetCNIAvailable", "MTUReady", "TargetCNIInUse", "OriginalCNIPurged"} {
-			if slices.ContainsFunc(s.Cluster.Status.Conditions, func(c metav1.Condition) bool {
-				return c.Type == "NetworkTypeMigration"+stage && c.Status == metav1.ConditionTrue
-			}) {
-				m.Step = min(m.Step+1, m.Steps)
-			} else {
-				m.WaitingFor = append(m.WaitingFor, "the condition NetworkTypeMigration"+stage+" of Network.config")
-			}
-		}
-		m.BackOut = []Action{switchTo("Let it end, and then migrate back:", other)}
 	case !strings.EqualFold(string(running.DefaultNetwork.Type), string(target)):
 		m.Step, m.Doing, m.WaitingFor = 1, "it is announced, and the old plugin runs", s.awaitedReboots()
 		m.Next = []Action{switchTo("Switch the plugin:", target)}

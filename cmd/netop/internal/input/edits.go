@@ -45,6 +45,16 @@ func (e Edits) Touches(group string) bool {
 	return slices.ContainsFunc(e.Patches, func(patch Patch) bool { return patch.Group == group })
 }
 
+// Annotates tells whether a merge patch for the Network of an API group sets an annotation.
+func (e Edits) Annotates(group, annotation string) bool {
+	return slices.ContainsFunc(e.Patches, func(patch Patch) bool {
+		var body struct {
+			Metadata struct{ Annotations map[string]*string }
+		}
+		return patch.Group == group && json.Unmarshal(patch.body, &body) == nil && body.Metadata.Annotations[annotation] != nil
+	})
+}
+
 // Patched returns what the patches for an API group leave of a spec.
 func (e Edits) Patched(group string, spec json.RawMessage) (_ json.RawMessage, warnings []config.Problem, err error) {
 	for _, patch := range e.Patches {

@@ -15,6 +15,7 @@ import (
 
 	"example.com/cmd/netop/internal/capacity"
 	"example.com/cmd/netop/internal/diagnose"
+	"example.com/internal/dialect"
 	"example.com/netop/config"
 )
 
@@ -28,6 +29,14 @@ func Nodes(nodes []corev1.Node, spec, applied *operv1.NetworkSpec, env config.En
 	// A hybrid overlay has its own range for Windows nodes.
 	linux := slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool { return node.Labels[corev1.LabelOSStable] == "windows" })
 	return slices.Concat(addressesInside(nodes, ranges, old), missingFamily(linux, ranges, old), subnetsLeft(len(linux), spec))
+}
+
+// Collisions is the part of [Nodes] that is about the ranges which spec has and applied has not.
+func Collisions(nodes []corev1.Node, spec, applied *operv1.NetworkSpec, env config.Environment) []config.Problem {
+	if !dialect.Of(env.Release).OVN.DefaultMasquerade {
+		env.DefaultMasquerade = new("")
+	}
+	return addressesInside(nodes, config.Ranges(spec, env), config.Ranges(applied, env))
 }
 
 // addressesOf includes those on secondary interfaces, and the lengths of their subnets, where ovnkube has noted them.
