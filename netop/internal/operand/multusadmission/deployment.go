@@ -115,6 +115,9 @@ func ignoredNamespaces(in *render.Input) string {
 		names.MultusNamespace, names.OVNNamespace, names.NodeIdentityNamespace, names.DiagnosticsNamespace,
 		"openshift-kube-proxy", "openshift-frr-k8s", "openshift-network-console",
 	}, in.Cluster.SystemNamespaces...)
+	if in.Plugin.Replaceable {
+		all = append(all, names.SDNNamespace)
+	}
 	slices.Sort(all)
 	return strings.Join(slices.Compact(all), ",")
 }
