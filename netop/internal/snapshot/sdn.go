@@ -27,7 +27,7 @@ func (r *Reader) keepSDN(ctx context.Context, applied *operv1.NetworkSpec) error
 		return nil
 	}
 	for _, name := range []string{names.SDNNode, names.SDNController} {
-		daemons, err := kube.Confirm[appsv1.DaemonSet](ctx, r.Guest.Client, r.Guest.Live, names.SDNNamespace, name, rolloutChanges())
+		daemons, err := kube.Find[appsv1.DaemonSet](ctx, r.Guest, names.SDNNamespace, name, rolloutChanges())
 		if err != nil {
 			return err
 		}
