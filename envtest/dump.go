@@ -37,7 +37,7 @@ func (c *Cluster) DumpIfFailed(t Outcome) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	parent := cmp.Or(os.Getenv("ARTIFACT_DIR"), os.TempDir())
-	mkdirErr := os.MkdirAll(parent, 0o750)
+	mkdirErr := os.MkdirAll(parent, 0o750) //nolint:gosec // the folder is the user's choice
 	folder, err := os.MkdirTemp(parent, fmt.Sprintf("failed-%.80s-", regexp.MustCompile(`\W+`).ReplaceAllString(t.Name(), "-")))
 	if err == nil {
 		t.Logf("envtest: the audit trail, events and last state are in %s", folder)
@@ -64,9 +64,9 @@ func (c *Cluster) Dump(ctx context.Context, folder string) (err error) {
 	var eventsErr, objectsErr error
 	files["events.log"], eventsErr = c.events(ctx)
 	files["objects.yaml"], objectsErr = c.lastState(ctx)
-	err = errors.Join(err, eventsErr, objectsErr, os.MkdirAll(folder, 0o750))
+	err = errors.Join(err, eventsErr, objectsErr, os.MkdirAll(folder, 0o750)) //nolint:gosec // the folder is the user's choice
 	for name, content := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), []byte(redact.Text(string(content))), 0o600))
+		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), []byte(redact.Text(string(content))), 0o600)) //nolint:gosec // the folder is the user's choice
 	}
 	return err
 }

@@ -154,7 +154,7 @@ var _ = It("observe keeps copies and an old release's cloud flags, drops those i
 var _ = DescribeTable("refuses bad input, naming it", func(complaint, commandLine string) {
 	Expect(run(strings.Fields(commandLine)...)).To(end(2, complaint))
 },
-	Entry(nil, `unknown command "strat"`, "catalog strat"),
+	Entry(nil, `unknown command "begin"`, "catalog begin"),
 	Entry(nil, "--kubeconfig is required outside a pod", "catalog start"),
 	Entry(nil, "--image is required", "catalog manifest"),
 	Entry(nil, `--namespace "A"`, "catalog manifest --image=a --namespace=A"),

@@ -87,7 +87,7 @@ func newTasksCommand() *cobra.Command {
 	addProfileFlags(cmd.Flags(), &options.Profile, &options.ExcludeID)
 	cmd.Flags().StringVar(&options.FeatureSet, "feature-set", "Default", "the cluster's feature `set`")
 	cmd.Flags().BoolVar(&options.Install, "install", false, "list an install, not an update")
-	withOutput(cmd, func(cmd *cobra.Command, args []string) (release.TaskGraph, error) { return tasksOf(args[0], options) }, printTasks)
+	withOutput(cmd, func(_ *cobra.Command, args []string) (release.TaskGraph, error) { return tasksOf(args[0], options) }, printTasks)
 	return cmd
 }
 

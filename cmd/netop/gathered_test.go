@@ -161,8 +161,8 @@ var _ = Describe("A gathered cluster", func() {
 			return fileWith("cut.tar.gz", string(whole[:len(whole)/2]))
 		}),
 		Entry("for a list that is cut off", "configmaps.yaml: is cut short", func() string {
-			whole := files[inOperator+"core/configmaps.yaml"]
-			return folderWith(gatheredCluster(running, running, map[string]string{inOperator + "core/configmaps.yaml": whole[:strings.Index(whole, "kind: ConfigMapList")]}))
+			cut, _, _ := strings.Cut(files[inOperator+"core/configmaps.yaml"], "kind: ConfigMapList")
+			return folderWith(gatheredCluster(running, running, map[string]string{inOperator + "core/configmaps.yaml": cut}))
 		}),
 		Entry("for a file that is empty", "cluster.yaml: is empty", func() string {
 			return folderWith(gatheredCluster(running, running, map[string]string{networkFile: ""}))

@@ -42,7 +42,7 @@ var _ = Describe("The installer's rule", func() {
 			Expect(installing(base, strings.ReplaceAll(patch, "?", good))).To(And(HaveField("Errors", BeEmpty()), HaveField("Warnings", BeEmpty())))
 			v := installing(base, strings.ReplaceAll(patch, "?", bad))
 			Expect(v).To(HaveField(list, ContainElement(problem(field, says))))
-			Expect(v.Verdict == "invalid").To(Equal(list == "Errors"))
+			Expect(v.Verdict).To(BeEquivalentTo(map[string]string{"Errors": "invalid", "Warnings": "ok"}[list]))
 			Expect(v.Errors).NotTo(ContainElement(HaveField("Message", ContainSubstring("hunter2"))))
 		}
 	}

@@ -51,11 +51,10 @@ func (l *BannerList) DeepCopyObject() runtime.Object {
 	return copied
 }
 
-func addBanners(scheme *runtime.Scheme) error {
+func addBanners(scheme *runtime.Scheme) {
 	version := schema.GroupVersion{Group: "example.test", Version: "v1"}
 	scheme.AddKnownTypes(version, &Banner{}, &BannerList{})
 	metav1.AddToGroupVersion(scheme, version)
-	return nil
 }
 
 // validator is the webhook.

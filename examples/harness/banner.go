@@ -48,7 +48,8 @@ type operator struct {
 // run returns when ctx ends.
 func (o operator) run(ctx context.Context, restConfig *rest.Config) error {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), configv1.Install(scheme), addBanners(scheme)); err != nil {
+	addBanners(scheme)
+	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), configv1.Install(scheme)); err != nil {
 		return err
 	}
 	mgr, err := manager.New(restConfig, manager.Options{

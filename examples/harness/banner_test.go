@@ -34,7 +34,7 @@ func TestBanner(t *testing.T) {
 	}
 	log.SetLogger(GinkgoLogr)
 	scheme := runtime.NewScheme()
-	NewWithT(t).Expect(addBanners(scheme)).To(Succeed())
+	addBanners(scheme)
 	cluster = envtest.StartForTest(t, envtest.Options{
 		CRDDirectoryPaths:     []string{"config/crd"},
 		WebhookInstallOptions: &envtest.WebhookInstallOptions{Paths: []string{"config/webhook"}},

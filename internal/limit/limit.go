@@ -19,8 +19,12 @@ const (
 	Response = 8 * mebi
 	// Refusal is the bytes of an error, whose text can be an admission webhook's.
 	Refusal = 64 * kibi
-	// KeyBits, KeyText and CertificateText bound arithmetic that no deadline can interrupt.
-	KeyBits, KeyText, CertificateText = 8192, 8 * kibi, 16 * kibi
+	// KeyBits are those of an RSA key, whose arithmetic no deadline can interrupt.
+	KeyBits = 8192
+	// KeyText is the bytes of a private key, for the same reason.
+	KeyText = 8 * kibi
+	// CertificateText is the bytes of its chain.
+	CertificateText = 16 * kibi
 	// BundledCAs are the unexpired ones of an OperatorPKI.
 	BundledCAs = 256
 	// Fingerprints are those of one ConfigMap.

@@ -44,4 +44,4 @@ func behind(v reflect.Value) (bytes int) {
 	return bytes
 }
 
-func sizeOf(t reflect.Type) int { return int(t.Size()) } //nolint:gosec // no type is that large
+func sizeOf(t reflect.Type) int { return int(t.Size()) }

@@ -42,7 +42,7 @@ var _ = Describe("A guest's main pass", Ordered, ContinueOnFailure, func() {
 	var upstairs *envtest.Connection
 	var operator *Operator
 	limits := limit.For(true)
-	BeforeAll(func(ctx SpecContext) {
+	BeforeAll(func() {
 		upstairs = management.Connect()
 		operator = aws.operator(upstairs).Run()
 	})

@@ -30,7 +30,7 @@ const (
 	apiService       = "kube-apiserver"
 
 	tunnelService, tunnelPort = "konnectivity-server-local", "8090"
-	tunnelSecret, tunnelCA    = "konnectivity-client", "konnectivity-ca-bundle"
+	tunnelSecret, tunnelCA    = "konnectivity-client", "konnectivity-ca-bundle" //nolint:gosec // only names
 
 	tunnelLimit = 30 * time.Second
 )

@@ -179,7 +179,7 @@ func (f Finder) installOnce(ctx context.Context, s source) error {
 }
 
 func installFromConda(ctx context.Context, root, version string) error {
-	install := exec.CommandContext(ctx, "micromamba", "create", "-y", "-q", "-p", root, "-c", "conda-forge", condaKubernetes+version, condaEtcd) //nolint:gosec // the version was checked
+	install := exec.CommandContext(ctx, "micromamba", "create", "-y", "-q", "-p", root, "-c", "conda-forge", condaKubernetes+version, condaEtcd)
 	if output, err := install.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s%s, which it may not have: %w %s", condaKubernetes, version, err, output)
 	}

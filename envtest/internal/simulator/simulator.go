@@ -135,11 +135,11 @@ func itself(kind string, object *metadata) (Key, bool) {
 }
 
 // follow queues the key that each change of a kind concerns. A new watch begins with every object.
-func (s *Simulator) follow(ctx context.Context, apiVersion, kind string, concerns func(string, *metadata) (Key, bool), options ...client.ListOption) {
+func (s *Simulator) follow(ctx context.Context, apiVersion, kind string, concerns func(string, *metadata) (Key, bool)) {
 	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind + "List"}}
-	options = append(options, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	options := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
 	watchOnce := func(ctx context.Context) {
-		stream, err := s.Client.Watch(ctx, list, options...)
+		stream, err := s.Client.Watch(ctx, list, options)
 		if err != nil {
 			return
 		}

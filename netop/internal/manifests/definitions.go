@@ -18,7 +18,7 @@ import (
 func apiDefinitions(ctx context.Context) (map[string][]byte, error) {
 	contents := map[string][]byte{}
 	for group, resource := range map[string]string{"operator": "networks", "networkoperator": "egressrouters"} {
-		list := exec.CommandContext(ctx, "go", "list", "-find", "-f", "{{.Dir}}", "github.com/openshift/api/"+group+"/v1/zz_generated.crd-manifests")
+		list := exec.CommandContext(ctx, "go", "list", "-find", "-f", "{{.Dir}}", "github.com/openshift/api/"+group+"/v1/zz_generated.crd-manifests") //nolint:gosec // the groups are constants
 		list.Stderr = os.Stderr
 		output, err := list.Output()
 		if err != nil {

@@ -62,7 +62,7 @@ type tree map[string]any
 
 // set takes an empty value for a removal.
 func (t tree) set(path []string, value string) {
-	switch name := path[0]; {
+	switch name := path[0]; { //nolint:gosec // a path has a step at least
 	case len(path) > 1:
 		branch, found := t[name].(tree)
 		if !found {
