@@ -33,17 +33,19 @@ type Prune struct {
 type Prunes struct {
 	converter plugin.Converter
 	migrating bool
+	live      bool
 }
 
 func (o Options) prunes(spec *operv1.NetworkSpec, live bool) Prunes {
-	return Prunes{converter: ptr.Deref(o.Plugin, plugin.Plugin{}).Converter, migrating: live || config.MigrationTarget(spec) != ""}
+	return Prunes{converter: ptr.Deref(o.Plugin, plugin.Plugin{}).Converter, live: live, migrating: live || config.MigrationTarget(spec) != ""}
 }
 
 // Of leaves it to the applier to keep a CRD that has custom resources.
 func (p Prunes) Of(ref apply.Ref) Prune {
 	namespace := ref.Group == "" && ref.Resource == "namespaces"
 	switch {
-	case ref.Group == networkv1.GroupName && ref.Resource == "clusternetworks": // it is only a copy of the spec
+	// It is only a copy of the spec. Outside an offline migration its CRD goes in the same pass, and takes it along.
+	case p.migrating && !p.live && ref.Group == networkv1.GroupName && ref.Resource == "clusternetworks":
 	case p.converter != nil && ref.Group == p.converter.Group():
 		return Prune{Forget: "it may hold users' settings, and goes with its CRD"}
 	case p.migrating && namespace:
