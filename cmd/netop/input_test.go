@@ -97,6 +97,7 @@ var _ = Describe("Input", func() {
 		Expect(run("validate", "-o", "json", "-f", folder)).To(Equal(want))
 		Expect(run("validate", "-o", "json", "-f", first, "-f", second)).To(Equal(want))
 		Expect(run("validate", "-o", "json", "-f", first, second)).To(Equal(want))
+		expectFailure(run("validate", "-f", first, "-f", filepath.Join(folder, "empty.yaml")), "empty.yaml: is empty")
 	})
 
 	DescribeTable("is refused with the file and the cause",

@@ -45,7 +45,9 @@ func (r *Reader) walk(paths []string, visit func(object) (used bool, err error))
 		for _, file := range files {
 			source := source{name: displayName(file), inFolder: inFolder, visit: visit}
 			data, err := r.read(file)
-			if err == nil {
+			if err == nil && !inFolder && len(paths) > 1 && len(bytes.TrimSpace(data)) == 0 {
+				err = errors.New("is empty, as a failed export leaves it") // the other files would be judged without it
+			} else if err == nil {
 				err = source.decode(data)
 			} else if errors.Is(err, errTooLarge) && inFolder && !mayHoldNetwork(file) {
 				err = nil
