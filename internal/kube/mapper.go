@@ -58,6 +58,10 @@ func newMapper(config *rest.Config, httpClient *http.Client, apis []API) (meta.R
 func (m *mapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
 	versions = slices.DeleteFunc(slices.Clone(versions), func(version string) bool { return version == "" })
 	found, err := m.find(context.Background(), kind.Group, versions, func(k meta.RESTMapping) bool { return k.GroupVersionKind.Kind == kind.Kind })
+	// A namespaced client asks for the scope of a list's kind, which client-go's mappers know.
+	if item, isList := strings.CutSuffix(kind.Kind, "List"); isList && found == nil && err == nil {
+		found, err = m.find(context.Background(), kind.Group, versions, func(k meta.RESTMapping) bool { return k.GroupVersionKind.Kind == item })
+	}
 	if found == nil && err == nil {
 		err = &meta.NoKindMatchError{GroupKind: kind, SearchedVersions: versions}
 	}
