@@ -45,11 +45,12 @@ func (r *Reader) walk(paths []string, visit func(object) (used bool, err error))
 		for _, file := range files {
 			source := source{name: displayName(file), inFolder: inFolder, visit: visit}
 			data, err := r.read(file)
-			if err == nil && !inFolder && len(paths) > 1 && len(bytes.TrimSpace(data)) == 0 {
+			switch {
+			case err == nil && !inFolder && len(paths) > 1 && len(bytes.TrimSpace(data)) == 0:
 				err = errors.New("is empty, as a failed export leaves it") // the other files would be judged without it
-			} else if err == nil {
+			case err == nil:
 				err = source.decode(data)
-			} else if errors.Is(err, errTooLarge) && inFolder && !mayHoldNetwork(file) {
+			case errors.Is(err, errTooLarge) && inFolder && !mayHoldNetwork(file):
 				err = nil
 			}
 			errs = append(errs, within(source.name, err))
