@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -18,29 +17,6 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 )
-
-// Find returns the sorted paths of the files whose format, such as ".yml", is one of a manifest. There must be one.
-func Find(files fs.FS, formatOf func(file string) string) (paths []string, _ error) {
-	err := fs.WalkDir(files, ".", func(file string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		// A mounted ConfigMap has a second copy of each file in a hidden folder.
-		hidden := file != "." && strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, formatOf(file)) {
-			paths = append(paths, file)
-		}
-		return nil
-	})
-	if err == nil && len(paths) == 0 {
-		err = errors.New("there is no .yaml, .yml or .json file")
-	}
-	slices.Sort(paths)
-	return paths, err
-}
 
 // Text is a file's content as UTF-8, whatever byte order mark it has.
 func Text(files fs.FS, file string) ([]byte, error) {

@@ -29,7 +29,7 @@ func (r Reader) Read(paths ...string) (objects []*unstructured.Unstructured, _ e
 		r.FS = system{}
 	}
 	for _, given := range paths {
-		files, kustomizations, err := r.find(given)
+		files, kustomizations, err := r.find(given, extension)
 		if err != nil {
 			return nil, err
 		}
@@ -44,18 +44,32 @@ func (r Reader) Read(paths ...string) (objects []*unstructured.Unstructured, _ e
 	return objects, nil
 }
 
+// Find returns the sorted paths of the files whose format, such as ".yml", is one of a manifest. There must be one.
+func Find(files fs.FS, formatOf func(file string) string) ([]string, error) {
+	paths, kustomizations, err := Reader{FS: files}.find(".", formatOf)
+	if len(kustomizations) > 0 {
+		return nil, fmt.Errorf("%s: %w", kustomizations[0], errKustomization)
+	}
+	slices.Sort(paths)
+	return paths, err
+}
+
+var errKustomization = errors.New("it has a kustomization: load the output of kustomize build, or name the files")
+
+func extension(file string) string { return strings.ToLower(path.Ext(file)) }
+
 // system opens any path, which [os.DirFS] does not.
 type system struct{}
 
 func (system) Open(name string) (fs.File, error) { return os.Open(filepath.FromSlash(name)) }
 
 // find lists a folder that has a kustomization in place of its files, which may be patches.
-func (r Reader) find(root string) (files, kustomizations []string, _ error) {
+func (r Reader) find(root string, formatOf func(file string) string) (files, kustomizations []string, _ error) {
 	err := fs.WalkDir(r.FS, root, func(file string, entry fs.DirEntry, err error) error {
-		switch name := strings.ToLower(path.Base(file)); {
+		switch {
 		case err != nil:
 			return err
-		case file != root && strings.HasPrefix(name, "."): // a mounted ConfigMap has each file in ..data too
+		case file != root && strings.HasPrefix(entry.Name(), "."): // a mounted ConfigMap has each file in ..data too
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -63,7 +77,7 @@ func (r Reader) find(root string) (files, kustomizations []string, _ error) {
 			files, kustomizations = append(files, file), append(kustomizations, file)
 			return fs.SkipDir
 		case entry.IsDir():
-		case file == root, slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) && !strings.HasPrefix(name, "kustomiz"):
+		case file == root, slices.Contains([]string{".yaml", ".yml", ".json"}, formatOf(file)):
 			files = append(files, file)
 		}
 		return nil
@@ -87,12 +101,12 @@ func (r Reader) read(file string, kustomization bool) (_ []*unstructured.Unstruc
 	case !kustomization:
 		content, err = Text(r.FS, file)
 	case r.Kustomize == nil:
-		err = errors.New("it has a kustomization: load the output of kustomize build, or name the files")
+		err = errKustomization
 	default:
 		content, err = r.Kustomize(file)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return Decode(bytes.NewReader(content), strings.ToLower(path.Ext(file)))
+	return Decode(bytes.NewReader(content), extension(file))
 }

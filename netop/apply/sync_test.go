@@ -32,11 +32,14 @@ var _ = Describe("Load", func() {
 		"bad.yaml":                 {Data: []byte(two + "---\nstringData: {password: hunter2}")},
 		"built/kustomization.yaml": {},
 		"empty/notes.txt":          {},
+
+		"flux/kustomize-controller.yaml": {Data: []byte(two)},
 	}
 
 	It("reads manifests as people save them", func() {
 		Expect(apply.Load(files, "good")).To(HaveExactElements(
 			HaveField("GetName()", "a"), And(HaveField("GetName()", "b"), HaveField("GetUID()", BeEmpty())), HaveField("GetName()", "c")))
+		Expect(apply.Load(files, "flux")).To(HaveLen(2))
 		Expect(apply.LoadFiles("../status/testdata")).To(ConsistOf(HaveField("GetKind()", "CustomResourceDefinition")))
 	})
 
