@@ -136,6 +136,52 @@ var _ = Describe("A hosted cluster's limits", func() {
 		Expect(newOperator(netop.ControllerProxy).fail(ctx)).To(beOverLimit("8192 bits"))
 	})
 
+	It("keep a bundle of too many CAs as it is", func(ctx SpecContext) {
+		askForPKI(ctx, "red", "web")
+		op := newOperator(netop.ControllerPKI).succeed(ctx)
+		var bundle strings.Builder
+		for n := range limit.BundledCAs + 1 {
+			bundle.WriteString(newCA(fmt.Sprint("ca-", n), time.Now().Add(-day)))
+		}
+		setBundle(ctx, configMap("red", "web-ca"), bundle.String())
+		op.Reset()
+		Expect(op.fail(ctx)).To(beOverLimit("256 unexpired certificates"))
+		Expect(op.writesTo("secrets", "configmaps")).To(BeEmpty())
+	})
+
+	It("space out the keys of OperatorPKIs that come and go", func(ctx SpecContext) {
+		// Elliptic keys take no time to make.
+		serveKind(ctx, "config.openshift.io", "v1alpha1", "PKI")
+		create(ctx, fromYAML(`{apiVersion: config.openshift.io/v1alpha1, kind: PKI, metadata: {name: cluster}, spec: {certificateManagement: {mode: Default}}}`))
+		op := newOperator(netop.ControllerPKI, hosted, gatedAt(ctx, "5.0.0", "ConfigurablePKI"))
+		for n := range limits.Keys.Burst / 2 { // each takes two
+			request := askForPKI(ctx, "red", fmt.Sprint("brief-", n))
+			op.succeed(ctx)
+			remove(ctx, request)
+		}
+		askForPKI(ctx, "red", "web")
+		Expect(op.fail(ctx)).To(beOverLimit("120 new keys in a row"))
+		Expect(exists(ctx, secret("red", "web-cert"))).To(BeFalse())
+		op.clock.Step(2 * limits.Keys.Interval())
+		op.succeed(ctx)
+		Expect(exists(ctx, secret("red", "web-cert"))).To(BeTrue())
+	})
+
+	It("read no more of a refusal than an error needs", func(ctx SpecContext) {
+		askForPKI(ctx, "red", "web")
+		refusal := strings.NewReader(strings.Repeat("x", 10*limit.Refusal))
+		op := newOperator(netop.ControllerPKI, func(o *netop.Options) {
+			intercept(o, func(next http.RoundTripper, request *http.Request) (*http.Response, error) {
+				if request.Method == http.MethodPost && strings.HasSuffix(request.URL.Path, "/secrets") {
+					return &http.Response{StatusCode: http.StatusForbidden, Body: io.NopCloser(refusal)}, nil
+				}
+				return next.RoundTrip(request)
+			})
+		})
+		Expect(op.fail(ctx)).To(beOverLimit("65536 bytes in one answer"))
+		Expect(refusal.Len()).To(BeNumerically(">=", 8*limit.Refusal))
+	})
+
 	It("serve the oldest egress routers", func(ctx SpecContext) {
 		served, _ := routerObjects("blue")
 		unserved, _ := routerObjects("red")

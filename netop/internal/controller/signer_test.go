@@ -11,6 +11,7 @@ import (
 	"encoding/pem"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -40,12 +41,12 @@ var _ = Describe("CSR signer", func() {
 		create(ctx, &corev1.Secret{ObjectMeta: ca.ObjectMeta, Data: map[string][]byte{"tls.crt": []byte(certificate), "tls.key": key}})
 	}
 	// submit asks for more than it should get: to be a CA, and for an e-mail address.
-	submit := func(ctx context.Context, user, signer string) *csr {
+	submit := func(ctx context.Context, user, signer string, moreNames ...string) *csr {
 		isCA := pkix.Extension{Id: asn1.ObjectIdentifier{2, 5, 29, 19}, Value: must(asn1.Marshal(struct{ IsCA bool }{true}))}
 		request := &csr{Spec: certificatesv1.CertificateSigningRequestSpec{
 			SignerName: signer, Usages: []certificatesv1.KeyUsage{certificatesv1.UsageIPsecTunnel},
 			Request: encode("CERTIFICATE REQUEST", must(x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{
-				Subject: pkix.Name{CommonName: "chassis", Organization: []string{"ovnkubernetes"}}, DNSNames: []string{"chassis"},
+				Subject: pkix.Name{CommonName: "chassis", Organization: []string{"ovnkubernetes"}}, DNSNames: append([]string{"chassis"}, moreNames...),
 				EmailAddresses: []string{"root@example.test"}, ExtraExtensions: []pkix.Extension{isCA},
 			}, testKey()))),
 		}}
@@ -122,6 +123,12 @@ var _ = Describe("CSR signer", func() {
 		Expect(get(ctx, request)).To(And(Not(beIssued), haveVerdict("Failed", "CSRInvalidUser")))
 	}, Entry(nil, "system:ovn-node:nobody"), Entry(nil, "system:node:node-1"), Entry(nil, "node-1"),
 		Entry(nil, "system:ovn-node:"), Entry(nil, "system:ovn-node:node-1/status"))
+
+	It("refuses an outsized request, without Degraded", func(ctx SpecContext) {
+		request := submit(ctx, node, ours, slices.Repeat([]string{"chassis.example.test"}, 1000)...)
+		Expect(op.succeed(ctx).failures()).To(BeEmpty())
+		Expect(get(ctx, request)).To(And(Not(beIssued), haveVerdict("Failed", "CSRDecodeFailure")))
+	})
 
 	// The API server stores no such request, so it is damaged on its way to the operator.
 	DescribeTable("refuses a damaged request, without Degraded", func(ctx SpecContext, byteAt func(length int) int) {
