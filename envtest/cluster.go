@@ -40,6 +40,7 @@ type Cluster struct {
 
 	admin      *rest.Config // a copy that the test cannot change
 	kubeconfig []byte
+	blueprint  blueprint
 	made       *made // nil unless the cluster is an existing one
 	// servers is nil in an existing cluster.
 	servers   *controlplane.ControlPlane
@@ -106,7 +107,7 @@ func start(ctx context.Context, b blueprint) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Clock: clocktesting.NewFakeClock(time.Now())}
+	c := &Cluster{Clock: clocktesting.NewFakeClock(time.Now()), blueprint: b}
 	c.stop = sync.OnceValue(c.shutDown)
 	switch err = c.routeWebhooks(b.Options, scheme, content); {
 	case err != nil:
@@ -137,7 +138,7 @@ func (c *Cluster) launch(ctx context.Context, b blueprint, scheme *runtime.Schem
 	group.Go(func() error { return b.addOpenShift(groupCtx, scheme, content) })
 	group.Go(func() (err error) { c.servers, err = controlplane.Start(groupCtx, servers); return err })
 	if err = group.Wait(); err == nil {
-		err = c.furnish(ctx, b, scheme, content)
+		err = c.furnish(ctx, scheme, content)
 	}
 	if err == nil && c.nodes != nil {
 		err = c.servers.Guard(ctx, binaries.APIServer, c.nodes.start)
@@ -155,7 +156,7 @@ func (c *Cluster) connect(admin *rest.Config, scheme *runtime.Scheme) (err error
 }
 
 // furnish fills the API server while that finishes its own start.
-func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Scheme, content *content) error {
+func (c *Cluster) furnish(ctx context.Context, scheme *runtime.Scheme, content *content) error {
 	if err := c.connect(c.servers.Config, scheme); err != nil {
 		return err
 	}
@@ -181,7 +182,7 @@ func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Sche
 		if err := c.createInOrder(ctx, content.extra); err != nil {
 			return err
 		}
-		if err := c.startControllers(ctx, b); err != nil {
+		if err := c.startControllers(ctx, simulator.Memory{}); err != nil {
 			return err
 		}
 		if err := c.installWebhooks(ctx); err != nil {
@@ -191,7 +192,8 @@ func (c *Cluster) furnish(ctx context.Context, b blueprint, scheme *runtime.Sche
 	})
 }
 
-func (c *Cluster) startControllers(ctx context.Context, b blueprint) (err error) {
+func (c *Cluster) startControllers(ctx context.Context, memory simulator.Memory) (err error) {
+	b := c.blueprint
 	if b.RealControllers {
 		if err := c.servers.StartControllers(ctx); err != nil {
 			return err
@@ -201,7 +203,7 @@ func (c *Cluster) startControllers(ctx context.Context, b blueprint) (err error)
 		c.simulator, err = simulator.Start(ctx, simulator.Options{
 			Client: c.Client, Resources: c.resources,
 			HostMTU: b.HostMTU, Pools: !b.guest, PoolsFollowNetwork: b.PoolsFollowNetwork, ServiceCA: b.ServiceCA, KubeletsOnly: b.RealControllers, RealNodes: b.RealNodes != nil,
-		})
+		}, memory)
 	}
 	return err
 }

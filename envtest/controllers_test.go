@@ -59,6 +59,12 @@ var _ = Describe("the real controllers", Ordered, ContinueOnFailure, func() {
 		Expect(lookUp(c, d)(ctx)).To(beNotFound())
 	})
 
+	It("run in a clone too", func(ctx SpecContext) {
+		clone, set := cloneOf(ctx, managed), daemonSet("cloned")
+		Expect(clone.Client.Create(ctx, set)).To(Succeed())
+		Eventually(ctx, countsOf(clone.Client, set)).Should(Equal(counts{2, 2, 2}))
+	})
+
 	It("aggregate roles", func(ctx SpecContext) {
 		rule := rbacv1.PolicyRule{APIGroups: []string{"example.test"}, Resources: []string{"widgets"}, Verbs: []string{"get"}}
 		Expect(c.Create(ctx, &rbacv1.ClusterRole{

@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
@@ -39,4 +41,31 @@ func Example() {
 	// injected fault: Service Unavailable
 	// <nil>
 	// Azure
+}
+
+func ExampleCluster_Clone() {
+	ctx := context.Background()
+	// A suite prepares one cluster. This is where it would install its operator.
+	prepared, err := envtest.Start(ctx, envtest.Options{})
+	if err != nil {
+		panic(err)
+	}
+	defer prepared.Stop()
+	shop := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
+	if err := prepared.Client.Create(ctx, shop); err != nil {
+		panic(err)
+	}
+
+	// Each test takes a clone, and may wreck it.
+	cluster, err := prepared.Clone(ctx)
+	if err != nil {
+		panic(err)
+	}
+	defer cluster.Stop()
+	fmt.Println(cluster.Client.Delete(ctx, shop))
+
+	fmt.Println(prepared.Client.Get(ctx, client.ObjectKeyFromObject(shop), shop), shop.Status.Phase)
+	// Output:
+	// <nil>
+	// <nil> Active
 }

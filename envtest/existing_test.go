@@ -36,6 +36,7 @@ var _ = It("leaves an existing cluster as it found it", func(ctx SpecContext) {
 	visitor.StopAPIServer()
 	Expect(read(ctx, clientFor(connection.Config), theirs).Data).To(HaveKeyWithValue("by", "them"))
 	Expect(visitor.Reset(ctx)).To(MatchError(envtest.ErrExistingCluster))
+	Expect(visitor.Clone(ctx)).Error().To(MatchError(envtest.ErrExistingCluster))
 	Expect(visitor.RestartAPIServer(ctx)).To(MatchError(envtest.ErrExistingCluster))
 	Expect(visitor.DaemonSet("default", "any").Fail(ctx)).To(MatchError(ContainSubstring("existing cluster")))
 	Expect(envtest.StartManagement(ctx, envtest.Options{})).Error().To(MatchError(envtest.ErrInvalidOptions))

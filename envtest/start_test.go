@@ -16,11 +16,14 @@ import (
 	"example.com/envtest"
 )
 
-// asVictim makes the test binary start a cluster and wait to be killed.
+// asVictim makes the test binary start a cluster and a clone, and wait to be killed.
 const asVictim = "ENVTEST_TEST_VICTIM"
 
 func beVictim() {
-	_, err := envtest.Start(context.Background(), envtest.Options{})
+	original, err := envtest.Start(context.Background(), envtest.Options{})
+	if err == nil {
+		_, err = original.Clone(context.Background())
+	}
 	fmt.Println(err)
 	_, _ = os.Stdin.Read(make([]byte, 1))
 }
@@ -94,7 +97,7 @@ var _ = Describe("a start that goes wrong", func() {
 			_ = victim.Process.Kill()
 			_ = victim.Wait()
 		})
-		Eventually(processesIn).WithArguments(temporary).Should(ConsistOf("etcd", "kube-apiserver"))
+		Eventually(processesIn).WithArguments(temporary).Should(ConsistOf("etcd", "kube-apiserver", "etcd", "kube-apiserver"))
 		Expect(victim.Process.Kill()).To(Succeed())
 	})
 

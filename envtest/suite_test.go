@@ -21,7 +21,7 @@ import (
 	"example.com/internal/testing/suite"
 )
 
-func TestMain(m *testing.M) { suite.Main(m, "Example") }
+func TestMain(m *testing.M) { suite.Main(m, "Example", "ExampleCluster_Clone") }
 
 func TestEnvtest(t *testing.T) {
 	suite.SkipIfShort(t)

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -85,6 +87,16 @@ var _ = Describe("a cluster set up as for plain envtest", Ordered, func() {
 
 	It("calls a webhook at the URL that the test gave", func(ctx SpecContext) {
 		Expect(own.Client.Create(ctx, &corev1.LimitRange{ObjectMeta: named("default", "any")})).To(MatchError(ContainSubstring("no limits here")))
+	})
+
+	It("has clones that call the same webhooks, each with a copy of the certificate", func(ctx SpecContext) {
+		clone := cloneOf(ctx, own)
+		Expect(clone.Client.Create(ctx, &corev1.LimitRange{ObjectMeta: named("default", "any")})).To(MatchError(ContainSubstring("no limits here")))
+		Expect(clone.WebhookInstallOptions.LocalServingPort).To(Equal(own.WebhookInstallOptions.LocalServingPort))
+		copied, err := os.ReadFile(filepath.Join(clone.WebhookInstallOptions.LocalServingCertDir, "tls.crt"))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(clone.Stop()).To(Succeed())
+		Expect(os.ReadFile(filepath.Join(own.WebhookInstallOptions.LocalServingCertDir, "tls.crt"))).To(Equal(copied))
 	})
 
 	It("calls the test's server for admission and conversion, and can be reset once that is down", func(ctx SpecContext) {

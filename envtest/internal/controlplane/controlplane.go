@@ -44,6 +44,8 @@ type Options struct {
 	// Flags are the user's, for the API server. FeatureGates are for the controller manager and scheduler too.
 	Flags        []string
 	FeatureGates map[string]bool
+	// Seed makes etcd's folder, with another control plane's data. Nil: etcd starts empty.
+	Seed func(folder string) error
 }
 
 // The programs that StartControllers runs.
@@ -90,10 +92,23 @@ func Start(ctx context.Context, options Options) (*ControlPlane, error) {
 	return p, nil
 }
 
+// Options are those of the start.
+func (p *ControlPlane) Options() Options { return p.options }
+
+// Folder goes when the servers do.
+func (p *ControlPlane) Folder() string { return p.group.folder }
+
 func (p *ControlPlane) start(ctx context.Context) (err error) {
+	heartbeat := 50 // in milliseconds
+	if seed := p.options.Seed; seed != nil {
+		heartbeat = 20 // an etcd that has data waits out an election; an idle one pays for each beat
+		if err := seed(filepath.Join(p.group.folder, etcdFolder)); err != nil {
+			return err
+		}
+	}
 	err = p.group.start(p.options.Programs[binaries.Etcd],
-		"--data-dir=etcd", "--unsafe-no-fsync", "--enable-grpc-gateway=false",
-		"--heartbeat-interval=50", "--election-timeout=250",
+		"--data-dir="+etcdFolder, "--unsafe-no-fsync", "--enable-grpc-gateway=false",
+		fmt.Sprint("--heartbeat-interval=", heartbeat), fmt.Sprint("--election-timeout=", 5*heartbeat),
 		"--listen-client-urls=unix://"+etcdSocket, "--advertise-client-urls=unix://"+etcdSocket,
 		"--listen-peer-urls=unix://"+etcdPeerSocket)
 	if err != nil {
@@ -165,8 +180,15 @@ func advertiseAddress(serviceRange string) string {
 }
 
 // AwaitReady waits until the API server has made its own roles, namespaces and the like.
-func (p *ControlPlane) AwaitReady(ctx context.Context) error {
-	err := p.await(ctx, binaries.APIServer, p.answers("/readyz"))
+func (p *ControlPlane) AwaitReady(ctx context.Context) error { return p.awaitReady(ctx, "/readyz") }
+
+// AwaitSeeded is AwaitReady without the two steps that sleep for a second, and then make roles and priority classes that a seed has already.
+func (p *ControlPlane) AwaitSeeded(ctx context.Context) error {
+	return p.awaitReady(ctx, "/readyz?exclude=poststarthook/rbac/bootstrap-roles&exclude=poststarthook/scheduling/bootstrap-system-priority-classes")
+}
+
+func (p *ControlPlane) awaitReady(ctx context.Context, path string) error {
+	err := p.await(ctx, binaries.APIServer, p.answers(path))
 	p.readiness.set(err == nil)
 	return err
 }

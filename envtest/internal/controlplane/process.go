@@ -19,6 +19,8 @@ var janitorScript string
 
 const logLinesShown = 15
 
+var errStopped = errors.New("the cluster has been stopped")
+
 // group is some processes and their working folder, none of which outlives this process.
 type group struct {
 	folder   string
@@ -65,7 +67,7 @@ func (g *group) startThrough(launcher []string, path string, arguments ...string
 	defer g.mu.Unlock()
 	name := filepath.Base(path)
 	if g.running == nil {
-		return errors.New("the cluster has been stopped")
+		return errStopped
 	} else if g.running[name] != nil {
 		return nil
 	}
@@ -113,6 +115,20 @@ func (g *group) stop(name string) {
 		p.kill()
 		delete(g.running, name)
 	}
+}
+
+// whilePaused keeps a program from changing its files for the length of a call.
+func (g *group) whilePaused(name string, call func() error) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.running == nil {
+		return errStopped
+	}
+	resume, err := pause(g.running[name].command.Process)
+	if err != nil {
+		return fmt.Errorf("pausing %s: %w", name, err)
+	}
+	return errors.Join(call(), resume())
 }
 
 func (g *group) close() error {

@@ -16,6 +16,21 @@ func inProcessGroup(leader int) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pgid: leader}
 }
 
+// pause returns once every thread of a child has stopped.
+func pause(child *os.Process) (resume func() error, err error) {
+	if err := child.Signal(unix.SIGSTOP); err != nil {
+		return nil, err
+	}
+	resume = func() error { return child.Signal(unix.SIGCONT) }
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		_, err = unix.Wait4(child.Pid, nil, unix.WUNTRACED, nil)
+	}
+	if err != nil {
+		return nil, errors.Join(err, resume())
+	}
+	return resume, nil
+}
+
 // reservePort binds a loopback port without listening on it. The API server may
 // share it; nobody else is given it, even while the API server is down.
 func reservePort() (int, io.Closer, error) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -75,7 +76,7 @@ type rollout struct {
 	// next, so that one which a test set by hand stays until something happens.
 	written any
 	// crashed is the pod made to show a failure.
-	crashed client.Object
+	crashed *corev1.Pod
 }
 
 // member is one pod or machine.

@@ -67,11 +67,14 @@ type Simulator struct {
 	rollouts map[Key]*rollout
 }
 
-// Start starts a simulation, which runs until Stop.
-func Start(ctx context.Context, options Options) (_ *Simulator, err error) {
-	s := &Simulator{Options: options, rollouts: map[Key]*rollout{}}
-	if s.serviceCA, err = pki.NewCA("openshift-service-serving-signer"); err != nil {
-		return nil, err
+// Start starts a simulation, which runs until Stop. The memory is empty, unless the cluster is a copy of another.
+func Start(ctx context.Context, options Options, memory Memory) (_ *Simulator, err error) {
+	s := &Simulator{Options: options, serviceCA: memory.serviceCA, rollouts: memory.rollouts}
+	if s.rollouts == nil {
+		s.rollouts = map[Key]*rollout{}
+		if s.serviceCA, err = pki.NewCA("openshift-service-serving-signer"); err != nil {
+			return nil, err
+		}
 	}
 	s.handlers = map[string]func(context.Context, Key) error{
 		DaemonSet: s.exclusive(s.rollOutDaemonSet), Deployment: s.exclusive(s.rollOutDeployment), StatefulSet: s.exclusive(s.rollOutStatefulSet),
