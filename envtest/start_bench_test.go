@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	plain "sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
@@ -23,6 +25,7 @@ import (
 // this harness, controller-runtime's envtest with the same CRDs (plain-), and a clone of an installed cluster
 // (clone-). Nothing is started ahead. A clone needs no install, so its pass-s is a new operator's first pass.
 func BenchmarkStart(b *testing.B) {
+	log.SetLogger(logr.Discard()) // or plain envtest complains among the results
 	g, ctx := NewWithT(b), b.Context()
 	g.SetDefaultEventuallyTimeout(2 * time.Minute)
 	g.SetDefaultEventuallyPollingInterval(20 * time.Millisecond)
