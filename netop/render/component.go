@@ -6,7 +6,6 @@ import (
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Component is one operand: a network plugin, or anything that goes with one.
@@ -52,7 +51,7 @@ func convert(object any) (*unstructured.Unstructured, error) {
 	}
 	converted, ok := object.(*unstructured.Unstructured)
 	if !ok {
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		content, err := contentOf(object)
 		if err != nil {
 			return nil, fmt.Errorf("%T: %w", object, err)
 		}
