@@ -5,19 +5,12 @@ package crd
 //go:generate go -C generator run . ../schemas
 
 import (
-	"embed"
-	"fmt"
-
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"example.com/internal/dialect"
 	"example.com/netop/render"
 )
-
-//go:embed schemas
-var schemas embed.FS
 
 // OVN adds the APIs of OVN-Kubernetes that the spec and the feature gates call for.
 func OVN(in *render.Input, out *render.Builder) error {
@@ -83,16 +76,4 @@ func ConnectivityCheck() (*unstructured.Unstructured, error) {
 func Add(out *render.Builder, names ...string) error {
 	w := wanted{out: out}
 	return w.add(true, names...).err
-}
-
-func load(name string) (*unstructured.Unstructured, error) {
-	text, err := schemas.ReadFile("schemas/zz_generated." + name + ".json")
-	if err != nil {
-		return nil, err
-	}
-	definition := &unstructured.Unstructured{}
-	if err := json.Unmarshal(text, &definition.Object); err != nil {
-		return nil, fmt.Errorf("the definition of %s: %w", name, err)
-	}
-	return definition, nil
 }
