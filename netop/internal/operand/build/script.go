@@ -9,7 +9,11 @@ import (
 // which the kubelet expands in the same way.
 func Script(name, script string) []string {
 	// Unlike Literal, this escapes only what the kubelet would change, so that the script stays readable.
-	return HookScript(name, strings.NewReplacer("$$", "$$$$", "$(", "$$(").Replace(script))
+	pieces := strings.Split(script, "$$")
+	for n, piece := range pieces {
+		pieces[n] = strings.ReplaceAll(piece, "$(", "$$(")
+	}
+	return HookScript(name, strings.Join(pieces, "$$$$"))
 }
 
 // HookScript is [Script] for lifecycle hooks, whose commands the kubelet runs as they are.

@@ -23,11 +23,11 @@ var scripts embed.FS
 // source is scripts/NAME.sh, after the functions of each scripts/lib-LIBRARY.sh.
 func source(name string, libraries ...string) string {
 	const shebang = "#!/bin/bash\n"
-	text := shebang
+	pieces := []string{shebang}
 	for _, library := range libraries {
-		text += strings.TrimPrefix(scriptFile("lib-"+library), shebang) + "\n"
+		pieces = append(pieces, strings.TrimPrefix(scriptFile("lib-"+library), shebang), "\n")
 	}
-	return text + strings.TrimPrefix(scriptFile(name), shebang)
+	return strings.Join(append(pieces, strings.TrimPrefix(scriptFile(name), shebang)), "")
 }
 
 func scriptFile(name string) string {
