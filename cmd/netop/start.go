@@ -128,6 +128,7 @@ func (f *startFlags) start(ctx context.Context, logs io.Writer) error {
 	}
 	log.Info("starting", "version", readBuildInfo().Version, "release", env.Release.Version,
 		"hosted", env.Hosted != nil, "listen", listener.Addr().String())
+	go trimHeapAtRest(ctx, os.Getenv)
 	return p.run(ctx, listener, serving, operator)
 }
 
