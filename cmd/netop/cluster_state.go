@@ -40,6 +40,8 @@ type clusterState struct {
 	foreign     bool
 	history     history.Log
 	environment config.Environment
+	// gates are the settings that the environment's came from, with those that are off.
+	gates []string
 }
 
 func (c *liveCluster) state(ctx context.Context) (s clusterState, err error) {
@@ -69,9 +71,10 @@ func (c *liveCluster) state(ctx context.Context) (s clusterState, err error) {
 	env.Platform, env.Hosted = input.PlatformOf(&configv1.Infrastructure{Status: c.infrastructure}), c.isHosted()
 	env.Release = ptr.Deref(s.operator, operv1.Network{}).Status.Version
 	if gates != nil {
-		for _, gate := range input.GatesOf(gates, env.Release) {
-			env.FeatureGates = append(env.FeatureGates, configv1.FeatureGateName(gate))
-		}
+		s.gates = input.GatesOf(gates, env.Release)
+	}
+	if env.FeatureGates, _, err = input.ParseFeatureGates(s.gates); err != nil {
+		return s, fmt.Errorf("FeatureGate %s: %w", singleton, err)
 	}
 	c.guest.dryRuns.Gates = env.FeatureGates
 	if env.HostMTU = int(s.history.HostMTU); env.HostMTU == 0 && probe != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"github.com/spf13/cobra"
 
@@ -50,6 +51,8 @@ type configuration struct {
 	config.Input
 	installation input.Installation
 	edits        input.Edits
+	// disabledGates matter to rendering alone: the rules follow no gate that is on by default.
+	disabledGates []configv1.FeatureGateName
 	// errors and warnings are those of the installer and the API server, of which refuser is the first that has an error.
 	errors, warnings []config.Problem
 	refuser          string
@@ -98,7 +101,7 @@ func (f *configurationFlags) load(ctx context.Context, reader *input.Reader, arg
 	if installation.Platform != "" && installation.Platform != env.Platform {
 		c.notes = append(c.notes, fmt.Sprintf("--platform %s replaces the input's %s.", env.Platform, installation.Platform))
 	}
-	if env.FeatureGates, err = input.ParseFeatureGates(slices.Concat(installation.FeatureGates, f.featureGates)); err != nil {
+	if env.FeatureGates, c.disabledGates, err = input.ParseFeatureGates(slices.Concat(installation.FeatureGates, f.featureGates)); err != nil {
 		return configuration{}, fmt.Errorf("--feature-gates: %w", err)
 	}
 	if installation.Config != nil {

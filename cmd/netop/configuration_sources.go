@@ -40,10 +40,8 @@ func (f *configurationFlags) fromGathered(ctx context.Context, reader *input.Rea
 	} else if err != nil {
 		return c, err
 	}
-	c.Input, c.warnings, c.installation.Platform = state.input(proposal), warnings, state.environment.Platform
-	for _, gate := range state.environment.FeatureGates {
-		c.installation.FeatureGates = append(c.installation.FeatureGates, string(gate))
-	}
+	c.Input, c.warnings = state.input(proposal), warnings
+	c.installation.Platform, c.installation.FeatureGates = state.environment.Platform, state.gates
 	if state.applied == nil && state.operator != nil {
 		c.Previous = &state.operator.Spec
 		c.notes = append(c.notes, "ConfigMap applied-cluster was not gathered, so the cluster is taken to run its Network.operator.")

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
 
 	"example.com/cmd/netop/internal/environ"
 	"example.com/cmd/netop/internal/input"
+	"example.com/internal/dialect"
 	"example.com/netop/render"
 )
 
@@ -61,10 +63,11 @@ func (f *targetFlags) input(reader *input.Reader, env environ.Environment, c con
 	release, releaseErr := f.release(reader, env.Release)
 	apiServer, apiErr := f.endpoint(env.APIServer, c.installation)
 	in := render.Input{Release: release, Cluster: render.Cluster{
-		Platform:     f.platform(c),
-		APIServer:    apiServer,
-		FeatureGates: c.Environment.FeatureGates,
-		HostMTU:      c.Environment.HostMTU,
+		Platform:             f.platform(c),
+		APIServer:            apiServer,
+		FeatureGates:         c.Environment.FeatureGates,
+		DisabledFeatureGates: c.disabledGates,
+		HostMTU:              c.Environment.HostMTU,
 	}}
 	var nodesErr, caErr error
 	switch nodes := cmp.Or(f.controlPlaneNodes, c.installation.ControlPlaneNodes); {
@@ -109,10 +112,16 @@ func (f *targetFlags) platform(c configuration) configv1.PlatformStatus {
 	return status
 }
 
-// gaps names what the operator would know in a cluster, and the output goes without.
+// gaps names what the output goes without, of the input and of what the operator would know in a cluster.
 func gaps(in render.Input, installation input.Installation) (notes []string) {
 	if p := in.Cluster.Platform; p.AWS != nil && p.AWS.Region == "" || p.GCP != nil && p.GCP.Region == "" {
 		notes = append(notes, "The cloud's region is left empty; --region gives it.")
+	}
+	on := dialect.Of(in.Release.Version).Gates(in.Cluster.FeatureGates, in.Cluster.DisabledFeatureGates)
+	for _, gate := range in.Cluster.DisabledFeatureGates {
+		if slices.Contains(on, gate) {
+			notes = append(notes, fmt.Sprintf("%s stays on: release %s no longer gates it.", gate, in.Release.Version))
+		}
 	}
 	if installation.HasProxy {
 		notes = append(notes, "The install-config's proxy is left out: the operator works out its noProxy list in the cluster.")

@@ -227,7 +227,7 @@ func (c *installConfig) installation() (Installation, error) {
 		installation.Notes = append(installation.Notes,
 			fmt.Sprintf("The gates of feature set %.80q depend on the release: name them with --feature-gates.", c.FeatureSet))
 	}
-	if _, err := ParseFeatureGates(c.FeatureGates); err != nil {
+	if _, _, err := ParseFeatureGates(c.FeatureGates); err != nil {
 		return Installation{}, within(`"featureGates"`, err)
 	}
 

@@ -3,11 +3,12 @@ package input
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Platforms lists OpenShift's platform types.
@@ -28,20 +29,23 @@ func ParsePlatform(text string) (configv1.PlatformType, error) {
 	return "", fmt.Errorf("%.80q is not a platform: use one of %s", text, strings.Join(Platforms(), ", "))
 }
 
-// ParseFeatureGates returns the gates that Name, Name=true and Name=false leave on. The last word on a gate counts.
-func ParseFeatureGates(settings []string) ([]configv1.FeatureGateName, error) {
-	on := sets.New[configv1.FeatureGateName]()
+// ParseFeatureGates returns the gates that Name, Name=true and Name=false turn on and off. The last word on a gate counts.
+func ParseFeatureGates(settings []string) (on, off []configv1.FeatureGateName, err error) {
+	gates := map[configv1.FeatureGateName]bool{}
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(strings.TrimSpace(setting), "=")
 		enabled, err := strconv.ParseBool(cmp.Or(value, "true"))
 		if err != nil || name == "" {
-			return nil, fmt.Errorf("%.80q is not a feature gate: write Name, Name=true or Name=false", setting)
+			return nil, nil, fmt.Errorf("%.80q is not a feature gate: write Name, Name=true or Name=false", setting)
 		}
-		if gate := configv1.FeatureGateName(name); enabled {
-			on.Insert(gate)
+		gates[configv1.FeatureGateName(name)] = enabled
+	}
+	for _, gate := range slices.Sorted(maps.Keys(gates)) {
+		if gates[gate] {
+			on = append(on, gate)
 		} else {
-			on.Delete(gate)
+			off = append(off, gate)
 		}
 	}
-	return sets.List(on), nil
+	return on, off, nil
 }

@@ -62,22 +62,29 @@ func PlatformOf(infrastructure *configv1.Infrastructure) configv1.PlatformType {
 	return cmp.Or(infrastructure.Status.Platform, infrastructure.Spec.PlatformSpec.Type) //nolint:staticcheck // all that an old cluster has
 }
 
-// GatesOf returns the gates that are on at a version or, failing that, at the first that is listed.
-func GatesOf(gates *configv1.FeatureGate, version string) (on []string) {
-	for n, details := range gates.Status.FeatureGates {
-		if n == 0 || details.Version == version {
-			on = nil
-			for _, gate := range details.Enabled {
-				on = append(on, string(gate.Name))
-			}
-		}
+// GatesOf returns the gates at a version or, failing that, at the first that is listed, as settings for
+// [ParseFeatureGates]. One that is both enabled and disabled is on, as it is for the operator.
+func GatesOf(gates *configv1.FeatureGate, version string) (settings []string) {
+	set := func(gate configv1.FeatureGateName, on bool) {
+		settings = append(settings, fmt.Sprintf("%s=%t", gate, on))
 	}
-	if custom := gates.Spec.CustomNoUpgrade; custom != nil && len(gates.Status.FeatureGates) == 0 {
+	if listed := gates.Status.FeatureGates; len(listed) > 0 {
+		details := listed[max(0, slices.IndexFunc(listed, func(d configv1.FeatureGateDetails) bool { return d.Version == version }))]
+		for _, gate := range details.Disabled {
+			set(gate.Name, false)
+		}
+		for _, gate := range details.Enabled {
+			set(gate.Name, true)
+		}
+	} else if custom := gates.Spec.CustomNoUpgrade; custom != nil {
+		for _, gate := range custom.Disabled {
+			set(gate, false)
+		}
 		for _, gate := range custom.Enabled {
-			on = append(on, string(gate))
+			set(gate, true)
 		}
 	}
-	return on
+	return settings
 }
 
 func (s *site) addTo(networks *Networks) (err error) {
