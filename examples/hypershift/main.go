@@ -13,10 +13,10 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/go-logr/logr"
 	configv1 "github.com/openshift/api/config/v1"
@@ -25,12 +25,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/examples/internal/demo"
 	"example.com/netop/fleet"
 	"example.com/netop/hypershift"
 )
@@ -57,7 +57,7 @@ func main() {
 
 func run(ctx context.Context, out io.Writer) (err error) {
 	fmt.Fprintln(out, "Starting a management cluster")
-	var options envtest.Options
+	options := envtest.Options{UseExistingCluster: new(false)}
 	for document := range strings.SplitSeq(rbac, "\n---\n") {
 		object := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(document), object); err != nil {
@@ -155,7 +155,9 @@ func (t *tour) remove(ctx context.Context) error {
 	if err := t.management.Client.Delete(ctx, t.blue.HostedControlPlane()); err != nil {
 		return err
 	}
-	if err := demo.Await(ctx, func() bool { return len(t.fleet.Running()) == 1 }); err != nil {
+	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
+		return len(t.fleet.Running()) == 1, nil
+	}); err != nil {
 		return err
 	}
 	fmt.Fprintln(t.out, "   Still running:", t.fleet.Running())
@@ -164,13 +166,8 @@ func (t *tour) remove(ctx context.Context) error {
 
 // await waits until the guest's network is healthy at a version, and shows its part of the control plane.
 func (t *tour) await(ctx context.Context, guest *envtest.Guest, version string) error {
-	var network configv1.ClusterOperator
-	if err := demo.Await(ctx, func() bool {
-		return guest.Client.Get(ctx, client.ObjectKey{Name: "network"}, &network) == nil &&
-			slices.Contains(network.Status.Versions, configv1.OperandVersion{Name: "operator", Version: version}) &&
-			demo.Settled(t.fleet.StatusManager(guest.Namespace+"/"+guest.Name))
-	}); err != nil {
-		return fmt.Errorf("%s: %w; the conditions are %+v", guest.Name, err, network.Status.Conditions)
+	if err := guest.AwaitOperator(ctx, "network", version); err != nil {
+		return fmt.Errorf("%s: %w", guest.Name, err)
 	}
 	var deployments appsv1.DeploymentList
 	if err := t.management.Client.List(ctx, &deployments, client.InNamespace(guest.Namespace)); err != nil {

@@ -7,14 +7,12 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-
-	"example.com/internal/testing/suite"
 )
 
-func TestMain(m *testing.M) { suite.Main(m) }
-
 func TestHyperShift(t *testing.T) {
-	suite.SkipIfShort(t)
+	if testing.Short() {
+		t.Skip("it needs a server")
+	}
 	g := NewWithT(t)
 	log.SetLogger(logr.Discard())
 	out := gbytes.NewBuffer()

@@ -11,17 +11,18 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"example.com/envtest"
-	"example.com/examples/internal/demo"
 	"example.com/netop"
 	"example.com/netop/sdn"
 )
@@ -75,13 +76,12 @@ func run(ctx context.Context, out io.Writer, versions ...string) (err error) {
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 
-	t, first := tour{out, cluster}, netop.Options{Release: demo.Release(versions[0]), Plugin: sdn.Plugin()}
-	first.Release.Images.SDN = "example.invalid/sdn"
-	if err := t.operate(ctx, first, t.migrate); err != nil {
+	t := tour{out, cluster}
+	if err := t.operate(ctx, netop.Options{Release: envtest.Release(versions[0]), Plugin: sdn.Plugin()}, t.migrate); err != nil {
 		return err
 	}
 	for _, version := range versions[1:] {
-		if err := t.operate(ctx, netop.Options{Release: demo.Release(version)}, t.showSettings); err != nil {
+		if err := t.operate(ctx, netop.Options{Release: envtest.Release(version)}, t.showSettings); err != nil {
 			return err
 		}
 	}
@@ -102,12 +102,8 @@ func (t tour) operate(ctx context.Context, options netop.Options, then func(cont
 		stop()
 		err = errors.Join(err, <-ended)
 	}()
-	if err := demo.Await(ctx, func() bool {
-		var reported configv1.ClusterOperator
-		return demo.Settled(operator.StatusManager()) && t.cluster.Client.Get(ctx, client.ObjectKey{Name: "network"}, &reported) == nil &&
-			len(reported.Status.Versions) > 0 && reported.Status.Versions[0].Version == options.Release.Version
-	}); err != nil {
-		return fmt.Errorf("going to %s: %w", options.Release.Version, err)
+	if err := t.cluster.AwaitOperator(ctx, "network", options.Release.Version); err != nil {
+		return err
 	}
 	fmt.Fprintln(t.out, "The network runs", options.Release.Version)
 	return then(ctx, operator)
@@ -139,15 +135,16 @@ func (t tour) migrate(ctx context.Context, operator *netop.Operator) error {
 		return err
 	}
 	var shown string
-	if err := demo.Await(ctx, func() bool {
-		for line := range strings.Lines(demo.Condition(operator.StatusManager(), "Progressing").Message) {
+	if err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+		progressing := operator.StatusManager().Condition("Progressing")
+		for line := range strings.Lines(progressing.Message) {
 			if step, _, _ := strings.Cut(line, ":"); strings.HasPrefix(step, "Migrating live") && step != shown {
 				shown = step
 				fmt.Fprintln(t.out, "  ", step)
 			}
 		}
 		return t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(network), network) == nil &&
-			meta.IsStatusConditionFalse(network.Status.Conditions, "NetworkTypeMigrationInProgress") && demo.Settled(operator.StatusManager())
+			meta.IsStatusConditionFalse(network.Status.Conditions, "NetworkTypeMigrationInProgress") && progressing.Status == "False", nil
 	}); err != nil {
 		return fmt.Errorf("migrating: %w; the conditions are %+v", err, network.Status.Conditions)
 	}

@@ -5,15 +5,13 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-
-	"example.com/internal/testing/suite"
 )
-
-func TestMain(m *testing.M) { suite.Main(m) }
 
 // One upgrade is enough here: the specs of package sdn go through them all.
 func TestMigration(t *testing.T) {
-	suite.SkipIfShort(t)
+	if testing.Short() {
+		t.Skip("it needs a server")
+	}
 	g := NewWithT(t)
 	var out strings.Builder
 	g.Expect(run(t.Context(), &out, "4.16.0", "4.17.0")).To(Succeed(), out.String())

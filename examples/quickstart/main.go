@@ -19,13 +19,15 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
-	"example.com/examples/internal/demo"
 	"example.com/netop"
 )
+
+const version = "4.22.0"
 
 func main() {
 	keep := flag.Bool("keep", false, "leave the cluster up until interrupted, and print the path of its kubeconfig")
@@ -49,7 +51,7 @@ func run(ctx context.Context, out io.Writer, keep bool) (err error) {
 
 	// This is all that embedding takes. The connection only adds a log of requests.
 	connection := cluster.Connect()
-	operator, err := netop.New(netop.Options{Config: connection.Config, Release: demo.Release("4.22.0")})
+	operator, err := netop.New(netop.Options{Config: connection.Config, Release: envtest.Release(version)})
 	if err != nil {
 		return err
 	}
@@ -79,17 +81,10 @@ type tour struct {
 	operator   *netop.Operator
 }
 
-func (t tour) settle(ctx context.Context) error {
-	if err := demo.Await(ctx, func() bool { return demo.Settled(t.operator.StatusManager()) }); err != nil {
-		return fmt.Errorf("%w; the conditions are %+v", err, t.operator.StatusManager().Conditions())
-	}
-	return nil
-}
-
 func (t tour) install(ctx context.Context) error {
 	fmt.Fprintln(t.out, "\n1. Installing OVN-Kubernetes and Multus")
 	started := time.Now()
-	if err := t.settle(ctx); err != nil {
+	if err := t.cluster.AwaitOperator(ctx, "network", version); err != nil {
 		return err
 	}
 	fmt.Fprintf(t.out, "   Available=True after %.1f s and %d writes\n", time.Since(started).Seconds(), len(t.connection.Writes()))
@@ -103,7 +98,7 @@ func (t tour) repair(ctx context.Context) error {
 		return err
 	}
 	started := time.Now()
-	if err := demo.Await(ctx, func() bool { return t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(multus), multus) == nil }); err != nil {
+	if err := await(ctx, func() bool { return t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(multus), multus) == nil }); err != nil {
 		return err
 	}
 	fmt.Fprintf(t.out, "   It is back after %d ms\n", time.Since(started).Milliseconds())
@@ -116,14 +111,17 @@ func (t tour) refuse(ctx context.Context) error {
 		return err
 	}
 	var degraded operv1.OperatorCondition
-	if err := demo.Await(ctx, func() bool {
-		degraded = demo.Condition(t.operator.StatusManager(), "Degraded")
+	if err := await(ctx, func() bool {
+		degraded = t.operator.StatusManager().Condition("Degraded")
 		return degraded.Status == operv1.ConditionTrue
 	}); err != nil {
 		return err
 	}
 	fmt.Fprintf(t.out, "   Degraded=True, %s: %s\n", degraded.Reason, strings.ReplaceAll(degraded.Message, "\n", "\n   "))
-	if err := errors.Join(t.setGenevePort(ctx, 6081), t.settle(ctx)); err != nil {
+	if err := t.setGenevePort(ctx, 6081); err != nil {
+		return err
+	}
+	if err := await(ctx, func() bool { return t.operator.StatusManager().Condition("Degraded").Status == operv1.ConditionFalse }); err != nil {
 		return err
 	}
 	fmt.Fprintln(t.out, "   Undone: Degraded=False")
@@ -140,7 +138,7 @@ func (t tour) idle(ctx context.Context) error {
 	// The first passes may still find the end of the previous step to report.
 	var took time.Duration
 	var requests int
-	if err := demo.Await(ctx, func() bool {
+	if err := await(ctx, func() bool {
 		t.connection.Reset()
 		started := time.Now()
 		_, err := t.operator.Reconcile(ctx, reconcile.Request{})
@@ -166,4 +164,9 @@ func (t tour) keep(ctx context.Context) error {
 	fmt.Fprintf(t.out, "\nThe cluster stays up until you press Ctrl-C:\n   export KUBECONFIG=%s\n   kubectl get daemonsets -A\n", file.Name())
 	<-ctx.Done()
 	return nil
+}
+
+// await waits up to two minutes for done.
+func await(ctx context.Context, done func() bool) error {
+	return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) { return done(), nil })
 }

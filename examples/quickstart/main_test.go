@@ -12,14 +12,12 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"example.com/internal/testing/suite"
 )
 
-func TestMain(m *testing.M) { suite.Main(m) }
-
 func TestQuickstart(t *testing.T) {
-	suite.SkipIfShort(t)
+	if testing.Short() {
+		t.Skip("it needs a server")
+	}
 	g := NewWithT(t)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

@@ -11,16 +11,17 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/examples/internal/demo"
 	"example.com/netop"
 	"example.com/netop/release"
 )
@@ -102,18 +103,18 @@ type tour struct {
 // show prints a condition of the ClusterVersion once its message has the phrase.
 func (t tour) show(ctx context.Context, kind configv1.ClusterStatusConditionType, phrase string) error {
 	var cv *configv1.ClusterVersion
-	err := demo.Await(ctx, func() bool {
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
 		cv = clusterVersion()
 		if t.cluster.Client.Get(ctx, client.ObjectKeyFromObject(cv), cv) != nil {
-			return false
+			return false, nil
 		}
 		for _, c := range cv.Status.Conditions {
 			if c.Type == kind && strings.Contains(c.Message, phrase) {
 				fmt.Fprintf(t.out, "   %s=%s: %s\n", c.Type, c.Status, c.Message)
-				return true
+				return true, nil
 			}
 		}
-		return false
+		return false, nil
 	})
 	if err != nil {
 		return fmt.Errorf("%w; the conditions are %+v", err, cv.Status.Conditions)
@@ -129,7 +130,7 @@ func (t tour) deployed(ctx context.Context) (*netop.Operator, error) {
 	}
 	for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
 		if variable.Name == "RELEASE_VERSION" {
-			return netop.New(netop.Options{Config: t.cluster.Config, Release: demo.Release(variable.Value)})
+			return netop.New(netop.Options{Config: t.cluster.Config, Release: envtest.Release(variable.Value)})
 		}
 	}
 	return nil, errors.New("the Deployment sets no RELEASE_VERSION")

@@ -5,14 +5,12 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-
-	"example.com/internal/testing/suite"
 )
 
-func TestMain(m *testing.M) { suite.Main(m) }
-
 func TestRelease(t *testing.T) {
-	suite.SkipIfShort(t)
+	if testing.Short() {
+		t.Skip("it needs a server")
+	}
 	g := NewWithT(t)
 	var out strings.Builder
 	g.Expect(run(t.Context(), &out)).To(Succeed())
