@@ -34,8 +34,26 @@ func newCheckEndpointsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check-endpoints",
 		Short: "Carry out connectivity checks (run by the network-check-source pod)",
-		Long: `Dial the target of each PodNetworkConnectivityCheck whose sourcePod is $POD_NAME,
-and record the results in its status, until SIGTERM or SIGINT.`,
+		Long: `Dial the target of each PodNetworkConnectivityCheck whose sourcePod is $POD_NAME, and record the results in its
+status, until SIGTERM or SIGINT. The operator creates most checks, and you may add your own. This waits for that
+API, and ends with status 0 if the API is removed.
+
+A round dials all targets at once. Each gets 10 seconds for the name lookup, the TCP connection and a TLS handshake,
+whose outcome is ignored. spec.tlsClientCert names a Secret with tls.crt and tls.key for that handshake.
+
+The status has, newest first:
+  successes  10 entries: DNSResolve, TCPConnect
+  failures   10 entries: DNSError, TCPConnectError
+  outages    20, each from a failure to the next connection; startLogs has the first 5 entries whose message
+             changed, and endLogs the last 5
+The condition Reachable is True with TCPConnectSuccess, or False with the latest failure's reason. A change of it is
+written at once, and other results every fifth round and at SIGTERM. While the API server is out of reach the known
+checks go on, and their status and events are written when it is back.
+
+The pod's Node gets the events ConnectivityOutageDetected and ConnectivityRestored. After more than 30 in 30 seconds
+they pause for 30 minutes, and then come as one summary for each reason.
+
+--listen serves the same paths as for "netop start", but is always ready. A deleted check's metrics are dropped.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := untilSignal(cmd.Context())

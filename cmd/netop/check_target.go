@@ -16,7 +16,10 @@ func newCheckTargetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check-target",
 		Short: "Answer connectivity checks (run by the network-check-target pods)",
-		Args:  cobra.NoArgs,
+		Long: `Answer any HTTP request with the two addresses that it had, and $K8S_NODE_NAME:
+
+  10.128.2.5 reached 10.129.0.4 on node worker-1`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := untilSignal(cmd.Context())
 			defer stop()

@@ -34,7 +34,14 @@ func newHistoryCommand() *cobra.Command {
 		Use:   "history [--to REVISION]",
 		Short: "Show the last changes to the network's configuration, and the patch that goes back",
 		Long: `Show what changed between the last ten specs that the operator applied, when, and by which field manager. Then
-print the patch that goes back, with what "netop plan" says of it. Nothing is written.
+print the patch that goes back, with what "netop plan" says of it, since some changes cannot be undone.
+Nothing is written. Upstream's operator keeps no history.
+
+The patch leads from the present spec, which may be a refused one, to the last revision that differs from it.
+A change that only removed a field has no field manager. Additional networks in which the history has masked
+what might be credentials must be put back by hand.
+
+-o json has revisions, notes and back, with to, commands and plan.
 
 Exit status: 0 the history was read, whatever it says; 2 it could not be.`,
 		Example: `  # Undo the last edit, whether it was applied or refused

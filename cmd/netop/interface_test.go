@@ -25,14 +25,21 @@ func TestFlagsAndVariablesAreAsRecorded(t *testing.T) {
 			found.Insert(line)
 		})
 	}
-	_, _ = environ.Read(func(name string) string { // only the names matter; these two make it read the rest
+	for _, name := range variableNames() {
 		found.Insert("$" + name)
-		return map[string]string{"HYPERSHIFT": "true", "APISERVER_OVERRIDE_HOST": "api.example.test"}[name]
-	})
+	}
 
 	text, err := os.ReadFile("testdata/interface.txt")
 	g.Expect(err).NotTo(HaveOccurred())
 	recorded := sets.New(strings.Split(strings.TrimSpace(string(text)), "\n")...)
 	g.Expect(sets.List(recorded.Difference(found))).To(BeEmpty(), "these were released, and must keep working")
 	g.Expect(sets.List(found.Difference(recorded))).To(BeEmpty(), "add these to testdata/interface.txt")
+}
+
+func variableNames() (names []string) {
+	_, _ = environ.Read(func(name string) string { // only the names matter; these two make it read the rest
+		names = append(names, name)
+		return map[string]string{"HYPERSHIFT": "true", "APISERVER_OVERRIDE_HOST": "api.example.test"}[name]
+	})
+	return names
 }

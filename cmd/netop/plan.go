@@ -34,17 +34,50 @@ func newPlanCommand() *cobra.Command {
 		Use:   "plan [-f FILE... | -p PATCH]",
 		Short: "Show what a change would do to a running cluster, without making it",
 		Long: `Show what the operator would do to a running cluster: the objects that change, the workloads that restart and
-in what order, and whether nodes reboot. It warns of what in the cluster would make the change go wrong.
-Nothing is written, and a role that may only read is enough.
+in what order, and whether nodes reboot. Nothing is written. "netop help input" lists the files that it takes.
 
-An object from "oc get -o yaml", which has a resourceVersion or uid, replaces the live one. Any other is merged
-over it, as "oc apply" would. With no file, the plan shows drift, or what taking over from another operator would do.
+An object from "oc get -o yaml", which has a resourceVersion or uid, replaces the live one, with a warning if that
+has changed since. Any other is merged over it, as "oc apply" would: lists are replaced whole, and a field is
+removed if it is null, or if the last "oc apply" had it and this one does not. With no file or patch, the plan
+shows drift, or what taking over from another operator would do.
 
-On a cluster with OpenShiftSDN it ends with what a migration to OVN-Kubernetes would meet, which the exit status
-does not tell.
+Each object has a mark:
+  +  created
+  ~  changed; (drift) means that someone else edited it
+  -  deleted
+  =  no longer wanted, but kept for now
+  !  rejected, as in a namespace that does not exist; the verdict is then "failed"
+Workloads of one step restart together, and a later step waits for an earlier one. Secrets and the passwords in URLs
+are masked. The other verdicts are those of validate.
 
-The release and the operator's settings are those of the operator's Deployment in the cluster. If there is none,
-they come from the variables that "netop start" reads.
+It warns of:
+  - node addresses in a range that the change adds, moves or widens
+  - nodes with no known address of an IP family that the change adds
+  - a paused, degraded or updating MachineConfigPool, if the change reboots nodes
+  - a workload that is stuck already
+  - fewer node subnets left than three, or than a tenth of the nodes
+  - an MTU that the nodes cannot carry, going by the probed one or by the last MTU migration
+  - fields that someone added to the network's pods, which the operator leaves there
+
+It sends dry runs. For a role that may only get and list, and for a gathered cluster, it works them out itself and
+says so; the cluster's admission checks are then left out. Under upstream's operator, and for a gathered cluster,
+the plan of an edit shows only what that edit adds. The objects are netop's, and upstream accepts some changes that
+netop refuses. The work of the side controllers, such as certificates and the proxy, is not planned.
+
+On a cluster with OpenShiftSDN it ends with what a migration to OVN-Kubernetes would meet. The exit status does not
+tell that: a script reads migration.live and migration.offline.
+
+The release and the operator's settings come from the first of these:
+  1. The flags. The cluster's FeatureGate must list the version.
+  2. The env of Deployment openshift-network-operator/network-operator or, for a hosted cluster, of
+     cluster-network-operator in its control plane's namespace. valueFrom and envFrom are not followed.
+  3. Only if there is no such Deployment, the variables that "netop start" reads.
+The API's address is that Deployment's APISERVER_OVERRIDE_HOST, or else status.apiServerInternalURI of
+Infrastructure/cluster. This command knows nothing of the components or the Patch hook of a program that embeds
+netop, and would plan to undo them: have that program call Operator.Plan.
+
+-o json has verdict, errors, warnings, notes, release, changes, rollouts and reboots, and where they apply
+inherited, conversions and migration.
 
 Exit status: 0 nothing would change, 1 something would, 2 the change was refused, or could not be planned.`,
 		Example: `  # Has anything drifted?

@@ -21,7 +21,12 @@ func newProbeMTUCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "probe-mtu --namespace NAMESPACE --name NAME",
 		Short: "Write this node's MTU to a ConfigMap (run by the mtu-prober Job)",
-		Args:  cobra.NoArgs,
+		Long: `Find the smallest MTU among the links of the main table's default routes, in both IP families and over every
+multipath hop, and write it to the key "mtu" of a ConfigMap. Blackhole and unreachable routes do not count.
+
+It needs Linux, and fails at once without a default route, or if every MTU is above 65536. The write is tried 10
+times, 10 seconds apart.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(validation.IsDNS1123Label(result.Namespace)) > 0 {
 				return fmt.Errorf("--namespace is %q, but must be the name of a namespace", result.Namespace)

@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"example.com/cmd/netop/internal/preflight"
 	"example.com/envtest"
@@ -23,17 +25,11 @@ import (
 // asReader returns the flags of a user who may get and list all but Secrets, as OpenShift's cluster-reader may.
 func asReader(ctx context.Context, cluster *envtest.Cluster) []string {
 	GinkgoHelper()
-	read := []string{"get", "list"}
-	connection, err := cluster.ConnectWithRules(ctx, "",
-		rbacv1.PolicyRule{Verbs: read, APIGroups: []string{""}, Resources: []string{
-			"configmaps", "events", "namespaces", "nodes", "pods", "resourcequotas", "serviceaccounts", "services",
-		}},
-		rbacv1.PolicyRule{Verbs: read, Resources: []string{"*"}, APIGroups: []string{
-			"admissionregistration.k8s.io", "apiextensions.k8s.io", "apps", "config.openshift.io", "console.openshift.io", "flowcontrol.apiserver.k8s.io",
-			"k8s.cni.cncf.io", "k8s.ovn.org", "machineconfiguration.openshift.io", "monitoring.coreos.com", "network.operator.openshift.io",
-			"networking.k8s.io", "operator.openshift.io", "rbac.authorization.k8s.io", "policy.networking.k8s.io", "whereabouts.cni.cncf.io",
-			"frrk8s.metallb.io",
-		}})
+	text, err := os.ReadFile("testdata/reader.yaml")
+	Expect(err).NotTo(HaveOccurred())
+	var role rbacv1.ClusterRole
+	Expect(yaml.UnmarshalStrict(text, &role)).To(Succeed())
+	connection, err := cluster.ConnectWithRules(ctx, "", role.Rules...)
 	Expect(err).NotTo(HaveOccurred())
 	return []string{"--kubeconfig", fileWith("kubeconfig", string(cluster.Kubeconfig())), "--as", connection.Config.Impersonate.UserName}
 }

@@ -29,7 +29,15 @@ func newRenderCommand() *cobra.Command {
 		Long: `Print the objects that the operator would install, in an order that kubectl can apply. The same input always
 gives the same bytes. Images come from --image-references, or from the variables that "netop start" reads.
 
+It takes the input of validate; see "netop help input". The flags outrank the image-references file, which outranks
+the variables.
+
 The objects are those of a first install. Applying them to a running cluster skips the operator's rollout order.
+With additional networks, apply the output of --crds-only first: kubectl cannot create a CRD and its objects in one
+run. --output-dir refuses a folder that has other files.
+
+What only a running operator can supply is left out, with a note on standard error: objects that wait for a running
+pod, objects copied between clusters, and the proxy's settings.
 
 Exit status: 0 rendered, 1 the configuration was refused, 2 could not run.`,
 		Example: `  oc adm release extract --file=image-references "$RELEASE_IMAGE" > image-references

@@ -45,9 +45,55 @@ func newStartCommand() *cobra.Command {
 		Short: "Run the network operator",
 		Long: `Run the network operator until SIGTERM or SIGINT.
 
-The flags and environment variables are those of OpenShift's cluster-network-operator.
-RELEASE_VERSION is required, and so is the *_IMAGE variable of each operand in use.
-HYPERSHIFT=true runs a hosted cluster. See docs/running.md for the full list.`,
+The flags, variables and Lease are those of OpenShift's cluster-network-operator; only --cert-dir and --log-format
+are new. RELEASE_VERSION is required, and so is the *_IMAGE variable of each program that the network runs.
+HYPERSHIFT=true runs a hosted cluster. docs/reference.md lists the variables. All wrong values are named at once,
+before the first request.
+
+--kubeconfig leads to the cluster that has the Lease and checks who may read the metrics. $KUBECONFIG and
+~/.kube/config are never used, and a tokenFile is read again every minute. For a hosted cluster, add
+--extra-clusters management=FILE. Or let --kubeconfig lead to the management cluster, with
+--in-cluster-client-name management --extra-clusters default=FILE. The hosted cluster's proxy is probed through the
+konnectivity sidecar, at ` + konnectivityAddress + `.
+
+--config takes these fields of a GenericOperatorConfig, and refuses any other:
+
+  servingInfo:
+    bindAddress: 0.0.0.0:9104     # --listen wins
+    certFile: /tls/serving.crt
+    keyFile: /tls/serving.key
+    minTLSVersion: VersionTLS12   # or VersionTLS13
+    cipherSuites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]
+  leaderElection:
+    disable: false
+    namespace: openshift-network-operator
+    name: network-operator-lock
+    leaseDuration: 137s           # on a single control-plane node, 270s,
+    renewDeadline: 107s           # 240s
+    retryPeriod: 26s              # and 60s
+
+At a signal it stops the operator and then releases the Lease; a second signal ends it without releasing. A hosted
+process that cannot get at the Lease reports the outage on the HostedControlPlane.
+
+--listen serves HTTP/1.1 over TLS 1.2 or later. The certificate files are read at each new connection, and a pair
+that does not load leaves the current one in use.
+  /healthz, /livez  200 while the process serves
+  /readyz           200 once it is the leader or a standby, 503 before
+  /metrics          401 without valid credentials, 403 without the right to get that URL, 503 if the API server
+                    cannot be asked
+A caller of /metrics shows a bearer token, or a client certificate from a CA in client-ca-file of ConfigMap
+kube-system/extension-apiserver-authentication. A SubjectAccessReview then decides, except for system:masters.
+Approvals are remembered for 35 seconds, and refusals for 10. Upstream's front-proxy headers and /debug paths are
+not served.
+
+The log goes to standard error, and never has the body of a request or a response. spec.operatorLogLevel of
+Network.operator/cluster sets its verbosity.
+
+On IBM's managed service the pod has /etc/kubernetes/kubelet-kubeconfig and no /var/lib/kubelet/kubeconfig, and
+Multus is then given that path.
+
+Exit status: 0 after a signal or a change to a followed file, 2 for bad input or a lost Lease. Trouble with the
+cluster does not end it: that shows in the conditions.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := untilSignal(cmd.Context())

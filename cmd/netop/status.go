@@ -34,9 +34,20 @@ func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [--watch]",
 		Short: "Show the network's conditions and rollouts, and why they are stuck",
-		Long: `Show the network operator's conditions, every source of Degraded, the step that a rollout is waiting for, how far
-each workload has come, and what others have added to its pods. For pods that do not come up it names the cause. For an
-MTU, IPsec or plugin migration it gives the step, the next edit and the way back. Nothing is written.
+		Long: `Show the network operator's conditions, how far each workload has come, and why it is stuck. Nothing is written.
+
+These parts follow the conditions, where there is something to say:
+  Degraded         everything that fails; the condition has only the first, which is all that upstream's operator tells
+  Causes           why pods are down, the operator's own too, and the command to run next; pods that fail alike are one entry
+  ... migration    for the MTU, IPsec or the plugin: the step, what it waits for, the next edit and the way back
+  Waiting          the step of a rollout, and the machine config pools and workloads that it waits for
+  Added by others  what someone added to a workload's pods, and under which field manager
+
+A workload's state is Ready, Progressing, Hung, or PodsDown for pods that are unavailable outside a rollout.
+Without access to the management cluster, a hosted cluster's workloads there are left out.
+--watch outlasts an API server that is away.
+
+-o json has version, targetVersion, conditions, degraded, waitingFor, workloads, causes, migrations and notes.
 
 Exit status: 0 the status was read, whatever it says; 2 it could not be.`,
 		Example: `  netop status

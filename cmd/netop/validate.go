@@ -26,6 +26,31 @@ func newValidateCommand() *cobra.Command {
 		Short: "Check a network configuration, or a change to one, without a cluster",
 		Long: `Check a network configuration as the installer, the API server and the operator would, and say how many nodes and
 pods it has room for. With --previous or --from, also check that a running cluster can safely be changed to it.
+"netop help input" lists the files that it takes, and "go doc example.com/netop/config" the operator's rules.
+
+The verdict is one of:
+  ok        accepted, perhaps with warnings
+  invalid   no cluster could run it
+  unsafe    it is valid, but this cluster cannot be changed to it
+  doubtful  it has warnings, and --strict was given
+
+The API server's rules are the enumerations, limits, patterns and CEL rules of both CRDs. With --previous, which is
+not the stored object, its rules about a change are only warnings. A cluster in an MTU migration counts as running
+the target MTU.
+
+For an install-config, the installer's rules about the network are added:
+  - Each range is written as its network's address, and there is a node subnet for every machine.
+  - Machines, pods, services and OVN's own subnets do not overlap.
+  - Services have at most a /12 or a /108, and all IPv4 pod ranges have one hostPrefix.
+  - Dual stack has machines of both families, and a platform that supports the families and their order.
+  - clusterNetworkMTU is for AWS, from 1000 to 8901.
+  - The virtual IPs and the proxy are sound.
+  - The plugin is not Kuryr, nor OpenShiftSDN without --sdn.
+
+The room for nodes and pods counts addresses. Kubelets and OpenShift have lower limits of their own.
+
+-o json has verdict, errors and warnings (each with a field and a message), notes, platform, capacity, and the
+defaulted spec.
 
 Exit status: 0 accepted, 1 refused, 2 could not run.`,
 		Example: `  # Before installing

@@ -11,14 +11,14 @@ type metrics struct {
 func newMetrics(registry prometheus.Registerer, namespace string) *metrics {
 	const prefix = "pod_network_connectivity_check_"
 	component := prometheus.Labels{"component": namespace}
-	latency := func(name, help string) *prometheus.GaugeVec {
-		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: prefix + name, Help: help, ConstLabels: component}, []string{"checkName", "targetEndpoint"})
+	latency := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: prefix + name, Help: help, ConstLabels: component}, labels)
 	}
 	m := &metrics{
 		count: prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + "count", Help: "Checks carried out, by outcome.", ConstLabels: component},
 			[]string{"checkName", "targetEndpoint", "tcpConnect", "dnsResolve"}),
-		lookup:  latency("dns_resolve_latency_gauge", "Nanoseconds that the latest name lookup took."),
-		connect: latency("tcp_connect_latency_gauge", "Nanoseconds that the latest connection attempt took."),
+		lookup:  latency("dns_resolve_latency_gauge", "Nanoseconds that the latest name lookup took.", "checkName", "targetEndpoint"),
+		connect: latency("tcp_connect_latency_gauge", "Nanoseconds that the latest connection attempt took.", "checkName", "targetEndpoint"),
 	}
 	registry.MustRegister(m.count, m.lookup, m.connect)
 	return m
