@@ -21,13 +21,13 @@ func ExampleRelease() {
 
 // readOnce ends a wait after its first look.
 type readOnce struct {
-	client.Client
+	client.WithWatch
 	done func()
 }
 
 func (r readOnce) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
 	defer r.done()
-	return r.Client.Get(ctx, key, object, options...)
+	return r.WithWatch.Get(ctx, key, object, options...)
 }
 
 var _ = Describe("AwaitOperator", func() {
