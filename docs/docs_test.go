@@ -1,61 +1,120 @@
+// These tests keep the manual true: its links resolve, its Go compiles and its commands run.
+// CONTRIBUTING.md says how to write a sample. One page is checked by such as
+//
+//	go test ./docs -run '/network.md'
 package docs_test
 
 import (
-	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"golang.org/x/tools/go/packages"
 
 	"example.com/internal/testing/suite"
 )
 
-var goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```$")
+const (
+	maxPages = 14
+	maxWords = 18000
+)
 
-// TestGoSnippetsCompile checks each Go block as the body of a function, after testdata/context.txt.
-func TestGoSnippetsCompile(t *testing.T) {
-	suite.SkipIfShort(t)
+var checkout = os.DirFS("..")
+
+func TestMain(m *testing.M) { suite.Main(m) }
+
+// eachPage runs a subtest for each page in which find finds something, and fails if there is none.
+func eachPage[T any](t *testing.T, find func(page) []T, check func(*testing.T, page, []T)) {
+	names, err := fs.Glob(checkout, "docs/*.md")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	total := 0
+	for _, name := range append(names, "README.md", "CONTRIBUTING.md", "SECURITY.md", "CHANGELOG.md") {
+		p, err := readPage(checkout, name)
+		if err != nil {
+			t.Run(path.Base(name), func(t *testing.T) { t.Error(err) })
+		} else if found := find(p); len(found) > 0 {
+			total += len(found)
+			t.Run(path.Base(name), func(t *testing.T) { check(t, p, found) })
+		}
+	}
+	if total == 0 {
+		t.Error("no page has anything to check")
+	}
+}
+
+func TestSize(t *testing.T) {
 	g := NewWithT(t)
-	file, err := filepath.Abs("testdata/snippets.go")
+	names, err := fs.Glob(checkout, "docs/*.md")
 	g.Expect(err).NotTo(HaveOccurred())
-	source, err := os.ReadFile("testdata/context.txt")
-	g.Expect(err).NotTo(HaveOccurred())
-	pages, err := filepath.Glob("*.md")
-	g.Expect(err).NotTo(HaveOccurred())
-	// These two quote helpers that only netop's own tests can reach.
-	pages = slices.DeleteFunc(pages, func(page string) bool { return page == "faults.md" || page == "judges.md" })
-
-	for _, page := range append(pages, "../README.md") {
-		text, err := os.ReadFile(page)
+	words := 0
+	for _, name := range names {
+		text, err := fs.ReadFile(checkout, name)
 		g.Expect(err).NotTo(HaveOccurred())
-		for _, block := range goBlock.FindAllSubmatchIndex(text, -1) {
-			code := string(text[block[2]:block[3]])
-			placed := fmt.Sprintf("//line %s:%d\n%s", page, 1+strings.Count(string(text[:block[2]]), "\n"), code)
-			switch {
-			case strings.HasPrefix(code, "func "):
-				source = fmt.Appendf(source, "\n%s", placed)
-			case page == "release.md": // there, release is the package
-				source = fmt.Appendf(source, "\nfunc _() error {\n%s\nreturn nil\n}\n", placed)
-			default:
-				source = fmt.Appendf(source, "\nfunc _(release render.Release) error {\n%s\nreturn nil\n}\n", placed)
+		words += len(strings.Fields(string(text)))
+	}
+	g.Expect(len(names)).To(BeNumerically("<=", maxPages), "pages")
+	g.Expect(words).To(And(BeNumerically(">", 0), BeNumerically("<=", maxWords)), "words")
+}
+
+func TestLinks(t *testing.T) {
+	eachPage(t, func(p page) []link { return p.links }, func(t *testing.T, p page, links []link) {
+		for _, l := range links {
+			if err := l.check(checkout, p.name); err != nil {
+				t.Errorf("%s:%d: %v", p.name, l.line, err)
+			}
+		}
+	})
+}
+
+func TestBlocks(t *testing.T) {
+	eachPage(t, func(p page) []block { return p.blocks }, func(t *testing.T, p page, blocks []block) {
+		for _, b := range blocks {
+			if err := b.check(checkout); err != nil {
+				t.Errorf("%s:%d: %v", p.name, b.line, err)
+			}
+		}
+	})
+}
+
+func TestPagesNamedInCode(t *testing.T) {
+	mention := regexp.MustCompile(`(?:^|[^\w/]|\./)(docs/[a-z-]+\.md)`)
+	mentions := 0
+	for _, name := range sources(t) {
+		if path.Dir(name) == "docs" || path.Ext(name) != ".go" {
+			continue
+		}
+		text, err := fs.ReadFile(checkout, name)
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		if !strings.Contains(string(text), "docs/") {
+			continue
+		}
+		for _, found := range mention.FindAllStringSubmatch(string(text), -1) {
+			mentions++
+			if _, err := fs.Stat(checkout, found[1]); err != nil {
+				t.Errorf("%s: %v", name, err)
 			}
 		}
 	}
-	g.Expect(string(source)).To(ContainSubstring("//line ../README.md:"))
+	NewWithT(t).Expect(mentions).NotTo(BeZero())
+}
 
-	loaded, err := packages.Load(&packages.Config{Mode: packages.LoadSyntax, Overlay: map[string][]byte{file: source}}, "./testdata")
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(loaded).To(HaveLen(1))
-	g.Expect(loaded[0].Syntax).To(HaveLen(1))
-	for _, problem := range loaded[0].Errors {
-		// The go command's own report repeats the type errors, and a snippet need not use its results.
-		if problem.Kind != packages.ListError && !strings.Contains(problem.Msg, "declared and not used") {
-			t.Error(problem)
+// sources lists the checkout's files. A test that calls it runs again when one changes:
+// go test's cache does not see what a child process reads.
+func sources(t *testing.T) (names []string) {
+	NewWithT(t).Expect(fs.WalkDir(checkout, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case !entry.IsDir():
+			names = append(names, name)
+		case name == ".git" || name == "vendor":
+			return filepath.SkipDir
 		}
-	}
+		return nil
+	})).To(Succeed())
+	return names
 }
