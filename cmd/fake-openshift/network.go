@@ -28,7 +28,11 @@ func withNetwork(ctx context.Context, options envtest.Options, use func(context.
 		return err
 	}
 	version := installed.Status.Desired.Version
-	operator, err := netop.New(netop.Options{Config: cluster.Config, Release: envtest.Release(version)})
+	release := envtest.Release(version)
+	if err := cluster.Client.Create(ctx, operatorDeployment(release)); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	operator, err := netop.New(netop.Options{Config: cluster.Config, Release: release})
 	if err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/cmd/internal/environ"
 	"example.com/cmd/netop/internal/dryrun"
-	"example.com/cmd/netop/internal/environ"
 	"example.com/cmd/netop/internal/gather"
 	"example.com/internal/kube"
 )

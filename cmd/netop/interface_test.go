@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"example.com/cmd/netop/internal/environ"
+	"example.com/cmd/internal/environ"
 )
 
 // Scripts and Deployments rely on each line of the record, so lines are added to it and never removed.

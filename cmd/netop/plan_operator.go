@@ -14,7 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/cmd/netop/internal/environ"
+	"example.com/cmd/internal/environ"
 	"example.com/cmd/netop/internal/input"
 	"example.com/netop"
 	"example.com/netop/render"

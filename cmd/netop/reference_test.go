@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"example.com/cmd/netop/internal/environ"
+	"example.com/cmd/internal/environ"
 	"example.com/internal/limit"
 	manifests "example.com/internal/manifest"
 	"example.com/internal/testing/suite"

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	utilnet "k8s.io/utils/net"
 
-	"example.com/cmd/netop/internal/environ"
+	"example.com/cmd/internal/environ"
 	"example.com/cmd/netop/internal/input"
 	"example.com/netop/render"
 )

@@ -8,7 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
 
-	"example.com/cmd/netop/internal/environ"
+	"example.com/cmd/internal/environ"
 	"example.com/cmd/netop/internal/input"
 	"example.com/netop/render"
 )

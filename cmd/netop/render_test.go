@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/cmd/netop/internal/environ"
+	"example.com/cmd/internal/environ"
 	"example.com/envtest"
 	"example.com/netop/render"
 )

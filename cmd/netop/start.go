@@ -14,8 +14,8 @@ import (
 	"golang.org/x/net/proxy"
 	"k8s.io/client-go/rest"
 
+	"example.com/cmd/internal/environ"
 	"example.com/cmd/internal/setup"
-	"example.com/cmd/netop/internal/environ"
 	"example.com/netop"
 	"example.com/netop/render"
 )
