@@ -1,5 +1,3 @@
-// Command netop-companions runs the controllers of the packages release, catalog, nspolicy and
-// observe, and looks into releases. It is apart from netop so that the operator links none of them.
 package main
 
 import (

@@ -35,7 +35,29 @@
 //
 // After ten repairs of one object, each within 15 minutes of the last, further
 // ones wait: five seconds, doubling up to five minutes. Until a repair holds,
-// [Change.Err] names the field manager that undoes them.
+// [Change.Err] names the field manager that undoes them. It must hold for a minute,
+// and twice as long as the one before. A change to what is sent never waits. The API
+// server records no manager for a deletion, so only its audit log names that writer.
+//
+// # Stored formats
+//
+// The fingerprints are the binary key v1 of their ConfigMap: sorted records of 24 bytes,
+// each part the start of a SHA-256 sum. Another format would take another key. If they are
+// lost, each object is applied once more, which changes nothing.
+//
+//   - 8 bytes are of cluster/group/resource/namespace/name, followed by a slash and the
+//     field manager if another manager applies the object too.
+//   - 2 bytes are of the body sent. They only tell a repair from an update.
+//   - 14 bytes are of the body's sum, and the object's UID, generation and our
+//     managedFields entry.
+//
+// The fields applied to a pod template or to data are in the object's annotation
+// networkoperator.openshift.io/applied-fields-SUM, where SUM is 6 hex digits of the SHA-256
+// of the field manager. For each field it has 3 bytes of the SHA-256 of its path, in
+// URL-safe base64.
+//
+// A namespace's annotation networkoperator.openshift.io/created-by is the field manager
+// that made it, or "unknown". Without it, the namespace may never be pruned.
 //
 // # Compared with fluxcd/pkg/ssa
 //

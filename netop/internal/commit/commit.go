@@ -1,5 +1,3 @@
-// Package commit is the main pass. It takes a snapshot, has it decided, and
-// carries the decision out or forecasts it. Every write of a pass is here.
 package commit
 
 import (

@@ -1,4 +1,3 @@
-// Package controller lists the controllers that run beside the main pass. Each has a folder here.
 package controller
 
 import (

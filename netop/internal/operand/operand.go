@@ -1,4 +1,3 @@
-// Package operand lists the built-in operands, each of which has a folder here.
 package operand
 
 import (

@@ -1,4 +1,3 @@
-// Package override reads the ConfigMaps with which administrators set what the API has no field for.
 package override
 
 import (

@@ -1,5 +1,3 @@
-// Package allowlist carries the administrator's list of the sysctls that the
-// tuning CNI plugin may set to every node.
 package allowlist
 
 import (

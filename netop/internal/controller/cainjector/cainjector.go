@@ -1,4 +1,3 @@
-// Package cainjector copies the cluster's trusted CA bundle into every ConfigMap that asks for it.
 package cainjector
 
 import (

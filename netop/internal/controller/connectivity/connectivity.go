@@ -1,5 +1,3 @@
-// Package connectivity tells each network-check-source pod what to dial, with
-// one PodNetworkConnectivityCheck for each target.
 package connectivity
 
 import (

@@ -1,4 +1,3 @@
-// Package dashboards publishes the networking dashboards of the OpenShift console.
 package dashboards
 
 import (

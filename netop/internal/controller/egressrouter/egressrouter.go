@@ -1,4 +1,3 @@
-// Package egressrouter runs a router pod, and defines its network, for each EgressRouter.
 package egressrouter
 
 import (

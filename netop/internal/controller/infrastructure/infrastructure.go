@@ -1,5 +1,3 @@
-// Package infrastructure keeps the virtual IPs and machine networks of an
-// on-premises cluster in step between the spec and status of Infrastructure/cluster.
 package infrastructure
 
 import (

@@ -1,5 +1,3 @@
-// Package ingress lets network policies that admit the ingress routers match
-// them when they run on the host network.
 package ingress
 
 import (

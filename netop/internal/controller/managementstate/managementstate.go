@@ -1,5 +1,3 @@
-// Package managementstate acts on the settings of Network.operator that are
-// about the operator itself: its management state and its log level.
 package managementstate
 
 import (

@@ -1,5 +1,3 @@
-// Package observability installs the Network Observability operator, and has it collect flows.
-// It does so once: from then on both are the administrator's to change or remove.
 package observability
 
 import (

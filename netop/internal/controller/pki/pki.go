@@ -1,5 +1,3 @@
-// Package pki keeps a CA, its bundle and one certificate for each OperatorPKI,
-// in the form that upstream stores them, so that either adopts the other's.
 package pki
 
 import (

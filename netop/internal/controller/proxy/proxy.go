@@ -1,5 +1,3 @@
-// Package proxy turns the spec of Proxy/cluster into its status, and publishes
-// the bundle of CAs that the cluster trusts.
 package proxy
 
 import (

@@ -1,4 +1,3 @@
-// Package signer approves and signs the certificate requests that nodes make for IPsec.
 package signer
 
 import (

@@ -1,5 +1,3 @@
-// Package nodeidentity gives the network daemons of each node a certificate of
-// their own, and a webhook that keeps them to that node's objects.
 package nodeidentity
 
 import (

@@ -1,4 +1,3 @@
-// Package ovn renders OVN-Kubernetes, for standalone and hosted clusters.
 package ovn
 
 import (
