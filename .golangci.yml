@@ -54,6 +54,11 @@ linters:
             - {pkg: example.com/netop/release, desc: the operator imports no companion}
             - {pkg: example.com/netop/catalog, desc: the operator imports no companion}
             - {pkg: example.com/netop/nspolicy, desc: the operator imports no companion}
+        examples:
+          files: ["${base-path}/examples/**"]
+          deny:
+            - {pkg: example.com/internal, desc: a copy of the folder must build in another module}
+            - {pkg: example.com/examples, desc: a copy of the folder must build in another module}
         independent:
           files: ["**/netop/config/**", "**/netop/render/**", "**/netop/apply/**", "**/netop/status/**", "!$test"]
           deny:

@@ -25,7 +25,7 @@ const ovnNamespace = "openshift-ovn-kubernetes"
 
 func requireOperands() {
 	if !kit.OVN {
-		Skip("no package has OVN-Kubernetes and Multus: set " + stage.OperandsVariable + ", as docs/real-nodes.md says")
+		Skip("no package has OVN-Kubernetes and Multus: set " + stage.OperandsVariable + ", as e2e/doc.go says")
 	}
 }
 

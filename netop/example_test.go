@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -16,7 +17,10 @@ import (
 // examples/quickstart does the same on the test harness.
 func Example() {
 	restConfig := config.GetConfigOrDie()
-	release := render.Release{Version: "4.22.0", Images: render.Images{ /* from the release's image-references */ }}
+	release, err := render.ReadRelease(os.DirFS("."), "image-references")
+	if err != nil {
+		log.Fatal(err)
+	}
 
 	operator, err := netop.New(netop.Options{Config: restConfig, Release: release})
 	if err != nil {

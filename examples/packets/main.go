@@ -1,7 +1,5 @@
-// Command packets installs a network on two real nodes, and shows a ping crossing from one to the other.
-//
-// It needs root. With NETOP_OPERANDS set the network is OVN-Kubernetes; otherwise
-// it is a plain bridge, for which netop installs kube-proxy.
+// Command packets installs a network plugin of its own on two real nodes, and shows a ping
+// crossing from one to the other. It needs root. plugin.go and routed.yaml are the plugin.
 package main
 
 import (
@@ -11,23 +9,25 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
-	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
-	"example.com/envtest/match"
-	"example.com/internal/testing/stage"
+	"example.com/netop"
 )
 
 const version = "4.22.0"
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Stdout, os.Getenv(stage.OperandsVariable))
+	err := run(ctx, os.Stdout)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "packets:", err)
@@ -35,41 +35,36 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, out io.Writer, operands string) (err error) {
-	started := time.Now()
-	say := func(format string, values ...any) {
-		fmt.Fprintf(out, "[%3.0f s] %s\n", time.Since(started).Seconds(), fmt.Sprintf(format, values...))
-	}
-	folder, err := os.MkdirTemp("", "netop-packets-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-
-	say("Building netop's image")
-	kit, err := stage.Build(ctx, folder, operands)
-	if err != nil {
-		return err
-	}
-	say("Booting two nodes")
-	cluster, err := envtest.Start(ctx, kit.Options(version))
+func run(ctx context.Context, out io.Writer) (err error) {
+	fmt.Fprintln(out, "Booting two nodes that have no pod network")
+	options := clusterOptions()
+	options.RealNodes = &envtest.RealNodes{PodNetwork: envtest.NoPodNetwork}
+	cluster, err := envtest.Start(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	// The nodes lack the console plugin's image too, and a cluster without its API does not get it.
+	console := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "consoleplugins.console.openshift.io"}}
+	if err := cluster.Client.Delete(ctx, console); err != nil {
+		return err
+	}
 
-	if kit.OVN {
-		say("Running netop as a pod, which installs OVN-Kubernetes and Multus")
-	} else {
-		say("Running netop as a pod, which installs kube-proxy over a bridge network (set %s for OVN-Kubernetes)", stage.OperandsVariable)
-	}
-	if err := stage.Install(ctx, cluster, version); err != nil {
+	fmt.Fprintln(out, "Running netop with the plugin Routed")
+	operator, err := netop.New(netop.Options{Config: cluster.Config, Release: envtest.Release(version), Plugin: routed()})
+	if err != nil {
 		return err
 	}
-	if err := awaitAvailable(ctx, cluster); err != nil {
+	ctx, stop := context.WithCancelCause(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { stop(operator.Start(ctx)) })
+	defer running.Wait()
+	defer stop(nil)
+	if err := cluster.AwaitOperator(ctx, "network", version); err != nil {
 		return err
 	}
-	say("The network is Available. Starting a pod on each node")
+
+	fmt.Fprintln(out, "The network is Available. Starting a pod on each node")
 	var pods [2]envtest.Pod
 	for i := range pods {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", i)}, Spec: corev1.PodSpec{NodeName: fmt.Sprint("node-", i)}}
@@ -77,20 +72,35 @@ func run(ctx context.Context, out io.Writer, operands string) (err error) {
 			return err
 		}
 	}
-	say("Pinging %s on node-1 from %s on node-0\n", pods[1].Status.PodIP, pods[0].Status.PodIP)
-	output, err := pods[0].Run(ctx, "ping", "-c3", "-w30", pods[1].Status.PodIP)
-	fmt.Fprint(out, output)
-	return err
-}
-
-func awaitAvailable(ctx context.Context, cluster *envtest.Cluster) error {
-	var state match.State
-	err := wait.PollUntilContextTimeout(ctx, time.Second, 10*time.Minute, true, func(ctx context.Context) (bool, error) {
-		state, _ = match.ClusterOperator(cluster.Client, "network")(ctx) // the operator has yet to make it
-		return match.HaveCondition("Available", metav1.ConditionTrue).Match(state)
-	})
-	if err != nil {
-		return fmt.Errorf("waiting for the network: %w\n%s", err, state)
+	for i, from := range pods {
+		to := pods[1-i]
+		fmt.Fprintf(out, "\nFrom %s on %s to %s\n", from.Status.PodIP, from.Spec.NodeName, to.Spec.NodeName)
+		output, err := from.Run(ctx, "ping", "-c2", "-w30", to.Status.PodIP)
+		if fmt.Fprint(out, output); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// clusterOptions ask for the plugin. They turn off Multus, kube-proxy and the rest, whose images the nodes lack.
+func clusterOptions() envtest.Options {
+	off := func(name string) client.Object {
+		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-network-operator", Name: name}, Data: map[string]string{"enabled": "false"}}
+	}
+	return envtest.Options{
+		UseExistingCluster: new(false),
+		Network: &configv1.NetworkSpec{
+			NetworkType:    "Routed",
+			ClusterNetwork: []configv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
+			ServiceNetwork: []string{"172.30.0.0/16"},
+		},
+		Objects: []client.Object{
+			&operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}, Spec: operv1.NetworkSpec{
+				OperatorSpec:        operv1.OperatorSpec{ManagementState: operv1.Managed},
+				DisableMultiNetwork: new(true), DeployKubeProxy: new(false), DisableNetworkDiagnostics: true,
+			}},
+			off("network-node-identity"), off("iptables-alerter-config"),
+		},
+	}
 }

@@ -1,9 +1,3 @@
-// Package fleet runs the network operators of many clusters in one process, and
-// can divide the clusters between several such processes.
-//
-// Each cluster has an operator of its own, with its own goroutines, so one that
-// is unreachable, slow or failing holds up no other. Restarts of pods that a
-// new binary or new options cause go out in [Waves].
 package fleet
 
 import (

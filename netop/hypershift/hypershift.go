@@ -1,10 +1,3 @@
-// Package hypershift runs the networks of HyperShift's hosted clusters from one
-// controller-runtime manager, in place of a cluster-network-operator pod for each.
-//
-// It derives each cluster's options as HyperShift derives that pod's environment:
-// from the HostedControlPlane, its kubeconfig Secret, and the Deployment
-// control-plane-operator beside it. It imports no HyperShift module. The rights
-// that it needs are in examples/hypershift/rbac.yaml.
 package hypershift
 
 import (

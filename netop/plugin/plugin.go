@@ -1,5 +1,3 @@
-// Package plugin is how a default network joins an operator. OVN-Kubernetes is
-// built in as one, and package sdn is a second.
 package plugin
 
 import (

@@ -1,4 +1,4 @@
-// Package stage puts netop and its operands on the harness's real nodes, for the end-to-end tests and the packets example.
+// Package stage puts netop and its operands on the harness's real nodes, for the end-to-end tests.
 package stage
 
 import (
@@ -77,7 +77,7 @@ func checkOperands(folder string) error {
 		}
 	}
 	if missing != nil {
-		return fmt.Errorf("%s lacks some of what docs/real-nodes.md lists:\n%w", OperandsVariable, errors.Join(missing...))
+		return fmt.Errorf("%s lacks some of what e2e/doc.go lists:\n%w", OperandsVariable, errors.Join(missing...))
 	}
 	return nil
 }
