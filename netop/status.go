@@ -36,7 +36,7 @@ func (s *StatusManager) Report(source status.Source, err error) {
 type Error = status.Error
 
 // The reasons that are particular to the network operator. Package status has
-// those of rollouts, and docs/status.md the remedy for each.
+// those of rollouts, and docs/reference.md the remedy for each.
 const (
 	// Of Upgradeable.
 	ReasonNetworkMigrationInProgress status.Reason = "NetworkMigrationInProgress"

@@ -84,7 +84,7 @@ func describeCommands() string {
 		var flags []string
 		command.Flags().VisitAll(func(f *pflag.Flag) {
 			if theirs := kubectl.Lookup(f.Name); theirs == nil || theirs.Usage != f.Usage {
-				flags = append(flags, "--"+f.Name)
+				flags = append(flags, strings.TrimPrefix("-"+f.Shorthand+"/--"+f.Name, "-/"))
 			}
 		})
 		if command.Runnable() {

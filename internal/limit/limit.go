@@ -1,5 +1,5 @@
 // Package limit has the bounds on what one cluster can cost the process that
-// manages it. docs/controllers.md says what happens at each.
+// manages it. docs/reference.md says what happens at each.
 package limit
 
 import (

@@ -1,6 +1,3 @@
-// Package sdn is OpenShiftSDN, the default network of OpenShift up to 4.16, as
-// a plugin. An operator that has it runs such a cluster, and migrates it to
-// OVN-Kubernetes. On 4.16 it can do so live, and roll either kind back.
 package sdn
 
 import (
