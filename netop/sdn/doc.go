@@ -17,8 +17,9 @@
 //
 // The ranges are IPv4 only, and cannot change. spec.kubeProxyConfig goes to the kube-proxy within the SDN daemon.
 //
-// The objects differ from those of OpenShift 4.16's operator in descriptions, in spelled-out defaults, in the launch
-// scripts, and in that the autoscaler does not evict the daemon.
+// The objects were compared with those of OpenShift 4.16's operator for the three modes, Azure without Multus, an
+// external control plane and an MTU migration. They differ in descriptions, in spelled-out defaults, in that the
+// autoscaler does not evict the daemon, and in the launch scripts, which make the same calls to stand-in programs.
 //
 // # Migrations
 //
