@@ -17,7 +17,7 @@ var _ = Describe("A release", Label("releases"), func() {
 		It(release.Name+" installs, and its pods reach each other", Label(release.Name), func(ctx SpecContext) {
 			variable, version := stage.OperandsVariable+"_"+strings.ReplaceAll(release.Name, ".", "_"), release.Name+".0"
 			if os.Getenv(variable) == "" {
-				Skip("no package has the OVN-Kubernetes of " + release.Name + ": set " + variable + ", as docs/compatibility.md says")
+				Skip("no package has the OVN-Kubernetes of " + release.Name + ": set " + variable + ", as CONTRIBUTING.md says")
 			}
 			w := start(ctx, must(stage.Build(ctx, GinkgoT().TempDir(), os.Getenv(variable))).Options(version))
 			DeferCleanup(w.explainFailure)
