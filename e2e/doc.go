@@ -20,4 +20,9 @@
 //
 // Scripts stand in for HyperShift's token minter and konnectivity proxy, and for the whereabouts,
 // bond, route-override and egress-router plugins. The console plugin is nginx with no pages.
+//
+// # Other releases, and upstream's operator
+//
+// The label releases installs each release for which a variable such as NETOP_OPERANDS_4_20 names a folder of the same
+// kind. The label takeover needs NETOP_UPSTREAM, a folder with upstream's cluster-network-operator 4.22 and its bindata.
 package e2e
