@@ -28,7 +28,7 @@
 //
 // # Payloads
 //
-// A payload has two folders. Those in manifests are Go templates with .ReleaseImage,
+// A payload has two folders. Files in manifests are Go templates with .ReleaseImage,
 // .ClusterProfile and .Images (from tag to image), and are applied first. Those in
 // release-manifests are plain. That folder also has image-references, an ImageStream whose
 // name is the version, and release-metadata:

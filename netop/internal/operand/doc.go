@@ -3,6 +3,8 @@
 // An operand is a part of the network that netop installs, and docs/operands.md says when
 // each is. Their names, namespaces and selectors are upstream's.
 //
+// Two components cannot render the same object: the render fails, and names both.
+//
 // # Users' text
 //
 // Operands are built from Go values and scripts are fixed files, so no text of a user's is
