@@ -76,7 +76,8 @@ func run(ctx context.Context, out io.Writer) (err error) {
 		to := pods[1-i]
 		fmt.Fprintf(out, "\nFrom %s on %s to %s\n", from.Status.PodIP, from.Spec.NodeName, to.Spec.NodeName)
 		output, err := from.Run(ctx, "ping", "-c2", "-w30", to.Status.PodIP)
-		if fmt.Fprint(out, output); err != nil {
+		fmt.Fprint(out, output)
+		if err != nil {
 			return err
 		}
 	}
