@@ -8,6 +8,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"example.com/internal/kube"
 )
@@ -121,7 +122,7 @@ func Inspect(ctx context.Context, clusters Clusters, options Options) ([]Rollout
 	if err != nil {
 		return nil, err
 	}
-	tracked, err := listTracked(ctx, clusters, options)
+	tracked, err := listTracked(ctx, clusters, options, relatedWorkloads(operator))
 	if err != nil {
 		return nil, err
 	}
@@ -139,4 +140,17 @@ func Inspect(ctx context.Context, clusters Clusters, options Options) ([]Rollout
 		}
 	}
 	return rollouts, nil
+}
+
+// relatedWorkloads are those that a ClusterOperator, which may be nil, lists as its own. They have no kind.
+func relatedWorkloads(operator *configv1.ClusterOperator) (own []Workload) {
+	if operator == nil {
+		return nil
+	}
+	for _, related := range operator.Status.RelatedObjects {
+		if related.Group == appsv1.GroupName {
+			own = append(own, Workload{Namespace: related.Namespace, Name: related.Name})
+		}
+	}
+	return own
 }

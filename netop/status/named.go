@@ -41,7 +41,7 @@ func (c Clusters) readBy(o Operator) Clusters {
 
 func (m *Manager) tracked(ctx context.Context, clusters Clusters, plan plan) (tracked []liveWorkload, _ error) {
 	if !m.options.Operator.byName() {
-		return listTracked(ctx, clusters, m.options)
+		return listTracked(ctx, clusters, m.options, plan.Workloads)
 	}
 	for _, w := range plan.Workloads {
 		live, err := findWorkload(ctx, clusters, w)

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"example.com/internal/marks"
 	"example.com/netop"
 	"example.com/netop/status"
 )
@@ -186,6 +187,26 @@ var _ = Describe("Progress", func() {
 		Entry("unreadable", `{"InstallComplete":false,"DaemonsetStates":7}`),
 		Entry("empty", ""),
 	)
+
+	It("counts a labelled workload in a user's namespace only if the operator has workloads there", func(ctx SpecContext) {
+		node, shop := install(ctx), newNamespaceLike(ctx, "shop-")
+		web := deploy(ctx, "Deployment", "web", func(w *workload) { w.Namespace = shop }).report(ctx, rolling)
+		inspect := func() ([]status.Rollout, error) {
+			return status.Inspect(ctx, clusters, status.Options{Operator: netop.StatusOperator()})
+		}
+		sync(ctx)
+		syncAfter(ctx, time.Hour)
+		Expect(summary(ctx)).To(Equal(healthy))
+		Expect(manager.VersionReached(ctx, clusters)).To(BeTrue())
+		Expect(web.annotations(ctx)).NotTo(HaveKey(marks.RolloutHungAnnotation))
+		Expect(inspect()).To(HaveExactElements(HaveField("Workload", node.Workload)))
+
+		passed(passOf(node, web))
+		Expect(manager.VersionReached(ctx, clusters)).To(BeFalse())
+		Expect(cluster.Client.Status().Patch(ctx, clusterOperator(),
+			merge(`{"status":{"relatedObjects":[{"group":"apps","resource":"deployments","namespace":"`+shop+`","name":"web"}]}}`))).To(Succeed())
+		Expect(inspect()).To(ConsistOf(HaveField("Workload", node.Workload), HaveField("Workload", web.Workload)))
+	})
 
 	It("can be inspected without a write", func(ctx SpecContext) {
 		node := install(ctx).report(ctx, rolling)

@@ -83,7 +83,12 @@ func restart(adjust ...func(*status.Options)) {
 
 func newNamespace(ctx context.Context) string {
 	GinkgoHelper()
-	created := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "spec-"}}
+	return newNamespaceLike(ctx, "openshift-spec-")
+}
+
+func newNamespaceLike(ctx context.Context, prefix string) string {
+	GinkgoHelper()
+	created := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: prefix}}
 	Expect(cluster.Client.Create(ctx, created)).To(Succeed())
 	return created.Name
 }

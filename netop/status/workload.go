@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -146,8 +147,14 @@ func withoutPodTemplate() watchcache.View {
 	}}
 }
 
-// listTracked returns the workloads that carry this cluster's label, in a stable order.
-func listTracked(ctx context.Context, clusters Clusters, options Options) ([]liveWorkload, error) {
+// isTrusted is false where an ordinary user may have made the workload: anyone can copy a label.
+func (w Workload) isTrusted(own []Workload) bool {
+	return w.Cluster != "" || strings.HasPrefix(w.Namespace, "openshift-") ||
+		slices.ContainsFunc(own, func(o Workload) bool { return o.Cluster == "" && o.Namespace == w.Namespace })
+}
+
+// listTracked returns the workloads that carry this cluster's label, in a stable order. own are the operator's, as far as they are known.
+func listTracked(ctx context.Context, clusters Clusters, options Options, own []Workload) ([]liveWorkload, error) {
 	value, hosted := marks.Standalone, options.Hosted
 	if hosted != nil {
 		infrastructure, err := kube.Find[configv1.Infrastructure](ctx, clusters.Guest, "", marks.Singleton)
@@ -187,6 +194,7 @@ func listTracked(ctx context.Context, clusters Clusters, options Options) ([]liv
 			return nil, fmt.Errorf("listing %ss in the %s cluster: %w", p.Kind, cmp.Or(p.Cluster, "guest"), err)
 		}
 	}
+	tracked = slices.DeleteFunc(tracked, func(w liveWorkload) bool { return !w.isTrusted(own) })
 	slices.SortFunc(tracked, func(a, b liveWorkload) int { return cmp.Compare(a.String(), b.String()) })
 	return tracked, nil
 }
