@@ -4,7 +4,6 @@ package envtest_test
 
 import (
 	"context"
-	"reflect"
 	"syscall"
 	"testing"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"example.com/envtest"
 	"example.com/envtest/match"
 	"example.com/netop"
-	"example.com/netop/render"
 )
 
 // BenchmarkStart takes turns, so that all meet the same load, between three ways to a cluster with a network:
@@ -73,11 +71,7 @@ func startPlain(ctx context.Context, g Gomega) (*envtest.Cluster, error) {
 }
 
 func newOperator(g Gomega, cluster *envtest.Cluster) *netop.Operator {
-	release := render.Release{Version: "4.22.0", Image: "example.invalid/release"}
-	for _, image := range reflect.ValueOf(&release.Images).Elem().Fields() {
-		image.SetString("example.invalid/image")
-	}
-	operator, err := netop.New(netop.Options{Config: cluster.Config, Release: release, Lease: netop.Lease{Disable: true}})
+	operator, err := netop.New(netop.Options{Config: cluster.Config, Release: envtest.Release("4.22.0"), Lease: netop.Lease{Disable: true}})
 	g.Expect(err).NotTo(HaveOccurred())
 	return operator
 }

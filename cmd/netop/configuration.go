@@ -37,7 +37,7 @@ func (f *configurationFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.platform, "platform", "", "platform `TYPE`, such as AWS or BareMetal (default: the input's, or None)")
 	flags.BoolVar(&f.hosted, "hosted", false, "the control plane is hosted in another cluster")
 	flags.IntVar(&f.hostMTU, "host-mtu", 0, "the nodes' `MTU` (default: 1500, where it is needed)")
-	flags.StringSliceVar(&f.featureGates, "feature-gates", nil, "feature `GATES` that are on, such as NoOverlayMode,AWSDualStackInstall=true")
+	flags.StringSliceVar(&f.featureGates, "feature-gates", nil, "feature `GATES` to turn on or off, such as NoOverlayMode,EVPN=false")
 	addSDNFlag(cmd, &f.sdn)
 	completeWith(cmd, "platform", input.Platforms()...)
 }

@@ -46,8 +46,9 @@ func (f *releaseFlags) release(reader *input.Reader, release render.Release) (re
 			return release, err
 		}
 		release.Version = cmp.Or(references.Version, release.Version)
-		for image, tag := range imageTags(&release.Images) {
-			*image = cmp.Or(references.Images[tag], *image)
+		tags := imageTags()
+		for variable, image := range environ.ImageVariables(&release.Images) {
+			*image = cmp.Or(references.Images[*tags[variable]], *image)
 		}
 	}
 	release.Image = cmp.Or(f.releaseImage, release.Image)
@@ -64,41 +65,18 @@ func (f *releaseFlags) release(reader *input.Reader, release render.Release) (re
 	return release, errors.Join(errs...)
 }
 
-// imageTags maps each field of images to its tag in a release's image-references.
-func imageTags(images *render.Images) map[*string]string {
-	return map[*string]string{
-		&images.BondCNI:                      "network-interface-bond-cni",
-		&images.CheckSource:                  "cluster-network-operator",
-		&images.CheckTarget:                  "cluster-network-operator",
-		&images.CLI:                          "cli",
-		&images.CloudNetworkConfigController: "cloud-network-config-controller",
-		&images.CNIPlugins:                   "container-networking-plugins",
-		&images.ConsolePlugin:                "networking-console-plugin",
-		&images.EgressRouterCNI:              "egress-router-cni",
-		&images.FRR:                          "metallb-frr",
-		&images.KubeProxy:                    "kube-proxy",
-		&images.KubeRBACProxy:                "kube-rbac-proxy",
-		&images.MetricsDaemon:                "network-metrics-daemon",
-		&images.Multus:                       "multus-cni",
-		&images.MultusAdmissionController:    "multus-admission-controller",
-		&images.MultusNetworkPolicy:          "multus-networkpolicy",
-		&images.OVN:                          "ovn-kubernetes",
-		&images.OVNControlPlane:              "ovn-kubernetes",
-		&images.RouteOverrideCNI:             "multus-route-override-cni",
-		&images.SDN:                          "sdn",
-		&images.Socks5Proxy:                  "hypershift",
-		&images.TokenMinter:                  "hypershift",
-		&images.Whereabouts:                  "multus-whereabouts-ipam-cni",
-	}
+// imageTags maps each variable of an image to its tag in a release's image-references, if it has one.
+func imageTags() map[string]*string {
+	return environ.ImageVariables(new(render.ImagesByTag(func(tag string) string { return tag })))
 }
 
 // unsetImages tells where the images that a failed rendering may have lacked would come from.
 func unsetImages(images render.Images) error {
-	variables, tags := environ.ImageVariables(&images), imageTags(&images)
+	variables, tags := environ.ImageVariables(&images), imageTags()
 	var unset []string
 	for _, variable := range slices.Sorted(maps.Keys(variables)) {
-		if image := variables[variable]; *image == "" && tags[image] != "" {
-			unset = append(unset, fmt.Sprintf("%s (tag %s)", variable, tags[image]))
+		if tag := *tags[variable]; *variables[variable] == "" && tag != "" {
+			unset = append(unset, fmt.Sprintf("%s (tag %s)", variable, tag))
 		}
 	}
 	if len(unset) == 0 {

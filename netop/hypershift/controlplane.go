@@ -204,29 +204,13 @@ func (p *controlPlane) asked() map[string]string {
 
 // releaseOf takes what runs on the nodes from the guest's release, and the rest from the control plane's.
 func releaseOf(controlPlaneImage string, guest, plane Payload) render.Release {
-	return render.Release{Version: guest.Version, Image: controlPlaneImage, Images: render.Images{
-		BondCNI:             guest.Images["network-interface-bond-cni"],
-		CheckSource:         guest.Images["cluster-network-operator"],
-		CheckTarget:         guest.Images["cluster-network-operator"],
-		CLI:                 guest.Images["cli"],
-		CNIPlugins:          guest.Images["container-networking-plugins"],
-		ConsolePlugin:       guest.Images["networking-console-plugin"],
-		EgressRouterCNI:     guest.Images["egress-router-cni"],
-		FRR:                 guest.Images["metallb-frr"],
-		KubeProxy:           guest.Images["kube-proxy"],
-		KubeRBACProxy:       guest.Images["kube-rbac-proxy"],
-		MetricsDaemon:       guest.Images["network-metrics-daemon"],
-		Multus:              guest.Images["multus-cni"],
-		MultusNetworkPolicy: guest.Images["multus-networkpolicy"],
-		OVN:                 guest.Images["ovn-kubernetes"],
-		RouteOverrideCNI:    guest.Images["multus-route-override-cni"],
-		Whereabouts:         guest.Images["multus-whereabouts-ipam-cni"],
-
-		CLIControlPlane:              plane.Images["cli"],
-		CloudNetworkConfigController: plane.Images["cloud-network-config-controller"],
-		MultusAdmissionController:    plane.Images["multus-admission-controller"],
-		OVNControlPlane:              plane.Images["ovn-kubernetes"],
-		Socks5Proxy:                  cmp.Or(plane.Images["socks5-proxy"], plane.Images["hypershift"]),
-		TokenMinter:                  cmp.Or(plane.Images["token-minter"], plane.Images["hypershift"]),
-	}}
+	images := render.ImagesByTag(func(tag string) string { return guest.Images[tag] })
+	// These run in the management cluster.
+	images.CLIControlPlane = plane.Images["cli"]
+	images.CloudNetworkConfigController = plane.Images["cloud-network-config-controller"]
+	images.MultusAdmissionController = plane.Images["multus-admission-controller"]
+	images.OVNControlPlane = plane.Images["ovn-kubernetes"]
+	images.Socks5Proxy = cmp.Or(plane.Images["socks5-proxy"], plane.Images["hypershift"])
+	images.TokenMinter = cmp.Or(plane.Images["token-minter"], plane.Images["hypershift"])
+	return render.Release{Version: guest.Version, Image: controlPlaneImage, Images: images}
 }

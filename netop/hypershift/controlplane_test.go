@@ -70,7 +70,7 @@ func TestEachImageComesFromTheReleaseOfTheClusterThatRunsIt(t *testing.T) {
 		for _, tag := range []string{
 			"cli", "cloud-network-config-controller", "cluster-network-operator", "container-networking-plugins", "egress-router-cni", "hypershift",
 			"kube-proxy", "kube-rbac-proxy", "metallb-frr", "multus-admission-controller", "multus-cni", "multus-networkpolicy", "multus-route-override-cni",
-			"multus-whereabouts-ipam-cni", "network-interface-bond-cni", "network-metrics-daemon", "networking-console-plugin", "ovn-kubernetes",
+			"multus-whereabouts-ipam-cni", "network-interface-bond-cni", "network-metrics-daemon", "networking-console-plugin", "ovn-kubernetes", "sdn",
 		} {
 			p.Images[tag] = name
 		}
@@ -81,7 +81,7 @@ func TestEachImageComesFromTheReleaseOfTheClusterThatRunsIt(t *testing.T) {
 		from[value.String()] = append(from[value.String()], field.Name)
 	}
 	g.Expect(release.Version).To(Equal("guest"))
-	g.Expect(from[""]).To(ConsistOf("SDN"))
+	g.Expect(from[""]).To(BeEmpty())
 	g.Expect(from["plane"]).To(ConsistOf("CLIControlPlane", "CloudNetworkConfigController", "MultusAdmissionController", "OVNControlPlane", "Socks5Proxy", "TokenMinter"))
 }
 
