@@ -1,219 +1,332 @@
 package fleet_test
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
-	"net/http"
+	"maps"
 	"os"
-	"os/exec"
-	"regexp"
 	"runtime"
-	"runtime/debug"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
-	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
-	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/client-go/rest"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
-	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/envtest"
-	"example.com/internal/testing/suite"
+	"example.com/internal/retry"
 	"example.com/netop"
+	"example.com/netop/apply"
 	"example.com/netop/fleet"
+	. "example.com/netop/internal/testing/operatortest"
 	"example.com/netop/internal/testing/rendertest"
+	"example.com/netop/internal/testing/replay"
 )
 
-var benchGuests = flag.Int("guests", 20, "the size of BenchmarkFleet's larger fleet; each guest's servers take about 0.5 GiB")
+var (
+	benchGuests   = flag.Int("guests", 1000, "the size of BenchmarkFleet's fleet")
+	benchReal     = flag.Int("real-guests", 10, "how many of those are real API servers, at about 0.5 GiB each; the rest are replayed")
+	benchIdle     = flag.Duration("idle", 3*time.Minute, "how long that fleet idles; in three minutes each cluster resyncs")
+	benchProfiles = flag.String("fleet-profiles", "", "a folder for that fleet's heap and goroutine profiles, and a CPU profile of each phase")
+)
 
 const (
-	// measuredEnv makes the test binary a process that runs a fleet and nothing else.
-	measuredEnv = "NETOP_MEASURED_FLEET"
-	// speedUp is how much faster than the wall clock the operators' clock runs.
-	speedUp  = 30
-	mebibyte = 1 << 20
+	realPrefix, replayedPrefix = "real-", "replayed-"
+	// originalGuest is the one that is copied. It also has the drift, and no part in the wave.
+	originalGuest = realPrefix + "0"
+
+	benchPatience, benchPoll = 15 * time.Minute, 250 * time.Millisecond
+	// quietSpell without a request shows that a fleet has settled.
+	quietSpell = 2 * time.Second
 )
 
-func TestMain(m *testing.M) {
-	if os.Getenv(measuredEnv) == "" {
-		suite.Main(m)
-	}
-	RegisterFailHandler(func(message string, _ ...int) { panic(message) })
-	SetDefaultEventuallyTimeout(10 * time.Minute)
-	var input benchInput
-	Expect(json.NewDecoder(os.Stdin).Decode(&input)).To(Succeed())
-	Expect(json.NewEncoder(os.Stdout).Encode(measure(input))).To(Succeed())
-}
-
-// benchInput has the kubeconfigs.
-type benchInput struct {
-	Management []byte
-	Guests     map[string][]byte
-}
-
-// BenchmarkFleet measures, on Linux, a process that takes over installed AWS
-// guests and then idles for an hour on a fast clock. Run it with -benchtime 1x.
+// BenchmarkFleet measures, on Linux and by the wall clock, one process that takes over installed
+// AWS guests, idles, and then repairs one of them while a wave updates others. Run it with -benchtime 1x -v.
 func BenchmarkFleet(b *testing.B) {
-	g, ctx := NewWithT(b), b.Context()
-	management, err := envtest.StartManagement(ctx, envtest.Options{Files: []string{documentedRBAC}})
-	g.Expect(err).NotTo(HaveOccurred())
-	defer management.Stop() //nolint:errcheck // nothing is left to do
-
-	input := benchInput{Management: management.Kubeconfig(), Guests: map[string][]byte{}}
-	measureAt := func(size int) (figures map[string]float64) {
-		for n := len(input.Guests); n < size; n++ {
-			guest, err := startGuest(ctx, management, fmt.Sprint("guest-", n), envtest.Options{Platform: configv1.AWSPlatformType})
-			g.Expect(err).NotTo(HaveOccurred())
-			operator, err := netop.New(netop.Options{Config: guest.Config, Clock: guest.Clock, Release: rendertest.Release(rendertest.Version), APIServer: nodesAPI(), Hosted: &netop.Hosted{
-				Config: management.Config, Namespace: guest.Namespace, Name: guest.Name, Settings: hyperShiftSettings(),
-			}})
-			g.Expect(err).NotTo(HaveOccurred())
-			g.Eventually(operator.Reconcile, 10*time.Minute, time.Second).WithArguments(ctx, reconcile.Request{}).Should(HaveField("RequeueAfter", BeNumerically(">", 5*time.Second)))
-			input.Guests[guest.Name] = guest.Kubeconfig()
-		}
-		encoded, err := json.Marshal(input)
-		g.Expect(err).NotTo(HaveOccurred())
-		process := exec.CommandContext(ctx, os.Args[0])
-		process.Env, process.Stdin, process.Stderr = append(os.Environ(), measuredEnv+"=1"), bytes.NewReader(encoded), os.Stderr
-		output, err := process.Output()
-		g.Expect(errors.Join(err, json.Unmarshal(output, &figures))).To(Succeed())
-		b.Logf("%d clusters: %s", size, output)
-		return figures
-	}
-	const few = 2
-	g.Expect(*benchGuests).To(BeNumerically(">", few), "-guests")
-	small, large := measureAt(few), measureAt(*benchGuests)
-	for unit := range large {
-		b.ReportMetric((large[unit]-small[unit])/float64(*benchGuests-few), unit+"/cluster")
+	for unit, value := range measureFleet(b.Context(), b, fleetSize{guests: *benchGuests, real: *benchReal, idle: *benchIdle, profiles: *benchProfiles}) {
+		b.ReportMetric(value, unit)
 	}
 	b.ReportMetric(0, "ns/op")
 }
 
-func measure(input benchInput) map[string]float64 {
-	var guests, upstairs traffic
-	config := upstairs.config(input.Management)
-	config.Impersonate.UserName = "system:serviceaccount:" + fleetAccount + ":" + fleetAccount
-	shared, err := netop.NewManagement(config)
-	Expect(err).NotTo(HaveOccurred())
-	registry, clock := prometheus.NewRegistry(), clocktesting.NewFakeClock(time.Now())
-	clusters, err := fleet.New(fleet.Options{Metrics: registry, Leases: &fleet.Leases{Config: config, Namespace: fleetAccount}})
-	Expect(err).NotTo(HaveOccurred())
-	ctx, stop := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { Expect(clusters.Start(ctx)).To(Succeed()) })
-	defer running.Wait()
-	defer stop()
-	for name, kubeconfig := range input.Guests {
-		Expect(clusters.Set(name, "1", netop.Options{
-			Config: guests.config(kubeconfig), Release: rendertest.Release(rendertest.Version), Clock: clock, APIServer: nodesAPI(),
-			Hosted: &netop.Hosted{Shared: shared, Namespace: "clusters-" + name, Name: name, Settings: hyperShiftSettings()},
-		})).To(Succeed())
-	}
+var _ = It("The fleet's benchmark finds replayed guests as costly as real ones, and as quiet", func(ctx SpecContext) {
+	figures := measureFleet(ctx, GinkgoTB(), fleetSize{guests: 5, real: 2, idle: time.Second})
+	Expect(figures).To(HaveKeyWithValue("refused-writes", BeZero()))
+	Expect(figures).To(HaveKeyWithValue("idle-requests", BeZero()))
+	Expect(figures).To(HaveKeyWithValue("guest-watches/cluster", BeNumerically(">", 0)))
+})
 
-	passes := func() (total int) {
-		for _, count := range gather(registry, "pass_duration_seconds", "cluster") {
-			total += count
+type fleetSize struct {
+	guests, real int
+	idle         time.Duration
+	profiles     string
+}
+
+// figures are by unit.
+type figures map[string]float64
+
+// bench is the servers that the measured fleets run against.
+type bench struct {
+	Gomega
+
+	log         func(format string, values ...any)
+	management  *envtest.Management
+	real        map[string]*envtest.Guest
+	copies      *replay.Host
+	kubeconfigs map[string][]byte
+}
+
+func measureFleet(ctx context.Context, t testing.TB, size fleetSize) figures {
+	began := time.Now()
+	b := &bench{Gomega: NewWithT(t), real: map[string]*envtest.Guest{}, kubeconfigs: map[string][]byte{}, log: func(format string, values ...any) {
+		t.Logf("%4.0f s: %s", time.Since(began).Seconds(), fmt.Sprintf(format, values...))
+	}}
+	b.Expect(size.real).To(BeNumerically(">=", 2), "-real-guests")
+	b.Expect(size.guests).To(BeNumerically(">=", 2*size.real), "-guests must be twice -real-guests")
+	if size.profiles != "" {
+		b.Expect(os.MkdirAll(size.profiles, 0o750)).To(Succeed())
+	}
+	var err error
+	b.management, err = envtest.StartManagement(ctx, envtest.Options{Files: []string{documentedRBAC}})
+	b.Expect(err).NotTo(HaveOccurred())
+	defer b.management.Stop() //nolint:errcheck // nothing is left to do
+	reals, replayed := names(realPrefix, size.real), names(replayedPrefix, size.guests-size.real)
+	b.install(ctx, reals)
+
+	b.copies, err = replay.Start(ctx, replay.Options{
+		Guest: b.kubeconfigs[originalGuest], Management: b.management.Kubeconfig(), Namespace: b.real[originalGuest].Namespace,
+		// The sysctl allowlist is copied to the nodes at each start.
+		Routine: func(resource, name string) bool { return resource == "leases" || name == "cni-sysctl-allowlist-ds" },
+	})
+	b.Expect(err).NotTo(HaveOccurred())
+	defer b.copies.Stop()
+	b.addCopies(ctx, replayed[:size.real])
+	few, fewCopies := b.weigh(ctx, reals), b.weigh(ctx, replayed[:size.real])
+	b.addCopies(ctx, replayed[size.real:])
+
+	process, result := b.coldStart(ctx, slices.Concat(reals, replayed), size.profiles)
+	defer process.stop()
+	maps.Copy(result, b.idle(ctx, process, size.idle))
+	held := b.footprint(process)
+	for unit := range few {
+		if _, isSampled := result[unit]; !isSampled {
+			result[unit] = held[unit]
 		}
-		return total
+		result[unit+"/cluster"] = (result[unit] - few[unit]) / float64(len(replayed))
 	}
-	// idle lets time pass, and samples the resident memory meanwhile.
-	idle := func(length time.Duration) (requests int64, resident []float64) {
-		before := guests.requests.Load() + upstairs.requests.Load()
-		ticks := time.NewTicker(time.Second / speedUp)
-		defer ticks.Stop()
-		for second := range length / time.Second {
-			<-ticks.C
-			if clock.Step(time.Second); second%60 == 0 {
-				resident = append(resident, processMemory("VmRSS"))
-			}
+	b.log("at rest: %v", result)
+	for unit, tolerance := range (figures{"guest-watches": 0, "goroutines": 0.05, "live-heap-MiB": 0.15}) {
+		b.Expect(fewCopies[unit]).To(BeNumerically("~", few[unit], tolerance*result[unit+"/cluster"]*float64(size.real)), "%s of %d replayed guests, and of as many real ones", unit, size.real)
+	}
+	maps.Copy(result, b.repairDuringWave(ctx, process, size.guests, reals[1:]))
+
+	end := process.ask(order{Phase: "end", Scrape: true})
+	b.Expect(end.Failures).To(BeEmpty())
+	b.Expect(end.Passed).To(Equal(size.guests), "clusters that have made a clean pass")
+	maps.Copy(result, figures{
+		"series": float64(end.Series), "scrape-cpu-s": end.ScrapeCPU.Seconds(),
+		"cut-offs": float64(end.CutOffs), "logged-errors": float64(end.LoggedErrors), "refused-writes": 0,
+	})
+	for write, count := range b.copies.Refused() {
+		b.log("replayed guests refused %d of %s", count, write)
+		result["refused-writes"] += float64(count)
+	}
+	return result
+}
+
+func names(prefix string, count int) (all []string) {
+	for n := range count {
+		all = append(all, fmt.Sprint(prefix, n))
+	}
+	return all
+}
+
+// install starts the real guests, and has a fleet of its own install their networks.
+func (b *bench) install(ctx context.Context, names []string) {
+	guests := make([]*envtest.Guest, len(names))
+	var starting errgroup.Group
+	starting.SetLimit(runtime.GOMAXPROCS(0) + 1)
+	for n, name := range names {
+		starting.Go(func() (err error) {
+			guests[n], err = startGuest(ctx, b.management, name, envtest.Options{Platform: configv1.AWSPlatformType})
+			return err
+		})
+	}
+	b.Expect(starting.Wait()).To(Succeed())
+	for _, guest := range guests {
+		b.real[guest.Name], b.kubeconfigs[guest.Name] = guest, guest.Kubeconfig()
+	}
+	installer := startMeasuredFleet(ctx, b, benchInput{Management: b.management.Kubeconfig(), Guests: b.kubeconfigs})
+	defer installer.stop()
+	for _, guest := range guests {
+		b.Eventually(ctx, Status).WithArguments(guest.Cluster).Within(benchPatience).ProbeEvery(benchPoll).Should(BeSettledAt(rendertest.Version))
+		// OVN-Kubernetes' certificate comes last.
+		b.Eventually(ctx, Exists).WithArguments(b.management.Cluster, Object("v1", "Secret", guest.Namespace, "ovn-cert")).Within(benchPatience).ProbeEvery(benchPoll).Should(BeTrue())
+	}
+	b.awaitQuiet(ctx, installer, len(names))
+	b.log("installed %d real guests", len(names))
+}
+
+// addCopies gives each one pass. The name of its namespace goes into the fingerprints of some objects, and those are the operator's to work out.
+func (b *bench) addCopies(ctx context.Context, names []string) {
+	config, err := clientcmd.RESTConfigFromKubeConfig(b.copies.Management)
+	b.Expect(err).NotTo(HaveOccurred())
+	for _, name := range names {
+		b.kubeconfigs[name], err = b.copies.Add("clusters-" + name)
+		b.Expect(err).NotTo(HaveOccurred())
+	}
+	settle := func(name string) error {
+		guest, err := clientcmd.RESTConfigFromKubeConfig(b.kubeconfigs[name])
+		if err != nil {
+			return err
 		}
-		return guests.requests.Load() + upstairs.requests.Load() - before, resident
+		options := measuredOptions(name, guest, nil)
+		options.Hosted.Config, options.Controllers, options.Lease.Disable = config, []netop.Controller{netop.ControllerNetwork}, true
+		operator, err := netop.New(options)
+		if err == nil {
+			_, err = operator.Reconcile(ctx, reconcile.Request{})
+		}
+		return err
 	}
-	Eventually(func() map[string]int { return gather(registry, "pass_duration_seconds", "cluster") }).WithPolling(time.Second).Should(HaveLen(len(input.Guests)))
-	Eventually(func() int64 { requests, _ := idle(4 * time.Minute); return requests }).Should(BeZero())
-	for name := range input.Guests {
-		Expect(clusters.StatusManager(name).Failures()).To(BeEmpty())
+	b.Expect(b.copies.Settle(func() error {
+		var settling errgroup.Group
+		settling.SetLimit(2 * runtime.GOMAXPROCS(0))
+		for _, name := range names {
+			settling.Go(func() error { return settle(name) })
+		}
+		return settling.Wait()
+	})).To(Succeed())
+	b.Expect(b.copies.Refused()).To(BeEmpty())
+	b.log("made %d copies", len(names))
+}
+
+func (b *bench) awaitClean(ctx context.Context, process *measuredFleet, guests int) {
+	b.Eventually(ctx, process.read).Within(benchPatience).ProbeEvery(benchPoll).Should(HaveField("Changes", Equal(map[fleet.Change]int{fleet.ChangeNone: guests})))
+}
+
+// awaitQuiet returns when the last request was seen.
+func (b *bench) awaitQuiet(ctx context.Context, process *measuredFleet, guests int) (last time.Time) {
+	var requests int64
+	b.Eventually(ctx, func(g Gomega) {
+		r := process.read()
+		if r.Requests != requests || r.Changes[fleet.ChangeNone] != guests {
+			requests, last = r.Requests, time.Now()
+		}
+		g.Expect(time.Since(last)).To(BeNumerically(">", quietSpell), "it is not quiet: %+v", r)
+	}).Within(benchPatience).ProbeEvery(benchPoll).Should(Succeed())
+	return last
+}
+
+// coldStart returns once the fleet has settled.
+func (b *bench) coldStart(ctx context.Context, names []string, profiles string) (*measuredFleet, figures) {
+	input := benchInput{Management: b.copies.Management, Guests: map[string][]byte{}, Profiles: profiles}
+	for _, name := range names {
+		input.Guests[name] = b.kubeconfigs[name]
+	}
+	began := time.Now()
+	process := startMeasuredFleet(ctx, b, input)
+	b.awaitClean(ctx, process, len(names))
+	clean := time.Since(began)
+	quiet := b.awaitQuiet(ctx, process, len(names)).Sub(began)
+	r := process.read()
+	result := figures{
+		"cold-start-s": clean.Seconds(), "cold-start-until-quiet-s": quiet.Seconds(),
+		"cold-start-cpu-s": r.CPU.Seconds(), "cold-start-requests": float64(r.Requests + r.WatchStarts + r.Renewals),
+	}
+	b.log("started %s and %d more: %v", names[0], len(names)-1, result)
+	return process, result
+}
+
+// weigh returns what a fleet of these guests holds once it has settled.
+func (b *bench) weigh(ctx context.Context, names []string) figures {
+	process, _ := b.coldStart(ctx, names, "")
+	defer process.stop()
+	held := b.footprint(process)
+	b.log("it holds %v", held)
+	return held
+}
+
+func (b *bench) footprint(process *measuredFleet) figures {
+	resident, peak := process.memory("VmRSS"), process.memory("VmHWM")
+	r := process.ask(order{Phase: "collect", Collect: true})
+	b.Expect(r.Failures).To(BeEmpty())
+	return figures{
+		"resident-MiB": resident, "peak-resident-MiB": peak, "live-heap-MiB": float64(r.Heap) / mebibyte, "stacks-MiB": float64(r.Stacks) / mebibyte,
+		"goroutines": float64(r.Goroutines), "guest-watches": float64(r.GuestWatches), "management-watches": float64(r.ManagementWatches),
+	}
+}
+
+func (b *bench) idle(ctx context.Context, process *measuredFleet, length time.Duration) figures {
+	const samples = 61
+	before, began := process.ask(order{Phase: "idle"}), time.Now()
+	var resident []float64
+	for range samples {
+		retry.Pause(ctx, length/samples)
+		resident = append(resident, process.memory("VmRSS"))
+	}
+	after, seconds := process.read(), time.Since(began).Seconds()
+	return figures{
+		"resident-MiB": median(resident), "idle-cores": (after.CPU - before.CPU).Seconds() / seconds,
+		"idle-requests": float64(after.Requests - before.Requests), "idle-watch-starts": float64(after.WatchStarts - before.WatchStarts),
+		"idle-lease-renewals/s": float64(after.Renewals-before.Renewals) / seconds, "longest-renewal-gap-s": after.LongestRenewalGap.Seconds(),
+	}
+}
+
+// repairDuringWave counts the repairs that begin while a cluster is rolling out or soaking.
+func (b *bench) repairDuringWave(ctx context.Context, process *measuredFleet, guests int, updated []string) figures {
+	drifting := b.real[originalGuest]
+	var rendered corev1.ConfigMapList
+	b.Expect(drifting.Client.List(ctx, &rendered, client.HasLabels{apply.SetLabel})).To(Succeed())
+	// They take turns, and stay clear of the number of repairs that makes a fight.
+	var drifts []corev1.ConfigMap
+	for range 8 {
+		drifts = append(drifts, rendered.Items...)
+	}
+	repair := func() float64 {
+		drifted := &drifts[0]
+		drifts = drifts[1:]
+		return float64(repairTime(ctx, b, drifting, drifted).Milliseconds())
+	}
+	process.ask(order{Phase: "wave"})
+	var atRest, inWave []float64
+	for range 5 {
+		atRest = append(atRest, repair())
+		retry.Pause(ctx, benchPoll)
 	}
 
-	earlierPasses, earlierCPU := passes(), cpuTime()
-	requests, resident := idle(time.Hour)
-	slices.Sort(resident)
-	figures := map[string]float64{
-		"resident-MiB": resident[len(resident)/2], "peak-resident-MiB": processMemory("VmHWM"),
-		"goroutines":    float64(runtime.NumGoroutine()),
-		"guest-watches": float64(guests.watches.Load()), "management-watches": float64(upstairs.watches.Load()),
-		"idle-requests": float64(requests), "idle-passes": float64(passes() - earlierPasses), "idle-cpu-s": (cpuTime() - earlierCPU).Seconds(),
+	began := time.Now()
+	process.ask(order{Update: updated})
+	b.Eventually(ctx, func(g Gomega) {
+		r := process.read()
+		if r.Changes[fleet.ChangeRolling] > 0 && len(drifts) > 0 {
+			inWave = append(inWave, repair())
+		}
+		g.Expect(inWave).NotTo(BeEmpty())
+		g.Expect(r).To(HaveField("Changes", Equal(map[fleet.Change]int{fleet.ChangeNone: guests})))
+	}).Within(benchPatience).ProbeEvery(benchPoll).Should(Succeed())
+	wave := time.Since(began)
+	for _, name := range updated {
+		multus := DaemonSet("openshift-multus", "multus")
+		b.Expect(b.real[name].Client.Get(ctx, client.ObjectKeyFromObject(multus), multus)).To(Succeed())
+		b.Expect(multus.Spec.Template.Annotations).To(HaveKeyWithValue(buildAnnotation, "new"))
 	}
-	runtime.GC() // the next one empties the pools
-	debug.FreeOSMemory()
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	figures["live-heap-MiB"], figures["stacks-MiB"] = float64(memory.HeapAlloc)/mebibyte, float64(memory.StackInuse)/mebibyte
-	return figures
+	b.log("repairs took, in ms, %v at rest and %v during a wave of %d", atRest, inWave, len(updated))
+	return figures{"wave-s": wave.Seconds(), "repair-at-rest-ms": median(atRest), "repair-in-wave-ms": median(inWave), "slowest-repair-in-wave-ms": slices.Max(inWave)}
 }
 
-func processMemory(field string) float64 {
-	status, err := os.ReadFile("/proc/self/status")
-	Expect(err).NotTo(HaveOccurred())
-	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	Expect(err).NotTo(HaveOccurred())
-	return kibibytes / 1024
+// repairTime is how long a deleted object stays away.
+func repairTime(ctx context.Context, g Gomega, guest *envtest.Guest, drifted client.Object) time.Duration {
+	g.Expect(guest.Client.Delete(ctx, drifted)).To(Succeed())
+	began := time.Now()
+	g.Eventually(Exists, time.Minute, 5*time.Millisecond).WithArguments(ctx, guest.Cluster, drifted).Should(BeTrue())
+	return time.Since(began).Round(time.Millisecond)
 }
 
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	Expect(syscall.Getrusage(syscall.RUSAGE_SELF, &usage)).To(Succeed())
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// traffic counts open watches, and requests other than the renewals of watches and of Leases.
-type traffic struct{ requests, watches atomic.Int64 }
-
-func (t *traffic) config(kubeconfig []byte) *rest.Config {
-	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
-	Expect(err).NotTo(HaveOccurred())
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return counter{t, next} })
-	return config
-}
-
-type counter struct {
-	*traffic
-	next http.RoundTripper
-}
-
-func (c counter) RoundTrip(request *http.Request) (*http.Response, error) {
-	isWatch := request.URL.Query().Has("watch")
-	if !isWatch && (request.Method != http.MethodPut || !strings.Contains(request.URL.Path, "/leases/")) {
-		c.requests.Add(1)
-	}
-	response, err := c.next.RoundTrip(request)
-	if err == nil && isWatch {
-		c.watches.Add(1)
-		response.Body = watchBody{response.Body, sync.OnceFunc(func() { c.watches.Add(-1) })}
-	}
-	return response, err
-}
-
-type watchBody struct {
-	io.ReadCloser
-	closed func()
-}
-
-func (b watchBody) Close() error {
-	b.closed()
-	return b.ReadCloser.Close()
-}
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

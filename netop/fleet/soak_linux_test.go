@@ -126,10 +126,7 @@ func repairTimes(b *testing.B, guest *envtest.Guest) (times []time.Duration) {
 	var rendered corev1.ConfigMapList
 	g.Expect(guest.Client.List(ctx, &rendered, client.HasLabels{apply.SetLabel})).To(Succeed())
 	for _, drifted := range rendered.Items[:5] {
-		g.Expect(guest.Client.Delete(ctx, &drifted)).To(Succeed())
-		began := time.Now()
-		g.Eventually(Exists, time.Minute, 5*time.Millisecond).WithArguments(ctx, guest.Cluster, &drifted).Should(BeTrue())
-		times = append(times, time.Since(began).Round(time.Millisecond))
+		times = append(times, repairTime(ctx, g, guest, &drifted))
 	}
 	slices.Sort(times)
 	return times
