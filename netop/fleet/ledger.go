@@ -46,7 +46,7 @@ type view struct {
 	// expectsCanaries is true even while none of them is set.
 	expectsCanaries bool
 	gone            sets.Set[string]
-	// reports are about the clusters that it runs.
+	// reports are about the clusters that it runs. One that is no canary, has no place and holds nothing needs none.
 	reports []report
 }
 

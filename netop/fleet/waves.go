@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -129,7 +128,7 @@ func (w *waveMaker) step(ctx context.Context) error {
 	return nil
 }
 
-// look also returns the runs that it reports on.
+// look also returns the runs that it reports on. It passes over those that have no part in a wave, as most never do.
 func (w *waveMaker) look(l ledger) (view, map[string]*run) {
 	now, since := w.Clock.Now(), map[lasting]time.Time{}
 	hasLasted := func(state lasting, length time.Duration) bool {
@@ -152,21 +151,26 @@ func (w *waveMaker) look(l ledger) (view, map[string]*run) {
 			v.gone.Insert(name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.runs)) {
-		running := f.runs[name]
+	for name, running := range f.runs {
 		operator := running.active()
-		if operator == nil || running.member != f.members[name] {
+		if operator == nil {
+			continue
+		}
+		restarts := operator.Restarts()
+		place, placed := l.Slots[name]
+		involved := placed || running.slot.Load() != nil || len(restarts.Held) > 0 || v.canaries[name] != ""
+		if !involved || running.member != f.members[name] {
 			continue
 		}
 		runs[name] = running
-		restarts, conditions := operator.Restarts(), operator.StatusManager().Conditions()
+		conditions := operator.StatusManager().Conditions()
 		if operator.Paused() || len(conditions) == 0 {
 			continue
 		}
 		r := report{name: name, known: restarts.Known, degraded: slices.ContainsFunc(conditions, func(c operv1.OperatorCondition) bool {
 			return c.Type == operv1.OperatorStatusTypeDegraded && c.Status == operv1.ConditionTrue
 		})}
-		switch place, placed := l.Slots[name]; {
+		switch {
 		case len(restarts.Held) > 0:
 			r.change, r.waited = digest(w.Revision, restarts.Change), hasLasted(lasting{name, operator, true}, w.Soak)
 		case placed && (place.WasDegraded || restarts.RolledOut && !r.degraded):
@@ -174,5 +178,6 @@ func (w *waveMaker) look(l ledger) (view, map[string]*run) {
 		}
 		v.reports = append(v.reports, r)
 	}
+	slices.SortFunc(v.reports, func(a, b report) int { return cmp.Compare(a.name, b.name) })
 	return v, runs
 }
