@@ -22,6 +22,10 @@ import (
 	"example.com/internal/watchcache"
 )
 
+// takenAtOnce is how many Leases a replica writes before it starts their clusters. The first of a thousand
+// would otherwise wait for the last, and then all would connect in the same instant, each within its time limit.
+const takenAtOnce = 32
+
 // division takes and gives up clusters during one life of a replica.
 type division struct {
 	*replica
@@ -91,7 +95,7 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 			loads[heir]++
 		}
 	}
-	unowned, offered := 0, map[string][]*coordinationv1.Lease{}
+	unowned, taken, offered := 0, 0, map[string][]*coordinationv1.Lease{}
 	for _, name := range wanted {
 		switch lease := clusters[name]; {
 		case lease != nil && !dead.Has(holder(lease)):
@@ -100,17 +104,29 @@ func (d *division) sync(ctx context.Context) (next time.Time, err error) {
 			}
 		case d.isFull(loads):
 			unowned++
+		case taken == takenAtOnce:
+			d.woken.Raise()
+			return next, errors.Join(errs...)
 		default:
-			errs = append(errs, d.give(ctx, name, lease, d.self))
+			err := d.give(ctx, name, lease, d.self)
+			if errs = append(errs, err); err == nil {
+				taken++
+			}
 			loads[d.self]++ // even after an error, which may hide a success
 			delete(clusters, name)
 		}
 	}
 	d.unowned.Set(float64(unowned))
 	for name, lease := range clusters {
+		_, isWanted := slices.BinarySearch(wanted, name)
 		switch idle := holder(lease) == d.self && !inUse.Has(name); {
 		case idle && claimant(lease) != "":
 			errs = append(errs, d.give(ctx, name, lease, heir(lease)))
+		case isWanted && dead.Has(holder(lease)):
+			// Its UID is in the operators' identity. Under a new one, the next would wait out the dead one's Lease in the cluster.
+			if holder(lease) != "" {
+				errs = append(errs, d.give(ctx, name, lease, ""))
+			}
 		case idle || dead.Has(holder(lease)):
 			errs = append(errs, d.remove(ctx, lease))
 		}

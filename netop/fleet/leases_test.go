@@ -2,9 +2,12 @@ package fleet_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -45,6 +48,25 @@ func startReplica(name string, maxClusters int) *replica {
 		Config: r.leases.Config, Namespace: fleetAccount, Replica: name, MaxClusters: maxClusters, Duration: leaseDuration, Clock: r.clock,
 	}})
 	return r
+}
+
+// unstartedReplica is for a spec in which the first round must find all the clusters.
+func unstartedReplica() *replica {
+	GinkgoHelper()
+	connection := management.ConnectAs(fleetAccount, fleetAccount)
+	clusters, err := fleet.New(fleet.Options{Logger: GinkgoLogr, Leases: &fleet.Leases{Config: connection.Config, Namespace: fleetAccount}})
+	Expect(err).NotTo(HaveOccurred())
+	return &replica{Fleet: clusters, leases: connection}
+}
+
+func (r *replica) runUntilStopped(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan error, 1)
+	go func() { done <- r.Start(ctx) }()
+	return func() {
+		cancel()
+		Expect(<-done).To(Succeed())
+	}
 }
 
 // setIdle adds clusters whose operators only publish status, for specs about the division alone.
@@ -201,6 +223,54 @@ var _ = Describe("Replicas of a fleet", func() {
 		third.stop()
 		Expect(third.registry.Gather()).To(BeEmpty())
 		Eventually(ctx, func() error { return goleak.Find(before) }).Should(Succeed())
+	})
+
+	It("start the first of many clusters before they have the Leases of the rest", func(ctx SpecContext) {
+		const many = 40
+		r := unstartedReplica()
+		for n := range many {
+			r.setIdle(fmt.Sprintf("c%02d", n))
+		}
+		last := make(chan struct{})
+		goOn := sync.OnceFunc(func() { close(last) })
+		var written atomic.Int32
+		r.leases.AfterChange(func(w envtest.Request) {
+			if strings.Contains(w.Name, "-cluster-") && written.Add(1) == many {
+				<-last
+			}
+		})
+		defer r.runUntilStopped(ctx)()
+		defer goOn()
+		Eventually(ctx, r.Running).ShouldNot(BeEmpty())
+		goOn()
+		Eventually(ctx, r.Running).Should(HaveLen(many))
+	})
+
+	It("keep the Lease of a cluster that they have no room for, whose next operator so has the last one's identity", func(ctx SpecContext) {
+		full := startReplica("full", 1).setIdle("a")
+		Eventually(ctx, full.Running).Should(ConsistOf("a"))
+		leaving := startReplica("leaving", 0).setIdle("b")
+		Eventually(ctx, leaving.Running).Should(ConsistOf("b"))
+		uids := func(ctx context.Context) (found []types.UID, err error) {
+			all, err := leases(ctx)
+			for _, lease := range all {
+				if strings.Contains(lease.Name, "-cluster-") {
+					found = append(found, lease.UID)
+				}
+			}
+			return found, err
+		}
+		before, err := uids(ctx)
+		Expect(before, err).To(HaveLen(2))
+		full.setIdle("b")
+		leaving.stop()
+		Eventually(ctx, leases).Should(HaveLen(3), "the two clusters', and one replica's")
+		Expect(uids(ctx)).To(Equal(before))
+
+		next := unstartedReplica().setIdle("a", "b")
+		defer next.runUntilStopped(ctx)()
+		Eventually(ctx, next.Running).Should(ConsistOf("b"))
+		Expect(uids(ctx)).To(Equal(before))
 	})
 
 	It("even out their loads within their caps, and run no cluster twice meanwhile", func(ctx SpecContext) {
