@@ -42,7 +42,7 @@ const (
 	// originalGuest is the one that is copied. It also has the drift, and no part in the wave.
 	originalGuest = realPrefix + "0"
 
-	benchPatience, benchPoll = 15 * time.Minute, 250 * time.Millisecond
+	benchPoll = 250 * time.Millisecond
 	// quietSpell without a request shows that a fleet has settled.
 	quietSpell = 2 * time.Second
 )
@@ -77,6 +77,7 @@ type bench struct {
 	Gomega
 
 	log         func(format string, values ...any)
+	patience    time.Duration
 	management  *envtest.Management
 	real        map[string]*envtest.Guest
 	copies      *replay.Host
@@ -88,6 +89,7 @@ func measureFleet(ctx context.Context, t testing.TB, size fleetSize) figures {
 	b := &bench{Gomega: NewWithT(t), real: map[string]*envtest.Guest{}, kubeconfigs: map[string][]byte{}, log: func(format string, values ...any) {
 		t.Logf("%4.0f s: %s", time.Since(began).Seconds(), fmt.Sprintf(format, values...))
 	}}
+	b.patience = 3*time.Minute + time.Duration(size.guests)*time.Second
 	b.Expect(size.real).To(BeNumerically(">=", 2), "-real-guests")
 	b.Expect(size.guests).To(BeNumerically(">=", 2*size.real), "-guests must be twice -real-guests")
 	if size.profiles != "" {
@@ -134,6 +136,9 @@ func measureFleet(ctx context.Context, t testing.TB, size fleetSize) figures {
 		"series": float64(end.Series), "scrape-cpu-s": end.ScrapeCPU.Seconds(),
 		"cut-offs": float64(end.CutOffs), "logged-errors": float64(end.LoggedErrors), "refused-writes": 0,
 	})
+	if end.FirstError != "" {
+		b.log("the first error in the log: %s", end.FirstError)
+	}
 	for write, count := range b.copies.Refused() {
 		b.log("replayed guests refused %d of %s", count, write)
 		result["refused-writes"] += float64(count)
@@ -166,9 +171,9 @@ func (b *bench) install(ctx context.Context, names []string) {
 	installer := startMeasuredFleet(ctx, b, benchInput{Management: b.management.Kubeconfig(), Guests: b.kubeconfigs})
 	defer installer.stop()
 	for _, guest := range guests {
-		b.Eventually(ctx, Status).WithArguments(guest.Cluster).Within(benchPatience).ProbeEvery(benchPoll).Should(BeSettledAt(rendertest.Version))
+		b.await(ctx, Status).WithArguments(guest.Cluster).Should(BeSettledAt(rendertest.Version))
 		// OVN-Kubernetes' certificate comes last.
-		b.Eventually(ctx, Exists).WithArguments(b.management.Cluster, Object("v1", "Secret", guest.Namespace, "ovn-cert")).Within(benchPatience).ProbeEvery(benchPoll).Should(BeTrue())
+		b.await(ctx, Exists).WithArguments(b.management.Cluster, Object("v1", "Secret", guest.Namespace, "ovn-cert")).Should(BeTrue())
 	}
 	b.awaitQuiet(ctx, installer, len(names))
 	b.log("installed %d real guests", len(names))
@@ -207,20 +212,32 @@ func (b *bench) addCopies(ctx context.Context, names []string) {
 	b.log("made %d copies", len(names))
 }
 
+func (b *bench) await(ctx context.Context, poll any) AsyncAssertion {
+	return b.Eventually(ctx, poll).Within(b.patience).ProbeEvery(benchPoll)
+}
+
 func (b *bench) awaitClean(ctx context.Context, process *measuredFleet, guests int) {
-	b.Eventually(ctx, process.read).Within(benchPatience).ProbeEvery(benchPoll).Should(HaveField("Changes", Equal(map[fleet.Change]int{fleet.ChangeNone: guests})))
+	told := time.Now()
+	b.await(ctx, func() reading {
+		r := process.read()
+		if time.Since(told) > 30*time.Second {
+			told = time.Now()
+			b.log("%d clusters are clean, and %d failing; first error: %.500q", r.Changes[fleet.ChangeNone], len(r.Failures), r.FirstError)
+		}
+		return r
+	}).Should(HaveField("Changes", Equal(map[fleet.Change]int{fleet.ChangeNone: guests})))
 }
 
 // awaitQuiet returns when the last request was seen.
 func (b *bench) awaitQuiet(ctx context.Context, process *measuredFleet, guests int) (last time.Time) {
 	var requests int64
-	b.Eventually(ctx, func(g Gomega) {
+	b.await(ctx, func(g Gomega) {
 		r := process.read()
 		if r.Requests != requests || r.Changes[fleet.ChangeNone] != guests {
 			requests, last = r.Requests, time.Now()
 		}
 		g.Expect(time.Since(last)).To(BeNumerically(">", quietSpell), "it is not quiet: %+v", r)
-	}).Within(benchPatience).ProbeEvery(benchPoll).Should(Succeed())
+	}).Should(Succeed())
 	return last
 }
 
@@ -303,14 +320,14 @@ func (b *bench) repairDuringWave(ctx context.Context, process *measuredFleet, gu
 
 	began := time.Now()
 	process.ask(order{Update: updated})
-	b.Eventually(ctx, func(g Gomega) {
+	b.await(ctx, func(g Gomega) {
 		r := process.read()
 		if r.Changes[fleet.ChangeRolling] > 0 && len(drifts) > 0 {
 			inWave = append(inWave, repair())
 		}
 		g.Expect(inWave).NotTo(BeEmpty())
 		g.Expect(r).To(HaveField("Changes", Equal(map[fleet.Change]int{fleet.ChangeNone: guests})))
-	}).Within(benchPatience).ProbeEvery(benchPoll).Should(Succeed())
+	}).Should(Succeed())
 	wave := time.Since(began)
 	for _, name := range updated {
 		multus := DaemonSet("openshift-multus", "multus")

@@ -76,6 +76,7 @@ type reading struct {
 	LongestRenewalGap               time.Duration
 	// CutOffs are the times that an operator could not get at its Lease, or lost it.
 	CutOffs, LoggedErrors int64
+	FirstError            string
 
 	// These are in bytes, and need [order.Collect].
 	Heap, Stacks uint64
@@ -149,6 +150,7 @@ func runMeasuredFleet(orders *json.Decoder, answers *json.Encoder) {
 
 	var guests, upstairs traffic
 	var cutOffs, loggedErrors atomic.Int64
+	var firstError atomic.Value
 	config := upstairs.config(input.Management)
 	config.Impersonate.UserName = "system:serviceaccount:" + fleetAccount + ":" + fleetAccount
 	shared, err := netop.NewManagement(config)
@@ -157,8 +159,8 @@ func runMeasuredFleet(orders *json.Decoder, answers *json.Encoder) {
 	clusters, err := fleet.New(fleet.Options{
 		Metrics: registry, Leases: &fleet.Leases{Config: config, Namespace: fleetAccount}, Waves: fleet.Waves{Soak: time.Second},
 		Logger: funcr.New(func(_, line string) {
-			if strings.Contains(line, `"error"=`) && !strings.Contains(line, `"level"=`) && loggedErrors.Add(1) <= 10 {
-				fmt.Fprintf(os.Stderr, "the measured fleet: %.500s\n", line)
+			if strings.Contains(line, `"error"=`) && !strings.Contains(line, `"level"=`) && loggedErrors.Add(1) == 1 {
+				firstError.Store(line)
 			}
 		}, funcr.Options{}),
 	})
@@ -193,6 +195,7 @@ func runMeasuredFleet(orders *json.Decoder, answers *json.Encoder) {
 			Renewals: guests.renewals.Load() + upstairs.renewals.Load(), LongestRenewalGap: guests.longestGap(),
 			CutOffs: cutOffs.Load(), LoggedErrors: loggedErrors.Load(),
 		}
+		r.FirstError, _ = firstError.Load().(string)
 		r.countClusters(clusters, input)
 		if o.Phase != "" {
 			profiles.begin(o.Phase)

@@ -98,6 +98,7 @@ func (h *Host) Stop() {
 	h.servers = nil
 	h.mu.Unlock()
 	for _, server := range servers {
+		server.Listener.Close() // or a client could open another watch, for which Close would wait
 		server.CloseClientConnections()
 		server.Close()
 	}
