@@ -77,7 +77,6 @@ type bench struct {
 	Gomega
 
 	log         func(format string, values ...any)
-	patience    time.Duration
 	management  *envtest.Management
 	real        map[string]*envtest.Guest
 	copies      *replay.Host
@@ -86,10 +85,13 @@ type bench struct {
 
 func measureFleet(ctx context.Context, t testing.TB, size fleetSize) figures {
 	began := time.Now()
-	b := &bench{Gomega: NewWithT(t), real: map[string]*envtest.Guest{}, kubeconfigs: map[string][]byte{}, log: func(format string, values ...any) {
+	g := NewWithT(t)
+	g.SetDefaultEventuallyTimeout(3*time.Minute + time.Duration(size.guests)*time.Second)
+	g.SetDefaultEventuallyPollingInterval(benchPoll)
+	g.EnforceDefaultTimeoutsWhenUsingContexts()
+	b := &bench{Gomega: g, real: map[string]*envtest.Guest{}, kubeconfigs: map[string][]byte{}, log: func(format string, values ...any) {
 		t.Logf("%4.0f s: %s", time.Since(began).Seconds(), fmt.Sprintf(format, values...))
 	}}
-	b.patience = 3*time.Minute + time.Duration(size.guests)*time.Second
 	b.Expect(size.real).To(BeNumerically(">=", 2), "-real-guests")
 	b.Expect(size.guests).To(BeNumerically(">=", 2*size.real), "-guests must be twice -real-guests")
 	if size.profiles != "" {
@@ -171,9 +173,9 @@ func (b *bench) install(ctx context.Context, names []string) {
 	installer := startMeasuredFleet(ctx, b, benchInput{Management: b.management.Kubeconfig(), Guests: b.kubeconfigs})
 	defer installer.stop()
 	for _, guest := range guests {
-		b.await(ctx, Status).WithArguments(guest.Cluster).Should(BeSettledAt(rendertest.Version))
+		b.Eventually(ctx, Status).WithArguments(guest.Cluster).Should(BeSettledAt(rendertest.Version))
 		// OVN-Kubernetes' certificate comes last.
-		b.await(ctx, Exists).WithArguments(b.management.Cluster, Object("v1", "Secret", guest.Namespace, "ovn-cert")).Should(BeTrue())
+		b.Eventually(ctx, Exists).WithArguments(b.management.Cluster, Object("v1", "Secret", guest.Namespace, "ovn-cert")).Should(BeTrue())
 	}
 	b.awaitQuiet(ctx, installer, len(names))
 	b.log("installed %d real guests", len(names))
@@ -212,13 +214,9 @@ func (b *bench) addCopies(ctx context.Context, names []string) {
 	b.log("made %d copies", len(names))
 }
 
-func (b *bench) await(ctx context.Context, poll any) AsyncAssertion {
-	return b.Eventually(ctx, poll).Within(b.patience).ProbeEvery(benchPoll)
-}
-
 func (b *bench) awaitClean(ctx context.Context, process *measuredFleet, guests int) {
 	told := time.Now()
-	b.await(ctx, func() reading {
+	b.Eventually(ctx, func() reading {
 		r := process.read()
 		if time.Since(told) > 30*time.Second {
 			told = time.Now()
@@ -231,7 +229,7 @@ func (b *bench) awaitClean(ctx context.Context, process *measuredFleet, guests i
 // awaitQuiet returns when the last request was seen.
 func (b *bench) awaitQuiet(ctx context.Context, process *measuredFleet, guests int) (last time.Time) {
 	var requests int64
-	b.await(ctx, func(g Gomega) {
+	b.Eventually(ctx, func(g Gomega) {
 		r := process.read()
 		if r.Requests != requests || r.Changes[fleet.ChangeNone] != guests {
 			requests, last = r.Requests, time.Now()
@@ -289,6 +287,11 @@ func (b *bench) idle(ctx context.Context, process *measuredFleet, length time.Du
 		resident = append(resident, process.memory("VmRSS"))
 	}
 	after, seconds := process.read(), time.Since(began).Seconds()
+	for n, last := range after.LastRequests {
+		if last != before.LastRequests[n] {
+			b.log("the idle fleet asked: %s", last)
+		}
+	}
 	return figures{
 		"resident-MiB": median(resident), "idle-cores": (after.CPU - before.CPU).Seconds() / seconds,
 		"idle-requests": float64(after.Requests - before.Requests), "idle-watch-starts": float64(after.WatchStarts - before.WatchStarts),
@@ -320,7 +323,7 @@ func (b *bench) repairDuringWave(ctx context.Context, process *measuredFleet, gu
 
 	began := time.Now()
 	process.ask(order{Update: updated})
-	b.await(ctx, func(g Gomega) {
+	b.Eventually(ctx, func(g Gomega) {
 		r := process.read()
 		if r.Changes[fleet.ChangeRolling] > 0 && len(drifts) > 0 {
 			inWave = append(inWave, repair())

@@ -74,6 +74,8 @@ type reading struct {
 	// Requests are all but those that start a watch or renew a Lease.
 	Requests, WatchStarts, Renewals int64
 	LongestRenewalGap               time.Duration
+	// LastRequests are those to a guest and to the management cluster.
+	LastRequests [2]string
 	// CutOffs are the times that an operator could not get at its Lease, or lost it.
 	CutOffs, LoggedErrors int64
 	FirstError            string
@@ -188,18 +190,18 @@ func runMeasuredFleet(orders *json.Decoder, answers *json.Encoder) {
 		for _, name := range o.Update {
 			set(name, "2", build("new", "multus", "multus-admission-controller")) // one in each cluster
 		}
+		if o.Phase != "" {
+			profiles.begin(o.Phase)
+		}
 		r := reading{
 			Changes: map[fleet.Change]int{}, Failures: map[string]string{}, CPU: cpuTime(), Goroutines: runtime.NumGoroutine(),
 			GuestWatches: guests.watches.Load(), ManagementWatches: upstairs.watches.Load(),
 			Requests: guests.requests.Load() + upstairs.requests.Load(), WatchStarts: guests.watchStarts.Load() + upstairs.watchStarts.Load(),
 			Renewals: guests.renewals.Load() + upstairs.renewals.Load(), LongestRenewalGap: guests.longestGap(),
-			CutOffs: cutOffs.Load(), LoggedErrors: loggedErrors.Load(),
+			LastRequests: [2]string{guests.lastRequest(), upstairs.lastRequest()}, CutOffs: cutOffs.Load(), LoggedErrors: loggedErrors.Load(),
 		}
 		r.FirstError, _ = firstError.Load().(string)
 		r.countClusters(clusters, input)
-		if o.Phase != "" {
-			profiles.begin(o.Phase)
-		}
 		if o.Collect {
 			r.weigh()
 			profiles.write("heap")

@@ -16,6 +16,7 @@ import (
 // traffic counts the open watches. Each request is one of a watch's start, a Lease's renewal, and the rest.
 type traffic struct {
 	watches, watchStarts, renewals, requests atomic.Int64
+	last                                     atomic.Value // of the rest, as text
 
 	mu      sync.Mutex
 	renewed map[string]time.Time // by server
@@ -27,6 +28,11 @@ func (t *traffic) config(kubeconfig []byte) *rest.Config {
 	Expect(err).NotTo(HaveOccurred())
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return counter{t, next} })
 	return config
+}
+
+func (t *traffic) lastRequest() string {
+	text, _ := t.last.Load().(string)
+	return text
 }
 
 // longestGap is between two successful renewals at one server.
@@ -61,6 +67,7 @@ func (c counter) RoundTrip(request *http.Request) (*http.Response, error) {
 		c.renewals.Add(1)
 	default:
 		c.requests.Add(1)
+		c.last.Store(request.Method + " " + request.URL.RequestURI())
 	}
 	response, err := c.next.RoundTrip(request)
 	switch {
