@@ -38,8 +38,17 @@ func newBench(b *testing.B, options envtest.Options) bench {
 	return bench{B: b, Gomega: g, cluster: envtest.StartForTest(b, options)}
 }
 
-func (b bench) start() *Operator {
-	o := New(b.cluster, func(o *netop.Options) { o.Logger = logr.Discard() }).RunUntilStopped()
+// withoutPods is a cluster in which nothing runs, and whose MTU has been probed.
+func withoutPods() envtest.Options {
+	probed := ConfigMap(operatorNamespace, "mtu")
+	probed.Data = map[string]string{"mtu": "1500"}
+	return envtest.Options{NoSimulator: true, Objects: []client.Object{probed}}
+}
+
+func silently(o *netop.Options) { o.Logger = logr.Discard() }
+
+func (b bench) start(adjust ...func(*netop.Options)) *Operator {
+	o := New(b.cluster, append(adjust, silently)...).RunUntilStopped()
 	b.Cleanup(o.Stop)
 	return o
 }
@@ -86,30 +95,12 @@ func BenchmarkIdlePass(b *testing.B) {
 	bench.idlePasses(bench.settle(bench.start()))
 }
 
-// BenchmarkInstall runs from Start until the operator reports the release and is idle.
-func BenchmarkInstall(b *testing.B) {
-	for b.Loop() {
-		b.StopTimer()
-		bench := newBench(b, envtest.Options{})
-		b.StartTimer()
-		o := bench.settle(bench.start())
-		b.StopTimer()
-		b.ReportMetric(float64(len(o.Requests())), "requests")
-		b.ReportMetric(float64(len(o.Writes())), "writes")
-		o.Stop()
-		bench.Expect(bench.cluster.Stop()).To(Succeed())
-		b.StartTimer()
-	}
-}
-
 // BenchmarkNodes times an idle pass beside many nodes, and counts what their heartbeats cost.
 func BenchmarkNodes(b *testing.B) {
 	for _, nodes := range []int{200, 2000, 20000} {
 		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
 			// The simulator would read every node, in this process.
-			probed := ConfigMap(operatorNamespace, "mtu")
-			probed.Data = map[string]string{"mtu": "1500"}
-			bench := newBench(b, envtest.Options{NoSimulator: true, Objects: []client.Object{probed}})
+			bench := newBench(b, withoutPods())
 			bench.inParallel(nodes, func(n int) error { return bench.cluster.Client.Create(b.Context(), realisticNode(n)) })
 
 			before := heapInUse()
