@@ -16,7 +16,6 @@ import (
 
 	"example.com/internal/kube"
 	"example.com/internal/marks"
-	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/internal/names"
 )
@@ -53,7 +52,7 @@ func (c *Committer) announceAdditions(ctx context.Context, changes []apply.Chang
 			if err := c.warnAbout(ctx, change, additionReason, message); err != nil {
 				log.Error(err, "could not record an event")
 				if !apierrors.IsForbidden(err) { // a role in the management cluster need not allow events
-					c.again = retry.Sooner(c.again, ignoredRetry)
+					c.comeBackIn(ignoredRetry)
 					continue
 				}
 			}

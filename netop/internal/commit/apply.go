@@ -15,7 +15,6 @@ import (
 
 	"example.com/internal/kube"
 	"example.com/internal/marks"
-	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/decide"
@@ -76,13 +75,15 @@ func (c *Committer) apply(ctx context.Context, s decide.Snapshot, d decide.Decis
 	changes, err := applier.Apply(ctx, guardRequests(d.Objects, s.Input.Live))
 	for _, change := range changes {
 		if change.Retry > 0 {
-			fights, c.again = errors.Join(fights, change.Err), retry.Sooner(c.again, change.Retry)
+			fights = errors.Join(fights, change.Err)
+			c.comeBackIn(change.Retry)
 		} else if change.Err != nil && errors.Is(err, change.Err) {
 			failures = errors.Join(failures, change.Err)
 		}
 	}
 	if failures != nil && s.Record.Absent && awaitsCertificates(d.Objects, changes) {
-		failures, c.again = nil, retry.Sooner(c.again, time.Second)
+		failures = nil
+		c.comeBackIn(time.Second)
 	}
 	c.report(ctx, changes)
 	c.Status.SetPass(d.Summary)
@@ -119,12 +120,15 @@ func (c *Committer) report(ctx context.Context, changes []apply.Change) {
 	c.Metrics.Changes(changes)
 	log := logr.FromContextOrDiscard(ctx)
 	for _, change := range changes {
+		if change.Action != apply.Unchanged && change.Action != apply.Held {
+			c.witness.stir() // discovery or the status may have had a say, which it does not see
+		}
 		switch change.Action {
 		case apply.Unchanged, apply.Held, apply.Kept, apply.Contested:
 		case apply.Failed:
 			log.V(1).Info("failed", "error", change.Err.Error())
 			if !kube.IsMissing(change.Err) && !apierrors.IsForbidden(change.Err) {
-				c.again = retry.Sooner(c.again, ignoredRetry)
+				c.comeBackIn(ignoredRetry)
 			}
 		default:
 			log.Info(strings.TrimSuffix(string(change.Action)+": "+change.Reason, ": "), "object", change.Object())

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"example.com/internal/fight"
 	"example.com/internal/kube"
 	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
@@ -68,11 +70,23 @@ type Committer struct {
 	announced map[apply.Ref]string
 	gated     gated
 	inHistory specSum
+
+	// cached is false for a lone Reconcile. Otherwise env's clusters report to the witness.
+	cached  bool
+	witness *witness
+	rest    *rest
 }
 
 // New makes no request.
 func New(env *control.Env, options Options) *Committer {
-	return &Committer{Options: options, env: env, read: snapshot.Reader{Env: env, Options: options.Snapshot}, appliers: map[string]*apply.Applier{}}
+	c := &Committer{
+		Options: options, env: env, read: snapshot.Reader{Env: env, Options: options.Snapshot}, appliers: map[string]*apply.Applier{},
+		witness: &witness{seed: maphash.MakeSeed()},
+	}
+	if _, c.cached = env.Guest.Client.(*watchcache.Client); c.cached {
+		c.env = &control.Env{Settings: env.Settings, Guest: c.witness.of(env.Guest), Management: c.witness.of(env.Management)}
+	}
+	return c
 }
 
 // errUnmanaged, like [ErrProbing], ends a pass early without a failure.
@@ -96,6 +110,8 @@ func (c *Committer) sync(ctx context.Context) (time.Duration, error) {
 }
 
 func (c *Committer) pass(ctx context.Context) error {
+	last := c.rest
+	c.rest = nil // a pass that ends early says something else to the status
 	s, err := c.recoverState(ctx)
 	c.gated.generation = s.Operator.Generation
 	if err == nil {
@@ -108,11 +124,7 @@ func (c *Committer) pass(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d, err := decide.Decide(s)
-	if err != nil {
-		return undecided(s, err)
-	}
-	return c.throughGate(ctx, s, d)
+	return c.decideAndCarryOut(ctx, s, last)
 }
 
 // undecided gives an error of package decide its reason.

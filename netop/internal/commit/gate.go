@@ -19,7 +19,6 @@ import (
 
 	"example.com/internal/kube"
 	"example.com/internal/marks"
-	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/internal/decide"
 	"example.com/netop/internal/rollout"
@@ -110,14 +109,14 @@ func (c *Committer) reportRestarts() {
 }
 
 // throughGate carries a decision out, less what the gate holds.
-func (c *Committer) throughGate(ctx context.Context, s decide.Snapshot, d decide.Decision) error {
+func (c *Committer) throughGate(ctx context.Context, s decide.Snapshot, d decide.Decision, open bool) error {
 	if err := c.stopIfPaused(ctx); err != nil {
 		return err
 	}
 	if c.Gate == nil {
 		return c.carryOut(ctx, s, d)
 	}
-	g, open := &c.gated, c.Gate.Open.Load()
+	g := &c.gated
 	stored, err := c.readSettings(ctx)
 	if err != nil {
 		return err
@@ -193,7 +192,7 @@ func (c *Committer) findHold(ctx context.Context, d decide.Decision) error {
 		}
 	}
 	if c.gated.surveyed = !doubt; doubt {
-		c.again = retry.Sooner(c.again, doubtRetry)
+		c.comeBackIn(doubtRetry)
 	}
 	if len(h.Held) > 0 {
 		h.Change = fmt.Sprintf("%.8x", touched.Sum(nil))

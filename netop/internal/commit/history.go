@@ -20,7 +20,6 @@ import (
 	"example.com/internal/kube"
 	"example.com/internal/marks"
 	"example.com/internal/owners"
-	"example.com/internal/retry"
 	"example.com/netop/history"
 	"example.com/netop/internal/decide"
 	"example.com/netop/internal/names"
@@ -39,7 +38,7 @@ func (c *Committer) keepHistory(ctx context.Context, s decide.Snapshot, d decide
 	if err := c.addRevision(ctx, s.Record.Spec, d.Verdict.Spec); err != nil {
 		logr.FromContextOrDiscard(ctx).Error(err, "could not add the spec to the history")
 		if !apierrors.IsForbidden(err) {
-			c.again = retry.Sooner(c.again, ignoredRetry)
+			c.comeBackIn(ignoredRetry)
 			return
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
@@ -61,6 +60,7 @@ func (c *Committer) survey(ctx context.Context, s decide.Snapshot, d decide.Deci
 		}
 	}
 	for n := range jobs {
+		c.witness.stir() // nothing says that a converter is pure
 		job := &jobs[n]
 		job.outstanding, job.err = job.do(ctx, plugin.Run{To: job.to, Reader: c.env.Guest.Client})
 		if left := slices.Concat(snapshot.With(job.outstanding, plugin.Convertible), snapshot.With(job.outstanding, plugin.Waiting)); len(left) > 0 && job.to == running {
@@ -82,7 +82,7 @@ func (c *Committer) convert(ctx context.Context, d decide.Decision, jobs []conve
 			for _, done := range snapshot.With(job.outstanding, plugin.Convertible) {
 				logr.FromContextOrDiscard(ctx).Info("converted", "object", done.Object, "detail", done.Detail)
 			}
-			c.again = retry.Sooner(c.again, ignoredRetry)
+			c.comeBackIn(ignoredRetry)
 		}
 		errs = append(errs, job.err)
 		for _, problem := range snapshot.With(job.outstanding, plugin.Inconvertible) {

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
-	"example.com/internal/retry"
 	"example.com/netop/apply"
 	"example.com/netop/internal/control"
 	"example.com/netop/internal/decide"
@@ -39,7 +38,7 @@ func (c *Committer) probe(ctx context.Context, s decide.Snapshot, needed bool) e
 	if s.Probed || c.env.Hosted && !needed {
 		if err := c.removeProber(ctx); err != nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "could not remove the MTU prober")
-			c.again = retry.Sooner(c.again, time.Second)
+			c.comeBackIn(time.Second)
 		}
 		return nil
 	}
@@ -54,7 +53,7 @@ func (c *Committer) probe(ctx context.Context, s decide.Snapshot, needed bool) e
 		return control.Transient(snapshot.ProbeFailed, &control.Waiting{For: fmt.Sprintf("%s, which has not found the nodes' MTU in %s. "+
 			"See whether a node can run its pod, or set the plugin's mtu in spec.defaultNetwork", proberJob, probeLimit)})
 	default:
-		c.again = retry.Sooner(c.again, left)
+		c.comeBackIn(left)
 		return ErrProbing
 	}
 	return nil

@@ -42,7 +42,7 @@ func (c *Committer) disown(ctx context.Context) bool {
 	}
 	if err != nil {
 		logr.FromContextOrDiscard(ctx).Error(err, "could not remove every owner reference to Network.operator")
-		c.again = retry.Sooner(c.again, disownRetry)
+		c.comeBackIn(disownRetry)
 	}
 	return err == nil
 }
