@@ -55,7 +55,9 @@ const statusPace = 200 * time.Millisecond
 
 // controllers returns the chosen ones in the order of a lone Reconcile, with status last.
 func (o *Operator) controllers() ([]control.Controller, error) {
-	all := append([]control.Controller{clusterconfig.Controller(), commit.Controller(o.passOptions())}, controller.All()...)
+	network := commit.Controller(o.passOptions())
+	network.After = string(ControllerClusterConfig) // which creates Network.operator
+	all := append([]control.Controller{clusterconfig.Controller(), network}, controller.All()...)
 	known := make([]Controller, len(all))
 	for n, c := range all {
 		// The first two have an applier, which does that itself; the allowlist's copier is meant to be made again and again.
@@ -75,7 +77,7 @@ func (o *Operator) controllers() ([]control.Controller, error) {
 			o.status.Report(status.SourceMainPass, nil)
 		}
 	}
-	return append(all, control.Controller{Name: "status", Pace: statusPace, New: func(env *control.Env) control.Sync {
+	return append(all, control.Controller{Name: "status", Pace: statusPace, After: commit.Name, New: func(env *control.Env) control.Sync {
 		return func(ctx context.Context) (time.Duration, error) {
 			return o.status.Sync(ctx, status.Clusters{Guest: env.Guest.Client, Management: env.Management.Client})
 		}

@@ -181,14 +181,12 @@ func (o *Operator) work(ctx context.Context) {
 	o.mu.Unlock()
 	o.setRole(RoleLeader, nil)
 
-	var loops sync.WaitGroup
 	for n, runner := range runners {
 		if o.chosen[n].Name == commit.Name {
 			o.mainLoop.Store(runner)
 		}
-		loops.Go(func() { runner.Loop(ctx) })
 	}
-	loops.Wait()
+	control.LoopEach(ctx, runners)
 
 	o.mu.Lock()
 	defer o.mu.Unlock()

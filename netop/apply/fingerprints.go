@@ -184,10 +184,8 @@ func (f *fingerprints) write(ctx context.Context) error {
 	if bytes.Equal(records, f.stored) {
 		return nil
 	}
-	// An apply creates what is absent whatever the version, and no ConfigMap has this one.
-	const absent = "1"
 	body, err := json.Marshal(core.ConfigMap(f.key.Name, f.key.Namespace).
-		WithResourceVersion(cmp.Or(f.version, absent)).WithBinaryData(map[string][]byte{storedKey: records}))
+		WithResourceVersion(cmp.Or(f.version, onlyIfAbsent)).WithBinaryData(map[string][]byte{storedKey: records}))
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,8 @@ type item struct {
 	cluster     destination
 	// definedHere means that the kind's CRD is in the same run.
 	definedHere bool
+	// inNewNamespace means that the same run has created its namespace.
+	inNewNamespace bool
 
 	body *unstructured.Unstructured    // what is sent; shares maps with given
 	sum  bodySum                       // of body

@@ -26,7 +26,7 @@ type kindInCluster struct {
 func (a *Applier) run(ctx context.Context, objects []*unstructured.Unstructured, write func(context.Context, *item) error) []Change {
 	items := a.resolve(objects)
 	a.prints.load(ctx)
-	failed := map[Ref]bool{}
+	failed, created := map[Ref]bool{}, map[Ref]bool{}
 	for current := range stageCount {
 		var batch []*item
 		for _, i := range items {
@@ -35,6 +35,7 @@ func (a *Applier) run(ctx context.Context, objects []*unstructured.Unstructured,
 			case i.has(CreateWaitAnnotation):
 				i.Action = Held
 			default:
+				i.inNewNamespace = created[Ref{Cluster: i.Cluster, Resource: "namespaces", Name: i.Namespace}]
 				batch = append(batch, i)
 			}
 		}
@@ -56,6 +57,9 @@ func (a *Applier) run(ctx context.Context, objects []*unstructured.Unstructured,
 		for _, i := range batch {
 			if i.Action == Failed && !i.ignored && !i.has(CopyFromAnnotation) {
 				failed[i.Ref] = true
+			}
+			if i.Action == Created {
+				created[i.Ref] = true
 			}
 		}
 	}

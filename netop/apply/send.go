@@ -35,12 +35,15 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 		a.contest(i, delay)
 		return nil
 	}
-	before, err := a.prepare(ctx, i)
-	if err != nil || i.Action == Unchanged {
-		return err
-	}
 	result := i.metadata()
-	err = a.patchOnceServed(ctx, i, result)
+	var before *metav1.PartialObjectMetadata
+	answered, err := a.createUnseen(ctx, i, result)
+	if !answered {
+		if before, err = a.prepare(ctx, i); err != nil || i.Action == Unchanged {
+			return err
+		}
+		err = a.patchOnceServed(ctx, i, result)
+	}
 	obstacle, mendErr := a.clearObstacle(ctx, i, result, err)
 	if mendErr != nil {
 		return mendErr
@@ -80,6 +83,21 @@ func (a *Applier) send(ctx context.Context, i *item) error {
 	a.noteSecret(i, result)
 	a.contest(i, a.fights.Unproven(i.Ref))
 	return nil
+}
+
+// onlyIfAbsent is a resourceVersion that no object has. An apply creates what is absent whatever the version.
+const onlyIfAbsent = "1"
+
+// createUnseen spares a workload in a new namespace the read that [Applier.prepare] would make.
+// If it is there after all, nothing has changed, and it has yet to go the usual way.
+func (a *Applier) createUnseen(ctx context.Context, i *item, result client.Object) (answered bool, err error) {
+	if !i.inNewNamespace || !marks.IsWorkload(i.kind) || i.live != nil || i.body.GetResourceVersion() != "" {
+		return false, nil
+	}
+	i.body.SetResourceVersion(onlyIfAbsent)
+	defer i.body.SetResourceVersion("")
+	err = a.patch(ctx, i, result)
+	return !apierrors.IsConflict(err), err
 }
 
 // prepare reclaims the object's fields, and returns its metadata as it was. That

@@ -11,8 +11,9 @@ import (
 type stage int
 
 const (
-	containersStage stage = iota // namespaces and CRDs
-	supportStage                 // what workloads need
+	namespacesStage stage = iota
+	// supportStage has what workloads need. That includes CRDs, which are slow, and which nothing else in it waits for.
+	supportStage
 	workloadsStage
 	// lastStage gives new CRDs time to be served, and keeps a webhook from
 	// refusing objects before its server exists.
@@ -22,8 +23,8 @@ const (
 
 func (i *item) stage() stage {
 	switch kind := i.kind.GroupKind().String(); {
-	case kind == "Namespace" || kind == "CustomResourceDefinition.apiextensions.k8s.io":
-		return containersStage
+	case kind == "Namespace":
+		return namespacesStage
 	case i.kind.Group == "apps" || i.kind.Group == "batch" || kind == "Pod":
 		return workloadsStage
 	case i.definedHere || i.kind.Group == "admissionregistration.k8s.io" || i.kind.Group == "apiregistration.k8s.io":

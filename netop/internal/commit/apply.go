@@ -34,6 +34,7 @@ func ApplyOptions() apply.Options {
 		Set:          marks.Standalone,
 		Fingerprints: client.ObjectKey{Namespace: names.OperatorNamespace, Name: "applied-fingerprints"},
 		Supersedes:   []string{names.Operator},
+		Concurrency:  16,
 	}
 }
 
@@ -72,7 +73,8 @@ func (c *Committer) apply(ctx context.Context, s decide.Snapshot, d decide.Decis
 	if err != nil {
 		return nil, err
 	}
-	changes, err := applier.Apply(ctx, guardRequests(d.Objects, s.Input.Live))
+	objects := guardRequests(certificatesFirst(d.Objects), s.Input.Live)
+	changes, err := applier.Apply(ctx, objects)
 	for _, change := range changes {
 		if change.Retry > 0 {
 			fights = errors.Join(fights, change.Err)
@@ -81,7 +83,7 @@ func (c *Committer) apply(ctx context.Context, s decide.Snapshot, d decide.Decis
 			failures = errors.Join(failures, change.Err)
 		}
 	}
-	if failures != nil && s.Record.Absent && awaitsCertificates(d.Objects, changes) {
+	if failures != nil && s.Record.Absent && awaitsCertificates(objects, changes) {
 		failures = nil
 		c.comeBackIn(time.Second)
 	}
@@ -89,6 +91,19 @@ func (c *Committer) apply(ctx context.Context, s decide.Snapshot, d decide.Decis
 	c.Status.SetPass(d.Summary)
 	c.announceAdditions(ctx, changes)
 	return fights, control.Transient(applyFailed, errors.Join(failures, ctx.Err()))
+}
+
+// certificatesFirst has the keys made while the other objects are sent.
+func certificatesFirst(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+	var requests, others []*unstructured.Unstructured
+	for _, object := range objects {
+		if object.GetKind() == "OperatorPKI" {
+			requests = append(requests, object)
+		} else {
+			others = append(others, object)
+		}
+	}
+	return append(requests, others...)
 }
 
 // guardRequests keeps the apply from undoing resource requests that were tuned after the pass read them.

@@ -62,10 +62,9 @@ type Committer struct {
 	read     snapshot.Reader
 	appliers map[string]*apply.Applier // by set
 	// again is when the next pass is due.
-	again time.Duration
-	// proberGone spares four requests a pass.
-	proberGone bool
-	warned     []config.Problem
+	again  time.Duration
+	prober prober
+	warned []config.Problem
 	// announced is the last event about what others added to each workload.
 	announced map[apply.Ref]string
 	gated     gated
@@ -119,6 +118,7 @@ func (c *Committer) pass(ctx context.Context) error {
 		c.measureMigration(s)
 	}
 	if err == nil {
+		defer c.retireProber(ctx) // the network does not wait for that
 		s, err = c.completeSpec(ctx, s)
 	}
 	if err != nil {
@@ -163,12 +163,21 @@ func (c *Committer) completeSpec(ctx context.Context, s decide.Snapshot) (decide
 	spec := *verdict.Spec
 	spec.Migration, spec.ManagementState = nil, cmp.Or(spec.ManagementState, operv1.Managed) // the CRD refuses an empty one
 	stored := operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton, UID: s.Operator.UID}}
-	if err := kube.Apply(ctx, c.env.Guest, manager, &stored, kube.Fields{ResourceVersion: s.Operator.ResourceVersion, Spec: spec}); err != nil {
+	if err := kube.Apply(ctx, c.env.Guest, manager, &stored, kube.Fields{ResourceVersion: c.latestVersion(ctx, &s.Operator), Spec: spec}); err != nil {
 		return s, control.Transient("UpdateOperatorConfig", fmt.Errorf("writing defaults to Network.operator/cluster: %w", err))
 	}
 	// The CRD adds defaults of its own. Deciding without them would restart pods in the next pass.
 	s.Operator, s.Operator.Spec.Migration = stored, verdict.Spec.Migration
 	return s, nil
+}
+
+// latestVersion looks past the status writes since the snapshot was begun, which would cost a conflict and another pass.
+func (c *Committer) latestVersion(ctx context.Context, read *operv1.Network) string {
+	latest, _ := kube.Find[operv1.Network](ctx, c.env.Guest, "", marks.Singleton, watchcache.SpecChanges()) // the write reports any trouble
+	if latest != nil && latest.UID == read.UID && latest.Generation == read.Generation {
+		return latest.ResourceVersion
+	}
+	return read.ResourceVersion
 }
 
 func (c *Committer) carryOut(ctx context.Context, s decide.Snapshot, d decide.Decision) (err error) {

@@ -94,6 +94,7 @@ func (c *Committer) Observe(ctx context.Context) (render.Input, error) {
 	}
 	if err == nil && s.NeedsHostMTU() {
 		err = c.probe(ctx, s, true)
+		c.retireProber(ctx)
 	}
 	var verdict decide.Verdict
 	if err == nil {

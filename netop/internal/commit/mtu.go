@@ -32,14 +32,18 @@ const (
 // ErrProbing is returned while the nodes' MTU is needed, and being probed.
 var ErrProbing = errors.New("waiting for " + proberJob + " to find the nodes' MTU")
 
+// prober is what a committer knows of the MTU prober's objects. Zero: nothing, as after a crash.
+type prober struct {
+	// spent says that this pass has no use for them.
+	spent bool
+	// started and gone each spare a look at all four.
+	started, gone bool
+}
+
 // probe never blocks: its result starts the next pass. A standalone cluster is probed
 // even if the value is not needed, since other components read it.
 func (c *Committer) probe(ctx context.Context, s decide.Snapshot, needed bool) error {
-	if s.Probed || c.env.Hosted && !needed {
-		if err := c.removeProber(ctx); err != nil {
-			logr.FromContextOrDiscard(ctx).Error(err, "could not remove the MTU prober")
-			c.comeBackIn(time.Second)
-		}
+	if c.prober.spent = s.Probed || c.env.Hosted && !needed; c.prober.spent {
 		return nil
 	}
 	since, err := c.startProber(ctx, s)
@@ -61,7 +65,7 @@ func (c *Committer) probe(ctx context.Context, s decide.Snapshot, needed bool) e
 
 // startProber returns when the Job was created.
 func (c *Committer) startProber(ctx context.Context, s decide.Snapshot) (since time.Time, err error) {
-	c.proberGone = false
+	c.prober = prober{started: true}
 	var builder render.Builder
 	err = mtuprober.Render(&s.Input, &builder)
 	objects, buildErr := builder.Objects()
@@ -80,11 +84,19 @@ func (c *Committer) startProber(ctx context.Context, s decide.Snapshot) (since t
 	return job.CreationTimestamp.Time, err
 }
 
-// removeProber looks once per process too, for what a crash left behind.
-func (c *Committer) removeProber(ctx context.Context) error {
-	if c.proberGone {
-		return nil
+// retireProber follows [Committer.probe]. It looks once per process too, for what a crash left behind.
+func (c *Committer) retireProber(ctx context.Context) {
+	if c.prober.spent && !c.prober.gone {
+		err := c.removeProber(ctx)
+		if c.prober.gone = err == nil; err != nil && ctx.Err() == nil {
+			logr.FromContextOrDiscard(ctx).Error(err, "could not remove the MTU prober")
+			c.comeBackIn(time.Second)
+		}
 	}
+	c.prober.spent = false
+}
+
+func (c *Committer) removeProber(ctx context.Context) error {
 	for _, kind := range []schema.GroupVersionKind{
 		batchv1.SchemeGroupVersion.WithKind("Job"),
 		rbacv1.SchemeGroupVersion.WithKind("RoleBinding"),
@@ -92,7 +104,10 @@ func (c *Committer) removeProber(ctx context.Context) error {
 		corev1.SchemeGroupVersion.WithKind("ServiceAccount"),
 	} {
 		object := kube.Metadata(kind, names.OperatorNamespace, names.MTUProber)
-		err := c.env.Guest.Live.Get(ctx, client.ObjectKeyFromObject(object), object)
+		var err error
+		if !c.prober.started {
+			err = c.env.Guest.Live.Get(ctx, client.ObjectKeyFromObject(object), object)
+		}
 		if err == nil {
 			err = c.env.Guest.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground))
 		}
@@ -100,6 +115,5 @@ func (c *Committer) removeProber(ctx context.Context) error {
 			return err
 		}
 	}
-	c.proberGone = true
 	return nil
 }

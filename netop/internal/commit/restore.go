@@ -41,9 +41,15 @@ func (c *Committer) recoverState(ctx context.Context) (decide.Snapshot, error) {
 	case err != nil:
 		return s, err
 	case absent != nil && s.Operator.UID == "":
-		return s, absent
+		return s, cmp.Or(c.requireSpec(ctx, s), error(absent))
 	}
-	if s, err = c.read.WithCluster(ctx, s); err == nil {
+	begun := s
+	s, err = c.read.WithCluster(ctx, s)
+	// Where live reads have just found no trace of a network, they need not be made again.
+	if isNew := err == nil && s.Record.Spec == nil && s.Record.Backup == nil; !isNew {
+		err = cmp.Or(c.requireSpec(ctx, begun), err)
+	}
+	if err == nil {
 		s.Record, err = c.mendRecord(ctx, s.Record, s.Operator.UID)
 	}
 	return s, err
@@ -54,7 +60,7 @@ func (c *Committer) recoverState(ctx context.Context) (decide.Snapshot, error) {
 func (c *Committer) restore(ctx context.Context, s decide.Snapshot) (operv1.Network, error) {
 	spec := s.LostSpec()
 	if spec == nil {
-		return s.Operator, c.requireSpec(ctx, s)
+		return s.Operator, nil
 	}
 	restored, err := c.writeSource(ctx, &s.Operator, spec)
 	if err != nil {

@@ -29,6 +29,8 @@ type Controller struct {
 	Reason status.Reason
 	// Pace is the least time between two runs. Zero: 20 ms.
 	Pace time.Duration
+	// After names a controller whose first run this one's first had better follow: see [LoopEach].
+	After string
 	// Throttle, if set, is called before each run of [Runner.Loop], and its result after it.
 	Throttle func(context.Context) (done func())
 	// New returns the controller's function, and makes no request.

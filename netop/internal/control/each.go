@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
+
+	"k8s.io/utils/clock"
 
 	"example.com/internal/retry"
 )
@@ -14,7 +18,24 @@ const (
 	statusReserve = time.Minute
 	// limitAfterHang is for the controllers behind one that used up its time: they are likely to hang too.
 	limitAfterHang = 10 * time.Second
+	// headStart is the longest that a controller waits for [Controller.After], which may hang.
+	headStart = 2 * time.Second
 )
+
+// LoopEach runs the loop of each controller until ctx ends. One that would only find that
+// another has yet to run, and spend requests on that, begins after it.
+func LoopEach(ctx context.Context, runners []*Runner) {
+	var loops sync.WaitGroup
+	for _, runner := range runners {
+		loops.Go(func() {
+			if n := slices.IndexFunc(runners, func(other *Runner) bool { return other.controller.Name == runner.controller.After }); n >= 0 {
+				retry.After(ctx, clock.RealClock{}, headStart, runners[n].hasRun)
+			}
+			runner.Loop(ctx)
+		})
+	}
+	loops.Wait()
+}
 
 // RunEach runs each controller once, in order, and returns the soonest time to do so again.
 // The last publishes the status, so part of ctx's time is kept for it.

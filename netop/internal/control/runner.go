@@ -38,6 +38,7 @@ type Runner struct {
 	reporter   *Reporter
 	cached     []*watchcache.Client
 	wake       retry.Signal
+	hasRun     retry.Signal // closed after the first run of Loop
 
 	mu         sync.Mutex
 	conflicted bool // the last run ended in a conflict
@@ -45,7 +46,7 @@ type Runner struct {
 
 // NewRunner makes no request. env reads from the API servers; a cache that is not nil takes the place of that.
 func NewRunner(controller Controller, env Env, guest, management *watchcache.Cache, reporter *Reporter) *Runner {
-	r := &Runner{controller: controller, env: &env, reporter: reporter, wake: retry.NewSignal()}
+	r := &Runner{controller: controller, env: &env, reporter: reporter, wake: retry.NewSignal(), hasRun: retry.NewSignal()}
 	r.readFrom(guest, &env.Guest)
 	r.readFrom(management, &env.Management)
 	if management != nil {
@@ -136,10 +137,11 @@ func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked,
 	return again, panicked, err
 }
 
-// Loop runs the controller whenever there is cause, until ctx ends.
+// Loop runs the controller whenever there is cause, until ctx ends. It may be called once.
 func (r *Runner) Loop(ctx context.Context) {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[struct{}](firstRetry, longestWait)
 	pace := pacer{rate: r.env.Limits().Runs}
+	noteRun := sync.OnceFunc(func() { close(r.hasRun) })
 	for ctx.Err() == nil {
 		done := r.awaitTurn(ctx)
 		select {
@@ -149,6 +151,7 @@ func (r *Runner) Loop(ctx context.Context) {
 		started, began := r.env.Clock.Now(), time.Now()
 		again, err := r.runWithin(retry.AfterFailures(ctx, backoff.NumRequeues(struct{}{})), runLimit)
 		done()
+		noteRun()
 		var moment time.Time
 		if again > 0 {
 			moment = started.Add(again)
