@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
@@ -56,6 +57,18 @@ func (c *Committer) applyNetworkStatus(ctx context.Context, cluster *configv1.Ne
 	}
 	if owned.Status.Conditions == nil {
 		status.Conditions = nil
+		if cluster.Status.NetworkType == "" && sameButForConditions(cluster, live) { // the connectivity controller adds one during the install
+			fields.ResourceVersion = live.GetResourceVersion()
+		}
 	}
 	return kube.Apply(ctx, c.env.Guest, manager, live, fields)
+}
+
+func sameButForConditions(cached *configv1.Network, live *unstructured.Unstructured) bool {
+	var now configv1.Network
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &now) != nil {
+		return false
+	}
+	now.Status.Conditions = cached.Status.Conditions
+	return now.UID == cached.UID && equality.Semantic.DeepEqual([]any{now.Annotations, now.Spec, now.Status}, []any{cached.Annotations, cached.Spec, cached.Status})
 }

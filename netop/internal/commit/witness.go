@@ -127,7 +127,7 @@ func (c witnessedClient) List(ctx context.Context, list client.ObjectList, opts 
 	err := c.Client.List(ctx, list, opts...)
 	c.note(list, err, func(ctx context.Context) (runtime.Object, error) {
 		list := blankOf(blank)
-		return list, c.Client.List(ctx, list, append([]client.ListOption{client.UnsafeDisableDeepCopy}, opts...)...)
+		return list, c.Client.List(ctx, list, opts...)
 	})
 	return err
 }

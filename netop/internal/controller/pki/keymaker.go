@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
@@ -18,6 +19,8 @@ import (
 type keyMaker struct {
 	env    *control.Env
 	bucket *rate.Limiter
+
+	mu sync.Mutex // plans are supplied concurrently, but not while a run starts
 	// last and unsaved are of the previous and the present run, by Secret.
 	last, unsaved map[client.ObjectKey]*privateKey
 }
@@ -29,7 +32,15 @@ func newKeyMaker(env *control.Env) *keyMaker {
 func (k *keyMaker) startRun() { k.last, k.unsaved = k.unsaved, map[client.ObjectKey]*privateKey{} }
 
 func (k *keyMaker) saved(secret *corev1.Secret) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	delete(k.unsaved, client.ObjectKeyFromObject(secret))
+}
+
+func (k *keyMaker) keep(secret client.ObjectKey, key *privateKey) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.unsaved[secret] = key
 }
 
 // supply gives a key to each of the plan's pairs that is still to be issued.
@@ -39,7 +50,8 @@ func (k *keyMaker) supply(ctx context.Context, p *plan) error {
 		switch name := client.ObjectKeyFromObject(secret); {
 		case pair.Leaf != nil:
 		case k.last[name] != nil:
-			pair.PrivateKey, k.unsaved[name] = k.last[name], k.last[name]
+			pair.PrivateKey = k.last[name]
+			k.keep(name, k.last[name])
 		default:
 			missing[name] = pair
 		}
@@ -69,7 +81,7 @@ func (k *keyMaker) supply(ctx context.Context, p *plan) error {
 		return err
 	}
 	for name, pair := range missing {
-		k.unsaved[name] = keyToCertify(*pair)
+		k.keep(name, keyToCertify(*pair))
 	}
 	return nil
 }

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/guard"
 	"example.com/internal/kube"
 	"example.com/internal/limit"
 	"example.com/netop/internal/control"
@@ -37,40 +39,63 @@ type controller struct {
 }
 
 // sync finishes one OperatorPKI before it begins the next, so a run that is cut short has made progress.
+// Only the operands' own, which an install waits for, get their keys side by side.
 func (c *controller) sync(ctx context.Context) (time.Duration, error) {
 	c.pairs.startRun()
 	requests, err := listRequests(ctx, c.env)
 	if len(requests) == 0 {
 		return 0, kube.IgnoreMissing(err)
 	}
-	errs := []error{err}
+	errs := make([]error, 1+len(requests))
+	errs[0] = err
 	lifetime, err := certs.Lifetime(ctx, c.env, leafLifetime, shortLeafLifetime)
 	if err != nil {
 		return 0, err
 	}
 	c.keys.startRun()
 	reader := &reader{cluster: c.env.Guest}
-	for _, request := range requests {
-		if err := c.serve(ctx, reader, &request, lifetime); err != nil {
-			errs = append(errs, fmt.Errorf("OperatorPKI %s: %w", client.ObjectKeyFromObject(&request), err))
+	var issuing sync.WaitGroup
+	defer issuing.Wait() // after a panic too
+	for n, request := range requests {
+		key := client.ObjectKeyFromObject(&request)
+		isOperands := slices.Contains(operandRequests(), key)
+		if !isOperands {
+			issuing.Wait() // theirs come first, also for the limit on keys
+		}
+		finish := func(err error) {
+			if err != nil {
+				errs[1+n] = fmt.Errorf("OperatorPKI %s: %w", key, err)
+			}
+		}
+		switch p, err := c.planFor(ctx, reader, &request, lifetime); {
+		case err != nil:
+			finish(err)
+		case isOperands && p.ca.Leaf == nil:
+			p.stored = stored{ca: p.stored.ca.DeepCopy(), leaf: p.stored.leaf.DeepCopy(), bundle: p.stored.bundle.DeepCopy()} // the reader goes on with its own
+			issuing.Go(func() { finish(guard.Call(ctx, func() error { return c.serve(ctx, p) })) })
+		default:
+			finish(c.serve(ctx, p))
 		}
 		if ctx.Err() != nil {
-			return 0, ctx.Err()
+			break
 		}
+	}
+	if issuing.Wait(); ctx.Err() != nil {
+		return 0, ctx.Err()
 	}
 	return recheck, errors.Join(errs...)
 }
 
-func (c *controller) serve(ctx context.Context, reader *reader, request *pkiapi.OperatorPKI, lifetime time.Duration) error {
+func (c *controller) planFor(ctx context.Context, reader *reader, request *pkiapi.OperatorPKI, lifetime time.Duration) (*plan, error) {
 	stored, err := reader.read(ctx, request)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p, err := newPlan(request, stored, &c.pairs, c.env.Clock.Now(), lifetime)
-	if err == nil {
-		err = c.keys.supply(ctx, p)
-	}
-	if err != nil {
+	return newPlan(request, stored, &c.pairs, c.env.Clock.Now(), lifetime)
+}
+
+func (c *controller) serve(ctx context.Context, p *plan) error {
+	if err := c.keys.supply(ctx, p); err != nil {
 		return err
 	}
 	return p.carryOut(ctx, c.env, c.keys)

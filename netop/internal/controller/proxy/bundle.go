@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -19,9 +20,9 @@ import (
 
 // trustedBundle returns the CAs of the ConfigMap named trustedCA, if any, and
 // then the system's.
-func trustedBundle(ctx context.Context, env *control.Env, trustedCA string) (string, error) {
+func trustedBundle(ctx context.Context, env *control.Env, source *systemBundle, trustedCA string) (string, error) {
 	if trustedCA == "" {
-		system, err := systemBundle(env)
+		system, err := source.read(env)
 		return system, control.Fault("GenerateConfigMapFailure", err)
 	}
 
@@ -39,22 +40,26 @@ func trustedBundle(ctx context.Context, env *control.Env, trustedCA string) (str
 		return "", control.Transient(invalidConfig,
 			fmt.Errorf("spec.trustedCA of Proxy/cluster names ConfigMap %s, whose key %s must hold PEM certificates: %w", key, output.BundleKey, err))
 	}
-	system, err := systemBundle(env)
+	system, err := source.read(env)
 	return own + "\n" + system, control.Fault("ProxyCAMergeFailure", err)
 }
 
 // withoutBOM suits files that were joined, too. A PEM reader silently skips the certificate behind each mark.
 func withoutBOM(bundle string) string { return strings.ReplaceAll(bundle, "\ufeff", "") }
 
-func systemBundle(env *control.Env) (string, error) {
+// systemBundle is read in each run, but parsed only when it has changed: it has over a hundred certificates.
+type systemBundle struct{ valid output.Digest }
+
+func (s *systemBundle) read(env *control.Env) (string, error) {
 	content, err := env.SystemTrustBundle()
-	bundle := withoutBOM(string(content))
-	if err == nil {
+	bundle, digest := withoutBOM(string(content)), output.Digest(sha256.Sum256(content))
+	if err == nil && digest != s.valid {
 		_, err = cert.ParseCertsPEM([]byte(bundle))
 	}
 	if err != nil {
 		return "", fmt.Errorf("the system trust bundle: %w", err)
 	}
+	s.valid = digest
 	return bundle, nil
 }
 

@@ -32,6 +32,7 @@ func Controller() control.Controller {
 type controller struct {
 	env    *control.Env
 	prober prober
+	system systemBundle
 }
 
 // sync changes the status and the bundle together or not at all: a proxy that
@@ -45,7 +46,7 @@ func (c *controller) sync(ctx context.Context) (time.Duration, error) {
 	if specErr == nil {
 		specErr = control.Fault(invalidConfig, validate(proxy.Spec))
 	}
-	bundle, err := trustedBundle(ctx, c.env, proxy.Spec.TrustedCA.Name)
+	bundle, err := trustedBundle(ctx, c.env, &c.system, proxy.Spec.TrustedCA.Name)
 	if err != nil {
 		return 0, cmp.Or(specErr, err)
 	}
