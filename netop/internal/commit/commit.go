@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"example.com/internal/fight"
 	"example.com/internal/kube"
 	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/apply"
 	"example.com/netop/config"
 	"example.com/netop/internal/control"
@@ -58,19 +60,30 @@ type Committer struct {
 	read     snapshot.Reader
 	appliers map[string]*apply.Applier // by set
 	// again is when the next pass is due.
-	again time.Duration
-	// proberGone spares four requests a pass.
-	proberGone bool
-	warned     []config.Problem
+	again  time.Duration
+	prober prober
+	warned []config.Problem
 	// announced is the last event about what others added to each workload.
 	announced map[apply.Ref]string
 	gated     gated
 	inHistory specSum
+
+	// cached is false for a lone Reconcile. Otherwise env's clusters report to the witness.
+	cached  bool
+	witness *witness
+	rest    *rest
 }
 
 // New makes no request.
 func New(env *control.Env, options Options) *Committer {
-	return &Committer{Options: options, env: env, read: snapshot.Reader{Env: env, Options: options.Snapshot}, appliers: map[string]*apply.Applier{}}
+	c := &Committer{
+		Options: options, env: env, read: snapshot.Reader{Env: env, Options: options.Snapshot}, appliers: map[string]*apply.Applier{},
+		witness: &witness{seed: maphash.MakeSeed()},
+	}
+	if _, c.cached = env.Guest.Client.(*watchcache.Client); c.cached {
+		c.env = &control.Env{Settings: env.Settings, Guest: c.witness.of(env.Guest), Management: c.witness.of(env.Management)}
+	}
+	return c
 }
 
 // errUnmanaged, like [ErrProbing], ends a pass early without a failure.
@@ -94,6 +107,8 @@ func (c *Committer) sync(ctx context.Context) (time.Duration, error) {
 }
 
 func (c *Committer) pass(ctx context.Context) error {
+	last := c.rest
+	c.rest = nil // a pass that ends early says something else to the status
 	s, err := c.recoverState(ctx)
 	c.gated.generation = s.Operator.Generation
 	if err == nil {
@@ -101,16 +116,13 @@ func (c *Committer) pass(ctx context.Context) error {
 		c.measureMigration(s)
 	}
 	if err == nil {
+		defer c.retireProber(ctx) // the network does not wait for that
 		s, err = c.completeSpec(ctx, s)
 	}
 	if err != nil {
 		return err
 	}
-	d, err := decide.Decide(s)
-	if err != nil {
-		return undecided(s, err)
-	}
-	return c.throughGate(ctx, s, d)
+	return c.decideAndCarryOut(ctx, s, last)
 }
 
 // undecided gives an error of package decide its reason.
@@ -149,12 +161,21 @@ func (c *Committer) completeSpec(ctx context.Context, s decide.Snapshot) (decide
 	spec := *verdict.Spec
 	spec.Migration, spec.ManagementState = nil, cmp.Or(spec.ManagementState, operv1.Managed) // the CRD refuses an empty one
 	stored := operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: marks.Singleton, UID: s.Operator.UID}}
-	if err := kube.Apply(ctx, c.env.Guest, manager, &stored, kube.Fields{ResourceVersion: s.Operator.ResourceVersion, Spec: spec}); err != nil {
+	if err := kube.Apply(ctx, c.env.Guest, manager, &stored, kube.Fields{ResourceVersion: c.latestVersion(ctx, &s.Operator), Spec: spec}); err != nil {
 		return s, control.Transient("UpdateOperatorConfig", fmt.Errorf("writing defaults to Network.operator/cluster: %w", err))
 	}
 	// The CRD adds defaults of its own. Deciding without them would restart pods in the next pass.
 	s.Operator, s.Operator.Spec.Migration = stored, verdict.Spec.Migration
 	return s, nil
+}
+
+// latestVersion looks past the status writes since the snapshot was begun, which would cost a conflict and another pass.
+func (c *Committer) latestVersion(ctx context.Context, read *operv1.Network) string {
+	latest, _ := kube.Find[operv1.Network](ctx, c.env.Guest, "", marks.Singleton, watchcache.SpecChanges()) // the write reports any trouble
+	if latest != nil && latest.UID == read.UID && latest.Generation == read.Generation {
+		return latest.ResourceVersion
+	}
+	return read.ResourceVersion
 }
 
 func (c *Committer) carryOut(ctx context.Context, s decide.Snapshot, d decide.Decision) (err error) {
