@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"example.com/internal/guard"
+	"example.com/internal/kube"
 	"example.com/internal/redact"
 	"example.com/internal/retry"
 )
@@ -38,7 +39,7 @@ type Pass func(ctx context.Context, key client.ObjectKey) (again time.Time, err 
 
 // Loop is a queue of keys, and the watches that fill it. It runs once.
 type Loop struct {
-	live      client.WithWatch
+	live      *kube.Connection
 	clock     clock.Clock
 	queue     workqueue.TypedRateLimitingInterface[client.ObjectKey]
 	informers []cache.SharedIndexInformer
@@ -49,7 +50,7 @@ type Loop struct {
 }
 
 // New returns a loop that holds a goroutine until [Loop.Run] returns.
-func New(live client.WithWatch, c clock.Clock) *Loop {
+func New(live *kube.Connection, c clock.Clock) *Loop {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[client.ObjectKey](firstRetry, longestWait)
 	return &Loop{live: live, clock: c, queue: workqueue.NewTypedRateLimitingQueue(backoff), alarms: map[client.ObjectKey]context.CancelFunc{}}
 }

@@ -10,10 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/guard"
-	"example.com/internal/kube"
 )
 
-// stream is a watch that ends with an error event whenever [kube.Follow] fails. An informer
+// stream is a watch that ends with an error event whenever the connection's Follow fails. An informer
 // then logs that and lists again, where it would otherwise go on in silence from its old version.
 type stream struct {
 	events chan watch.Event
@@ -35,7 +34,7 @@ func (l *Loop) follow(ctx context.Context, list client.ObjectList, options *clie
 	l.running.Go(func() {
 		defer close(s.events)
 		err := guard.Call(ctx, func() error {
-			_, err := kube.Follow(ctx, l.live, list, options, func(event watch.EventType, object client.Object) {
+			_, err := l.live.Follow(ctx, list, options, func(event watch.EventType, object client.Object) {
 				send(watch.Event{Type: event, Object: object})
 			})
 			return err

@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
@@ -25,8 +26,11 @@ import (
 type Connection struct {
 	client.WithWatch
 
-	transport http.RoundTripper
-	dialer    *connrotation.Dialer
+	config     *rest.Config
+	httpClient *http.Client
+	codecs     serializer.CodecFactory
+	transport  http.RoundTripper
+	dialer     *connrotation.Dialer
 }
 
 // Connect makes no request. Unless config sets a rate limit there is none:
@@ -81,7 +85,7 @@ func Connect(config *rest.Config, more ...API) (*Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	return &Connection{WithWatch: live, transport: own, dialer: dialer}, nil
+	return &Connection{WithWatch: live, config: config, httpClient: httpClient, codecs: serializer.NewCodecFactory(scheme), transport: own, dialer: dialer}, nil
 }
 
 func httpClientFor(config *rest.Config, dialer *connrotation.Dialer) (*http.Client, error) {

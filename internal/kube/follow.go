@@ -3,6 +3,8 @@ package kube
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,29 +21,31 @@ var errCutShort = errors.New("the watch was cut short")
 // and returns how long the stream was open.
 //
 // It returns nil only if the server ended the watch on time, and only then may
-// the next one go on from the version reached. client-go shows a broken
-// connection, and one that was never made, as a watch that ended in good order.
-// Meanwhile etcd may have been restored, and a watch from a version that has
-// yet to come again would stay silent.
-func Follow(ctx context.Context, c client.WithWatch, list client.ObjectList, options *client.ListOptions, receive func(watch.EventType, client.Object)) (open time.Duration, err error) {
+// the next one go on from the version reached. After any other end etcd may have
+// been restored, and a watch from a version that has yet to come again would stay silent.
+func (c *Connection) Follow(ctx context.Context, list client.ObjectList, options *client.ListOptions, receive func(watch.EventType, client.Object)) (open time.Duration, err error) {
 	term := time.Duration(*options.Raw.TimeoutSeconds) * time.Second
 	ctx, cancel := context.WithTimeout(ctx, term+termSlack)
 	defer cancel()
-	stream, err := c.Watch(ctx, list, options)
+	events, err := c.openStream(ctx, list, options)
 	if err != nil {
 		return 0, err
 	}
-	defer stream.Stop()
+	defer events.frames.Close()
 	opened := time.Now()
-	for event := range stream.ResultChan() {
-		object, ok := event.Object.(client.Object)
-		if !ok || event.Type == watch.Error {
-			return time.Since(opened), apierrors.FromObject(event.Object)
+	for {
+		event, decoded, err := events.next()
+		object, ok := decoded.(client.Object)
+		switch open = time.Since(opened); {
+		case errors.Is(err, io.EOF) && open < term-termSlack:
+			return open, errCutShort
+		case errors.Is(err, io.EOF):
+			return open, ctx.Err()
+		case err != nil:
+			return open, fmt.Errorf("%w: %w", errCutShort, err)
+		case !ok || event == watch.Error:
+			return open, apierrors.FromObject(decoded)
 		}
-		receive(event.Type, object)
+		receive(event, object)
 	}
-	if open = time.Since(opened); open < term-termSlack {
-		return open, errCutShort
-	}
-	return open, ctx.Err()
 }

@@ -42,6 +42,8 @@ type Set struct {
 	// Traffic is in bytes, both ways. Runs are those of one controller, and Keys those that are generated.
 	// ManagementReads are those of one controller that no cache serves.
 	Traffic, Runs, Keys, ManagementReads Rate
+	// Unread is the bytes of memory of the events, on one shared watch, that no controller has a use for.
+	Unread Rate
 
 	AdditionalNetworks, Ranges, Leftovers, SystemNamespaces     int
 	PKIs, EgressRouters, ConnectivityChecks, ReadinessEndpoints int
@@ -66,6 +68,7 @@ func For(hosted bool) Set {
 	return Set{
 		Selection: n * 8 * mebi, Cache: n * 24 * mebi, Watches: n * 128,
 		Traffic: rate(128*mebi, 4*mebi), Runs: rate(300, 0.5), Keys: rate(120, 0.1), ManagementReads: rate(300, 2),
+		Unread: rate(8*mebi, 32*kibi),
 
 		AdditionalNetworks: n * 1000, Ranges: n * 100, Leftovers: n * 2000, SystemNamespaces: n * 1000,
 		PKIs: n * 50, EgressRouters: n * 500, ConnectivityChecks: n * 5000, ReadinessEndpoints: n * 20,

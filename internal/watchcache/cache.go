@@ -2,7 +2,7 @@
 // controller when anything that it read changes.
 //
 // A controller declares no watches. Its first read of an object, or of a
-// selection, starts a watch of exactly that; the watch ends when no controller
+// selection, lists exactly that and has it watched, until no controller
 // reads it any more. A read never returns anything older than a write made
 // through the same [Cache].
 //
@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/internal/kube"
 	"example.com/internal/limit"
 )
 
@@ -33,6 +34,10 @@ type Options struct {
 	// Widen returns the scope of the watch that serves a read, so that many
 	// reads can share one. Nil: the scope of the read.
 	Widen func(Scope) Scope
+	// Shared are watches that each carry the events of all the reads that they cover.
+	// Unlike Widen they add nothing to what is listed and kept, so they suit
+	// scopes that others can fill. The first that covers a read is used.
+	Shared []Shared
 	// WatchCRDs lets the cache notice when a missing API appears. Without it,
 	// every read of a missing API is a request.
 	WatchCRDs bool
@@ -43,22 +48,26 @@ type Options struct {
 
 // Cache holds the watches of one API server.
 type Cache struct {
-	live    client.WithWatch
+	live    *kube.Connection
 	options Options
 
 	lifetime context.Context //nolint:containedctx // watches outlive the reads that start them
 	end      context.CancelFunc
 	running  sync.WaitGroup
 	weight   atomic.Int64 // of all stores
+	shared   []*feed      // one for each of options.Shared
 
 	mu     sync.Mutex
 	stores map[query]*store
 }
 
 // New returns an empty cache. Its watches end with ctx.
-func New(ctx context.Context, live client.WithWatch, options Options) *Cache {
+func New(ctx context.Context, live *kube.Connection, options Options) *Cache {
 	c := &Cache{live: live, options: options, stores: map[query]*store{}}
 	c.lifetime, c.end = context.WithCancel(ctx)
+	for _, shared := range options.Shared {
+		c.shared = append(c.shared, newSharedFeed(c, shared))
+	}
 	return c
 }
 
@@ -69,7 +78,7 @@ func (c *Cache) Close() {
 }
 
 // subscribe attaches s to the store that serves it.
-func (c *Cache) subscribe(s *subscription, emptyList func() (client.ObjectList, error), trim func(client.Object)) error {
+func (c *Cache) subscribe(s *subscription, trim func(client.Object)) error {
 	wide := s.query
 	if c.options.Widen != nil {
 		wide.Scope = c.options.Widen(wide.Scope)
@@ -81,7 +90,7 @@ func (c *Cache) subscribe(s *subscription, emptyList func() (client.ObjectList, 
 		if err != nil {
 			return err
 		}
-		list, err := emptyList()
+		list, err := c.emptyList(wide)
 		if err != nil {
 			return err
 		}
@@ -90,6 +99,19 @@ func (c *Cache) subscribe(s *subscription, emptyList func() (client.ObjectList, 
 	s.store = c.stores[wide]
 	s.store.add(s)
 	return nil
+}
+
+func (c *Cache) emptyList(q query) (client.ObjectList, error) {
+	switch q.form {
+	case metadataForm:
+		return kube.MetadataList(q.Kind), nil
+	case unstructuredForm:
+		return kube.UnstructuredList(q.Kind), nil
+	default:
+		object, err := c.live.Scheme().New(q.Kind.GroupVersion().WithKind(q.Kind.Kind + "List"))
+		list, _ := object.(client.ObjectList)
+		return list, err
+	}
 }
 
 func (c *Cache) unsubscribe(s *subscription) {

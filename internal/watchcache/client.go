@@ -199,7 +199,7 @@ func (c *Client) subscription(ctx context.Context, q query, options readOptions)
 			return nil, err
 		}
 		sub = &subscription{selection: selection, wake: c.wake, log: logr.FromContextOrDiscard(ctx)}
-		if err := c.cache.subscribe(sub, func() (client.ObjectList, error) { return c.emptyList(q) }, options.view.Trim); err != nil {
+		if err := c.cache.subscribe(sub, options.view.Trim); err != nil {
 			return nil, err
 		}
 		c.subscriptions[q] = sub
@@ -207,19 +207,6 @@ func (c *Client) subscription(ctx context.Context, q query, options readOptions)
 	sub.store.noteRead(sub, options, sub.round != c.round)
 	sub.round = c.round
 	return sub, nil
-}
-
-func (c *Client) emptyList(q query) (client.ObjectList, error) {
-	switch q.form {
-	case metadataForm:
-		return kube.MetadataList(q.Kind), nil
-	case unstructuredForm:
-		return kube.UnstructuredList(q.Kind), nil
-	default:
-		object, err := c.Scheme().New(q.Kind.GroupVersion().WithKind(q.Kind.Kind + "List"))
-		list, _ := object.(client.ObjectList)
-		return list, err
-	}
 }
 
 // mayBeServed is false if the resource has no CRD. The client wakes when that changes.

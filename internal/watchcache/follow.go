@@ -2,23 +2,17 @@ package watchcache
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/internal/guard"
-	"example.com/internal/kube"
 	"example.com/internal/limit"
 	"example.com/internal/retry"
 )
 
 const (
-	// A watch is renewed after one to two times this, in case it went silent.
-	watchSeconds = 15 * 60
 	// catchUpLimit is how long a read waits for the watch to show our own
 	// write before it lists instead.
 	catchUpLimit = time.Second
@@ -32,7 +26,7 @@ const (
 func (s *store) sync(ctx context.Context) error {
 	s.mu.Lock()
 	needed, progress := s.writesSeen+len(s.writes), s.progress
-	current, patient := s.isCurrent(needed), s.stopWatch != nil && !s.hasUnknownWrite()
+	current, patient := s.isCurrent(needed), s.feed != nil && !s.hasUnknownWrite()
 	s.mu.Unlock()
 	if current {
 		return nil
@@ -54,7 +48,7 @@ func (s *store) sync(ctx context.Context) error {
 }
 
 func (s *store) isCurrent(writesNeeded int) bool {
-	return s.stopWatch != nil && s.writesSeen >= writesNeeded
+	return s.feed != nil && s.writesSeen >= writesNeeded
 }
 
 // relist fills the store and starts a new watch, unless it has caught up meanwhile.
@@ -70,12 +64,20 @@ func (s *store) relist(ctx context.Context, writesNeeded int) error {
 		return refused.err
 	}
 	// The old watch would go on past the list, which would then undo its events.
-	hadWatch := s.stopWatch != nil
+	old, lagging := s.feed, s.feed != nil && !s.hasUnknownWrite()
 	s.endWatch()
 	covered := s.writesSeen + len(s.writes)
 	s.mu.Unlock()
+	if lagging && ctx.Err() == nil { // it may have gone silent, and then for the stores that share it too
+		old.abandon()
+	}
 
+	shared := s.cache.sharedFeed(s.query)
+	seen := shared.position()
 	objects, weight, version, err := s.list(ctx)
+	if err == nil && seen != "" && !hasReached(version, seen) { // etcd was restored, and the watch has not noticed
+		shared.abandon()
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -85,7 +87,7 @@ func (s *store) relist(ctx context.Context, writesNeeded int) error {
 		if limit.Exceeded(err) {
 			s.refuse(err)
 		}
-		if hadWatch {
+		if old != nil {
 			s.wakeAll()
 		}
 		return err
@@ -94,11 +96,17 @@ func (s *store) relist(ctx context.Context, writesNeeded int) error {
 	s.dropShownWrites()
 	if s.refusal = (refusal{}); len(s.subscriptions) > 0 {
 		s.setWeight(weight)
-		watching, stop := context.WithCancel(s.cache.lifetime)
-		s.stopWatch = stop
-		s.cache.running.Go(func() { s.follow(watching, version) })
+		s.startWatch()
 	}
 	return nil
+}
+
+// startWatch goes on from the version that the store has reached. It needs s.mu.
+func (s *store) startWatch() {
+	if s.feed = s.cache.sharedFeed(s.query); s.feed == nil || !s.feed.join(s) {
+		s.feed = &feed{cache: s.cache, selection: s.selection}
+		s.feed.join(s)
+	}
 }
 
 // list is a consistent read: it is newer than anything that a predecessor wrote.
@@ -112,19 +120,9 @@ func (s *store) list(ctx context.Context) (objects map[client.ObjectKey]client.O
 	return objects, weight, version, err
 }
 
-func (s *store) newList() client.ObjectList {
-	return s.emptyList.DeepCopyObject().(client.ObjectList) //nolint:forcetypeassert // a copy has the same type
-}
-
-// follow renews the watch until it fails. It then wakes the readers, whose next
-// read lists again: that way a lasting failure is theirs to report and retry.
-func (s *store) follow(ctx context.Context, version string) {
-	ran, err := s.renew(ctx, version)
-	s.mu.Lock()
-	if ctx.Err() != nil { // a list has taken its place, or nobody reads it any more
-		s.mu.Unlock()
-		return
-	}
+// loseWatch wakes the readers after a pause. Their next read lists
+// again: that way a lasting failure is theirs to report and retry. It needs s.mu.
+func (s *store) loseWatch(ran bool, err error) {
 	s.endWatch()
 	if ran {
 		s.failedWatches = 0
@@ -132,47 +130,21 @@ func (s *store) follow(ctx context.Context, version string) {
 	pause := retryPause << min(s.failedWatches, maxDoublings)
 	s.failedWatches++
 	failed, log := s.failedWatches, s.logger().WithValues("kind", s.Kind.Kind)
-	s.mu.Unlock()
-
-	// Where lists succeed and only watches fail, no reader ever sees an error.
-	if failed > 2 {
-		log.Error(err, "cannot watch, so changes are noticed late", "pause", pause.String())
-	} else {
-		log.V(1).Info("watch failed", "error", err.Error())
-	}
-	if retry.Pause(s.cache.lifetime, pause) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.stopWatch == nil && s.failedWatches == failed {
-			s.wakeAll()
+	s.cache.running.Go(func() {
+		// Where lists succeed and only watches fail, no reader ever sees an error.
+		if failed > 2 {
+			log.Error(err, "cannot watch, so changes are noticed late", "pause", pause.String())
+		} else {
+			log.V(1).Info("watch failed", "error", err.Error())
 		}
-	}
-}
-
-// renew returns why it could not go on, and whether a watch ran for a while before that.
-func (s *store) renew(ctx context.Context, version string) (ran bool, err error) {
-	defer guard.Recover(ctx, &err)
-	for err == nil {
-		options := s.listOptions()
-		options.Raw.ResourceVersion, options.Raw.AllowWatchBookmarks = version, true
-		options.Raw.TimeoutSeconds = new(watchSeconds + rand.Int64N(watchSeconds)) //nolint:gosec // jitter
-		var open time.Duration
-		open, err = kube.Follow(ctx, s.cache.live, s.newList(), options, func(event watch.EventType, object client.Object) {
-			s.prepare(object)
-			version = object.GetResourceVersion()
-			s.receive(ctx, event, object)
-		})
-		ran = ran || open >= retryPause
-	}
-	return ran, err
-}
-
-func (s *store) receive(ctx context.Context, event watch.EventType, object client.Object) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if ctx.Err() == nil { // or a list has overtaken this watch
-		s.record(event, object)
-	}
+		if retry.Pause(s.cache.lifetime, pause) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.feed == nil && s.failedWatches == failed {
+				s.wakeAll()
+			}
+		}
+	})
 }
 
 // logger needs s.mu. A cache that many instances share has none of its own, and borrows a reader's.

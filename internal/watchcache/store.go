@@ -1,7 +1,6 @@
 package watchcache
 
 import (
-	"context"
 	"reflect"
 	"slices"
 	"sync"
@@ -12,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// store holds the objects of one watch. They are never modified once stored.
+// store holds the objects of one list, as a [feed] keeps them current. They are never modified once stored.
 type store struct {
 	selection
 
@@ -25,7 +24,7 @@ type store struct {
 	mu            sync.Mutex
 	objects       map[client.ObjectKey]client.Object // nil until the first list
 	version       string                             // the resourceVersion reached
-	stopWatch     context.CancelFunc                 // nil while there is no watch
+	feed          *feed                              // nil while there is no watch
 	failedWatches int                                // in a row, since one last ran
 	missing       bool                               // the last list found no such API
 	writes        []write                            // ours, oldest first, that the watch has yet to show
@@ -121,9 +120,9 @@ func (s *store) prepare(object client.Object) {
 // The methods below need s.mu.
 
 func (s *store) endWatch() {
-	if s.stopWatch != nil {
-		s.stopWatch()
-		s.stopWatch = nil
+	if s.feed != nil {
+		s.feed.leave(s)
+		s.feed = nil
 	}
 }
 

@@ -47,7 +47,7 @@ func (s *store) expect(result outcome) {
 	defer s.mu.Unlock()
 	w := write{key: client.ObjectKeyFromObject(result.object)}
 	switch stored := s.objects[w.key]; {
-	case result.err != nil || s.stopWatch == nil:
+	case result.err != nil || s.feed == nil:
 		w.unknown = true
 	case !result.deleted:
 		w.version = result.object.GetResourceVersion()
@@ -100,7 +100,12 @@ func (s *store) shows(w write) bool {
 	case !w.selected && stored == nil:
 		return true
 	default:
-		order, err := resourceversion.CompareResourceVersion(s.version, w.version)
-		return err == nil && order >= 0
+		return hasReached(s.version, w.version)
 	}
+}
+
+// hasReached is false of versions that have no order.
+func hasReached(version, goal string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, goal)
+	return err == nil && order >= 0
 }

@@ -7,15 +7,20 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	netopv1 "github.com/openshift/api/networkoperator/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"golang.org/x/time/rate"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/internal/kube"
 	"example.com/internal/limit"
+	"example.com/internal/marks"
 	"example.com/internal/redact"
 	"example.com/internal/watchcache"
+	"example.com/netop/internal/names"
 )
 
 // Limits are those of the cluster.
@@ -35,7 +40,22 @@ func Connect(config *rest.Config, hosted bool, apis ...kube.API) (*kube.Connecti
 
 // CacheOptions are those of that cluster's cache.
 func CacheOptions(hosted bool) watchcache.Options {
-	return watchcache.Options{WatchCRDs: true, Limits: limit.For(hosted)}
+	return watchcache.Options{WatchCRDs: true, Shared: sharedWatches(), Limits: limit.For(hosted)}
+}
+
+// sharedWatches cover several reads each, and little else that changes. That
+// rules out Nodes, Pods, and users' Deployments and ConfigMaps; and no one else's Secret is to be seen.
+func sharedWatches() []watchcache.Shared {
+	shared := []watchcache.Shared{
+		{Kind: corev1.SchemeGroupVersion.WithKind("Namespace"), MetadataOnly: true},
+		{Kind: kube.CRDKind(), MetadataOnly: true},
+		{Kind: appsv1.SchemeGroupVersion.WithKind("DaemonSet")},
+		{Kind: netopv1.GroupVersion.WithKind("OperatorPKI")},
+	}
+	for _, namespace := range []string{names.OperatorNamespace, marks.ManagedConfigNamespace, names.MultusNamespace, names.NodeIdentityNamespace} {
+		shared = append(shared, watchcache.Shared{Kind: corev1.SchemeGroupVersion.WithKind("ConfigMap"), Namespace: namespace})
+	}
+	return shared
 }
 
 // CheckClusterSpec comes before validation, which compares each range with every other.
