@@ -47,7 +47,7 @@ func (s *store) expect(result outcome) {
 	defer s.mu.Unlock()
 	w := write{key: client.ObjectKeyFromObject(result.object)}
 	switch stored := s.objects[w.key]; {
-	case result.err != nil || s.feed == nil:
+	case result.err != nil || result.deleted && s.feed == nil:
 		w.unknown = true
 	case !result.deleted:
 		w.version = result.object.GetResourceVersion()
@@ -63,7 +63,9 @@ func (s *store) expect(result outcome) {
 		s.progress = make(chan struct{})
 	}
 	s.writes = append(s.writes, w)
-	s.dropShownWrites()
+	if s.feed != nil { // otherwise only the next list can tell
+		s.dropShownWrites()
+	}
 }
 
 // The methods below need s.mu.
