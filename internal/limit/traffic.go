@@ -16,6 +16,8 @@ const (
 	requestCost = 16 * kibi
 	// readStep keeps a large answer from holding up a small one, such as that to a Lease's renewal.
 	readStep = 32 * kibi
+	// writeStep bounds an HTTP/2 frame, since a connection keeps a buffer the size of the largest that it has sent.
+	writeStep = 16 * kibi
 )
 
 // Limiter returns a full bucket.
@@ -43,6 +45,10 @@ func (m metered) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	}
+	if request.ContentLength > writeStep {
+		request = new(*request)
+		request.Body = stepped{request.Body}
+	}
 	response, err := m.next.RoundTrip(request)
 	if err != nil {
 		return nil, err
@@ -64,6 +70,12 @@ func (m metered) spend(ctx context.Context, bytes int) error {
 		}
 	}
 	return nil
+}
+
+type stepped struct{ io.ReadCloser }
+
+func (s stepped) Read(buffer []byte) (int, error) {
+	return s.ReadCloser.Read(buffer[:min(len(buffer), writeStep)])
 }
 
 type body struct {
