@@ -39,7 +39,7 @@ type reconciler struct {
 	namespaces, nodes keyed.Store[*metadata]
 }
 
-func newReconciler(options *Options, live client.Client, watcher client.WithWatch) *reconciler {
+func newReconciler(options *Options, live client.Client, watcher *kube.Connection) *reconciler {
 	r := &reconciler{
 		options: options, live: live, loop: keyed.New(watcher, options.Clock), provider: options.Provider,
 		warnings: &warnings{live: live, clock: options.Clock, sent: map[client.ObjectKey][]warning{}},

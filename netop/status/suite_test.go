@@ -45,7 +45,7 @@ var (
 	// Each spec has its own.
 	namespace  string
 	connection *envtest.Connection
-	live       client.WithWatch
+	live       *kube.Connection
 	clusters   status.Clusters
 	clock      *clocktesting.FakeClock
 	manager    *status.Manager
