@@ -10,8 +10,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
+	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/envtest"
 	"example.com/internal/kube"
@@ -54,3 +57,21 @@ var _ = Describe("A cache whose watch fails", func() {
 		Eventually(log).Should(gbytes.Say(`cannot watch.*injected fault`))
 	})
 })
+
+var _ = DescribeTable("A watch that the server ends on time may be resumed", func(ctx SpecContext, list client.ObjectList, name string) {
+	live, err := kube.Connect(cluster.Config)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(live.Disconnect)
+	var names []string
+	options := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0", TimeoutSeconds: new(int64(3))}}
+	_, err = live.Follow(ctx, list, options, func(_ watch.EventType, object client.Object) {
+		names = append(names, object.GetName())
+	})
+	Expect(err).NotTo(HaveOccurred())
+	Expect(names).To(ContainElement(name))
+},
+	Entry("of a built-in kind", &corev1.NamespaceList{}, "default"),
+	Entry("of a custom resource", &configv1.InfrastructureList{}, "cluster"),
+	Entry("of metadata", kube.MetadataList(configv1.GroupVersion.WithKind("Infrastructure")), "cluster"),
+	Entry("of unstructured objects", kube.UnstructuredList(corev1.SchemeGroupVersion.WithKind("Namespace")), "default"),
+)
