@@ -47,7 +47,7 @@ func (s *store) expect(result outcome) {
 	defer s.mu.Unlock()
 	w := write{key: client.ObjectKeyFromObject(result.object)}
 	switch stored := s.objects[w.key]; {
-	case result.err != nil || s.stopWatch == nil:
+	case result.err != nil || result.deleted && s.feed == nil:
 		w.unknown = true
 	case !result.deleted:
 		w.version = result.object.GetResourceVersion()
@@ -63,7 +63,9 @@ func (s *store) expect(result outcome) {
 		s.progress = make(chan struct{})
 	}
 	s.writes = append(s.writes, w)
-	s.dropShownWrites()
+	if s.feed != nil { // otherwise only the next list can tell
+		s.dropShownWrites()
+	}
 }
 
 // The methods below need s.mu.
@@ -100,7 +102,12 @@ func (s *store) shows(w write) bool {
 	case !w.selected && stored == nil:
 		return true
 	default:
-		order, err := resourceversion.CompareResourceVersion(s.version, w.version)
-		return err == nil && order >= 0
+		return hasReached(s.version, w.version)
 	}
+}
+
+// hasReached is false of versions that have no order.
+func hasReached(version, goal string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, goal)
+	return err == nil && order >= 0
 }
