@@ -27,12 +27,13 @@ const (
 func LoopEach(ctx context.Context, runners []*Runner) {
 	var loops sync.WaitGroup
 	for _, runner := range runners {
-		loops.Go(func() {
+		loops.Add(1)
+		go func() {
 			if n := slices.IndexFunc(runners, func(other *Runner) bool { return other.controller.Name == runner.controller.After }); n >= 0 {
 				retry.After(ctx, clock.RealClock{}, headStart, runners[n].hasRun)
 			}
-			runner.Loop(ctx)
-		})
+			runner.Loop(ctx, loops.Done)
+		}()
 	}
 	loops.Wait()
 }

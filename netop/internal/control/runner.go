@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -39,6 +40,8 @@ type Runner struct {
 	cached     []*watchcache.Client
 	wake       retry.Signal
 	hasRun     retry.Signal // closed after the first run of Loop
+	noteRun    func()
+	resume     atomic.Pointer[func()] // set while the loop has no goroutine
 
 	mu         sync.Mutex
 	conflicted bool // the last run ended in a conflict
@@ -47,6 +50,7 @@ type Runner struct {
 // NewRunner makes no request. env reads from the API servers; a cache that is not nil takes the place of that.
 func NewRunner(controller Controller, env Env, guest, management *watchcache.Cache, reporter *Reporter) *Runner {
 	r := &Runner{controller: controller, env: &env, reporter: reporter, wake: retry.NewSignal(), hasRun: retry.NewSignal()}
+	r.noteRun = sync.OnceFunc(func() { close(r.hasRun) })
 	r.readFrom(guest, &env.Guest)
 	r.readFrom(management, &env.Management)
 	if management != nil {
@@ -64,7 +68,12 @@ func (r *Runner) readFrom(cache *watchcache.Cache, cluster *kube.Cluster) {
 }
 
 // Wake asks [Runner.Loop] for a run. It never blocks.
-func (r *Runner) Wake() { r.wake.Raise() }
+func (r *Runner) Wake() {
+	r.wake.Raise()
+	if resume := r.resume.Swap(nil); resume != nil {
+		go (*resume)()
+	}
+}
 
 // Close releases the controller's watches.
 func (r *Runner) Close() {
@@ -137,11 +146,19 @@ func (r *Runner) recovering(ctx context.Context) (again time.Duration, panicked,
 	return again, panicked, err
 }
 
-// Loop runs the controller whenever there is cause, until ctx ends. It may be called once.
-func (r *Runner) Loop(ctx context.Context) {
+// Loop runs the controller whenever there is cause, and calls ended once ctx has. It may be called once.
+// While only a change can give cause it holds no goroutine, so it may return long before that.
+func (r *Runner) Loop(ctx context.Context, ended func()) {
+	context.AfterFunc(ctx, r.Wake)
+	r.loop(ctx, &pacer{rate: r.env.Limits().Runs}, ended)
+}
+
+func (r *Runner) loop(ctx context.Context, pace *pacer, ended func()) {
 	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[struct{}](firstRetry, longestWait)
-	pace := pacer{rate: r.env.Limits().Runs}
-	noteRun := sync.OnceFunc(func() { close(r.hasRun) })
+	resume := func() {
+		retry.Await(ctx, r.env.Clock, time.Time{}, r.wake)
+		r.loop(ctx, pace, ended)
+	}
 	for ctx.Err() == nil {
 		done := r.awaitTurn(ctx)
 		select {
@@ -151,7 +168,7 @@ func (r *Runner) Loop(ctx context.Context) {
 		started, began := r.env.Clock.Now(), time.Now()
 		again, err := r.runWithin(retry.AfterFailures(ctx, backoff.NumRequeues(struct{}{})), runLimit)
 		done()
-		noteRun()
+		r.noteRun()
 		var moment time.Time
 		if again > 0 {
 			moment = started.Add(again)
@@ -165,7 +182,17 @@ func (r *Runner) Loop(ctx context.Context) {
 		rest := pace.after(began, time.Now())
 		retry.Pause(ctx, max(rest, cmp.Or(r.controller.Pace, defaultPace))) // events that come together start one run
 		r.reportPace(rest > 0 && err == nil && len(r.wake) > 0)
+		if err == nil && moment.IsZero() && r.park(ctx, &resume) {
+			return
+		}
 		retry.Await(ctx, r.env.Clock, moment, r.wake)
 		stopBackoff()
 	}
+	ended()
+}
+
+// park leaves it to [Runner.Wake] to resume the loop, unless one came too early for that.
+func (r *Runner) park(ctx context.Context, resume *func()) bool {
+	r.resume.Store(resume)
+	return len(r.wake) == 0 && ctx.Err() == nil || r.resume.Swap(nil) == nil
 }
