@@ -2,6 +2,8 @@
 package marks
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -17,6 +19,11 @@ const (
 	ServiceCA    = "openshift-service-ca.crt"
 	ServiceCAKey = "service-ca.crt"
 )
+
+// IsReserved is true of the namespaces that OpenShift lets no ordinary user request, and of the empty one of a cluster-wide object.
+func IsReserved(namespace string) bool {
+	return namespace == "" || strings.HasPrefix(namespace, "openshift-") || strings.HasPrefix(namespace, "kube-")
+}
 
 // IsWorkload tells whether a kind is one of those whose rollouts are tracked.
 func IsWorkload(kind schema.GroupVersionKind) bool {

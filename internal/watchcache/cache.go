@@ -27,6 +27,7 @@ type Scope struct {
 	Kind            schema.GroupVersionKind
 	Namespace, Name string
 	Labels, Fields  string // selectors
+	Reserved        bool   // see [OnlyReserved]
 }
 
 // Options adjust a [Cache].

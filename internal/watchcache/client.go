@@ -1,11 +1,9 @@
 package watchcache
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 
@@ -124,7 +122,8 @@ func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...clien
 	}
 	kind.Kind = strings.TrimSuffix(kind.Kind, "List")
 	options := (&client.ListOptions{}).ApplyOptions(opts)
-	scope := Scope{Kind: kind, Namespace: options.Namespace}
+	read := readOptionsOf(opts)
+	scope := Scope{Kind: kind, Namespace: options.Namespace, Reserved: read.reserved}
 	if options.LabelSelector != nil {
 		if labels, selectable := options.LabelSelector.Requirements(); !selectable {
 			return meta.SetList(list, nil)
@@ -135,13 +134,10 @@ func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...clien
 	if options.FieldSelector != nil {
 		scope.Fields = options.FieldSelector.String()
 	}
-	found, _, err := c.read(ctx, scope, formOf(list), readOptionsOf(opts))
+	found, _, err := c.read(ctx, scope, formOf(list), read)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(found, func(a, b client.Object) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
 	items := make([]runtime.Object, len(found))
 	for i, object := range found {
 		items[i] = object.DeepCopyObject()

@@ -158,7 +158,7 @@ func (f *feed) deliver(ctx context.Context, event watch.EventType, object client
 
 // handTo tells whether the store selects the object.
 func (f *feed) handTo(ctx context.Context, s *store, event watch.EventType, object client.Object) bool {
-	selected := !f.shared || s.matches(object)
+	selected := s.matches(object) || !f.shared && s.covers(client.ObjectKeyFromObject(object)) // its own watch has its selectors
 	if selected && event != watch.Bookmark {
 		if f.shared {
 			object = copyAs(s.form, object)
@@ -172,7 +172,7 @@ func (f *feed) handTo(ctx context.Context, s *store, event watch.EventType, obje
 	case f.shared && hasReached(s.version, object.GetResourceVersion()): // its list, or an earlier watch, showed this
 	case selected:
 		s.record(event, object)
-	case s.objects[client.ObjectKeyFromObject(object)] != nil: // it has lost a label
+	case s.objects.get(client.ObjectKeyFromObject(object)) != nil: // it has lost a label
 		s.record(watch.Deleted, object)
 	default:
 		s.record(watch.Bookmark, object)

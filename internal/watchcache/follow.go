@@ -110,14 +110,16 @@ func (s *store) startWatch() {
 }
 
 // list is a consistent read: it is newer than anything that a predecessor wrote.
-func (s *store) list(ctx context.Context) (objects map[client.ObjectKey]client.Object, weight int, version string, err error) {
-	objects = map[client.ObjectKey]client.Object{}
+func (s *store) list(ctx context.Context) (objects sorted, weight int, version string, err error) {
 	version, err = eachPage(ctx, s.cache.live, s.emptyList, *s.listOptions(), func(object client.Object) error {
+		if !s.covers(client.ObjectKeyFromObject(object)) {
+			return nil
+		}
 		s.prepare(object)
-		objects[client.ObjectKeyFromObject(object)], weight = object, weight+s.weigh(object)
+		objects, weight = append(objects, object), weight+s.weigh(object)
 		return s.checkRoom(weight)
 	})
-	return objects, weight, version, err
+	return sortedOf(objects), weight, version, err
 }
 
 // loseWatch wakes the readers after a pause. Their next read lists

@@ -62,11 +62,19 @@ func (EveryWrite) ApplyToGet(*client.GetOptions) {}
 // ApplyToList makes EveryWrite a [client.ListOption].
 func (EveryWrite) ApplyToList(*client.ListOptions) {}
 
+// OnlyReserved is an option of List that, if true, leaves out the objects of ordinary users' namespaces. Those
+// then count towards no limit, whatever labels the users copy. Other clients but a [Bounded] one ignore it.
+type OnlyReserved bool
+
+// ApplyToList makes OnlyReserved a [client.ListOption].
+func (OnlyReserved) ApplyToList(*client.ListOptions) {}
+
 // readOptions are this package's options among those of one read.
 type readOptions struct {
 	wakeWhen   WakeWhen
 	view       View
 	everyWrite bool
+	reserved   bool
 }
 
 func readOptionsOf[O any](opts []O) (found readOptions) {
@@ -78,6 +86,8 @@ func readOptionsOf[O any](opts []O) (found readOptions) {
 			found.view = opt
 		case EveryWrite:
 			found.everyWrite = true
+		case OnlyReserved:
+			found.reserved = bool(opt)
 		}
 	}
 	return found

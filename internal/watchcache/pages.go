@@ -55,13 +55,17 @@ func (b *bounded) List(ctx context.Context, list client.ObjectList, opts ...clie
 	if err != nil {
 		return err
 	}
-	scope := Scope{Kind: kind.GroupVersion().WithKind(strings.TrimSuffix(kind.Kind, "List")), Namespace: options.Namespace}
+	read := readOptionsOf(opts)
+	scope := Scope{Kind: kind.GroupVersion().WithKind(strings.TrimSuffix(kind.Kind, "List")), Namespace: options.Namespace, Reserved: read.reserved}
 	if options.LabelSelector != nil {
 		scope.Labels = options.LabelSelector.String()
 	}
 	var items []runtime.Object
-	trim, weight, what := readOptionsOf(opts).view.Trim, 0, scope.memory()
+	trim, weight, what := read.view.Trim, 0, scope.memory()
 	version, err := eachPage(ctx, b.WithWatch, list, *options, func(object client.Object) error {
+		if scope.Reserved && !scope.covers(client.ObjectKeyFromObject(object)) {
+			return nil
+		}
 		if trim != nil {
 			trimManagedFields(object, formOf(list))
 			trim(object)

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/internal/marks"
 )
 
 // form is the Go representation that a reader asked for.
@@ -39,7 +41,8 @@ type query struct {
 }
 
 func (s Scope) covers(key client.ObjectKey) bool {
-	return (s.Namespace == "" || s.Namespace == key.Namespace) && (s.Name == "" || s.Name == key.Name)
+	return (s.Namespace == "" || s.Namespace == key.Namespace) && (s.Name == "" || s.Name == key.Name) &&
+		(!s.Reserved || marks.IsReserved(key.Namespace))
 }
 
 // selection is a query with its selectors parsed.

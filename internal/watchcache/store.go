@@ -22,14 +22,14 @@ type store struct {
 	weight    atomic.Int64  // of objects; set under mu
 
 	mu            sync.Mutex
-	objects       map[client.ObjectKey]client.Object // nil until the first list
-	version       string                             // the resourceVersion reached
-	feed          *feed                              // nil while there is no watch
-	failedWatches int                                // in a row, since one last ran
-	missing       bool                               // the last list found no such API
-	writes        []write                            // ours, oldest first, that the watch has yet to show
-	writesSeen    int                                // how many have left that queue
-	progress      chan struct{}                      // closed when writes becomes empty
+	objects       sorted        // nil until the first list
+	version       string        // the resourceVersion reached
+	feed          *feed         // nil while there is no watch
+	failedWatches int           // in a row, since one last ran
+	missing       bool          // the last list found no such API
+	writes        []write       // ours, oldest first, that the watch has yet to show
+	writesSeen    int           // how many have left that queue
+	progress      chan struct{} // closed when writes becomes empty
 	subscriptions []*subscription
 	refusal       refusal
 }
@@ -95,12 +95,12 @@ func (s *store) snapshot(of selection) (found []client.Object, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if of.Name != "" {
-		if object, ok := s.objects[client.ObjectKey{Namespace: of.Namespace, Name: of.Name}]; ok {
+		if object := s.objects.get(client.ObjectKey{Namespace: of.Namespace, Name: of.Name}); object != nil {
 			found = []client.Object{object}
 		}
 		return found, s.objects != nil
 	}
-	for _, object := range s.objects {
+	for _, object := range s.objects.in(of.Namespace) {
 		if of.matches(object) {
 			found = append(found, object)
 		}
@@ -130,32 +130,32 @@ func (s *store) record(event watch.EventType, object client.Object) {
 	key := client.ObjectKeyFromObject(object)
 	switch event {
 	case watch.Added, watch.Modified:
-		weight := int(s.weight.Load()) + s.weigh(object) - s.weigh(s.objects[key])
+		weight := int(s.weight.Load()) + s.weigh(object) - s.weigh(s.objects.get(key))
 		if weight > int(s.weight.Load()) && s.checkRoom(weight) != nil {
 			s.empty()
 			s.wakeAll()
 			return
 		}
 		s.setWeight(weight)
-		s.notify(s.objects[key], object)
-		s.objects[key] = object
+		s.notify(s.objects.get(key), object)
+		s.objects.put(object)
 	case watch.Deleted:
-		s.setWeight(int(s.weight.Load()) - s.weigh(s.objects[key]))
-		s.notify(s.objects[key], nil)
-		delete(s.objects, key)
+		s.setWeight(int(s.weight.Load()) - s.weigh(s.objects.get(key)))
+		s.notify(s.objects.get(key), nil)
+		s.objects.remove(key)
 	case watch.Bookmark, watch.Error:
 	}
 	s.version = object.GetResourceVersion()
 	s.dropShownWrites()
 }
 
-func (s *store) replace(objects map[client.ObjectKey]client.Object, version string) {
+func (s *store) replace(objects sorted, version string) {
 	if s.objects != nil {
-		for key, object := range objects {
-			s.notify(s.objects[key], object)
+		for _, object := range objects {
+			s.notify(s.objects.get(client.ObjectKeyFromObject(object)), object)
 		}
-		for key, object := range s.objects {
-			if objects[key] == nil {
+		for _, object := range s.objects {
+			if objects.get(client.ObjectKeyFromObject(object)) == nil {
 				s.notify(object, nil)
 			}
 		}

@@ -46,7 +46,7 @@ func (s *store) expect(result outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w := write{key: client.ObjectKeyFromObject(result.object)}
-	switch stored := s.objects[w.key]; {
+	switch stored := s.objects.get(w.key); {
 	case result.err != nil || result.deleted && s.feed == nil:
 		w.unknown = true
 	case !result.deleted:
@@ -93,7 +93,7 @@ func (s *store) dropWrites(n int) {
 }
 
 func (s *store) shows(w write) bool {
-	stored := s.objects[w.key]
+	stored := s.objects.get(w.key)
 	switch {
 	case w.unknown:
 		return false

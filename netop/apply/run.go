@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +16,8 @@ import (
 
 	"example.com/internal/guard"
 	"example.com/internal/kube"
+	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 )
 
 type kindInCluster struct {
@@ -148,8 +151,9 @@ func (a *Applier) observe(ctx context.Context, batch []*item) {
 
 func (a *Applier) list(ctx context.Context, group []*item) error {
 	cluster, list := group[0].cluster, kube.MetadataList(group[0].kind)
+	reserved := watchcache.OnlyReserved(cluster.Namespace == "" && !slices.ContainsFunc(group, func(i *item) bool { return !marks.IsReserved(i.Namespace) }))
 	if _, err := cluster.ask(ctx, group[0].kind, func(ctx context.Context, reader client.Reader) error {
-		return reader.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{SetLabel: a.options.Set})
+		return reader.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{SetLabel: a.options.Set}, reserved)
 	}); err != nil {
 		return err
 	}

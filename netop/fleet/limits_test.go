@@ -66,14 +66,28 @@ var _ = Describe("A guest's main pass", Ordered, ContinueOnFailure, func() {
 		expectExceeded(ctx, "1000 entries in spec.additionalNetworks")
 	})
 
-	It("takes no object for absent because too many have its label", func(ctx SpecContext) {
+	flood := func(ctx context.Context, namespace string) {
 		for n := range 40 {
-			fat := ConfigMap("default", fmt.Sprint("fat-", n))
+			fat := ConfigMap(namespace, fmt.Sprint("fat-", n))
 			fat.Labels, fat.Annotations = map[string]string{apply.SetLabel: "hosted"}, map[string]string{"a": strings.Repeat("x", 250_000)}
 			Expect(aws.Client.Create(ctx, fat)).To(Succeed())
 			DeferCleanup(remove, fat)
 		}
+	}
+
+	It("takes no object for absent because too many have its label", func(ctx SpecContext) {
+		flood(ctx, "openshift-config")
 		expectExceeded(ctx, "kind ConfigMap with labels "+apply.SetLabel)
+	})
+
+	It("is not stopped by what an ordinary user labels, whether it watches or lists", func(ctx SpecContext) {
+		flood(ctx, "default")
+		edited := ConfigMap("openshift-ovn-kubernetes", "ovnkube-config")
+		Patch(ctx, aws.Cluster, edited.DeepCopy(), `{"data":{"ovnkube.conf":"edited"}}`)
+		Eventually(ctx, func() string { return Live(ctx, aws.Cluster, edited).Data["ovnkube.conf"] }).ShouldNot(Equal("edited"))
+		operator.CutWatches(nil)
+		operator.Settle(ctx)
+		Expect(failure(ctx, aws.operator(management.Connect(), func(o *netop.Options) { o.Controllers = []netop.Controller{netop.ControllerNetwork} }))).To(Succeed())
 	})
 
 	It("asks nothing about an inventory that is too long, and still repairs", func(ctx SpecContext) {

@@ -163,7 +163,7 @@ func floodObjects(b *testing.B, guest *envtest.Guest, from, to int) {
 		`,"spec":{"mode":"Redirect","networkInterface":{"macvlan":{"mode":"Bridge"}},"addresses":[{"ip":"192.0.2.10/24","gateway":"192.0.2.1"}],"redirect":{}}`)
 	add(100, "v1", "ConfigMap", "default", `"labels":{"config.openshift.io/inject-trusted-cabundle":"true"}`, "")
 	add(largeOnes, "v1", "ConfigMap", "openshift-config-managed", padding+`,"labels":{"console.openshift.io/dashboard":"true"}`, "")
-	add(largeOnes, "v1", "ServiceAccount", "default", padding+`,"labels":{"`+apply.SetLabel+`":"hosted"}`, "")
+	add(largeOnes, "v1", "ServiceAccount", "openshift-config", padding+`,"labels":{"`+apply.SetLabel+`":"hosted"}`, "")
 	add(largeOnes, "v1", "Secret", "default", padding+`,"labels":{"auth.openshift.io/managed-certificate-type":"target"}`, "")
 	g.Expect(creating.Wait()).To(Succeed())
 	if to == 1 { // these are refused whole, and would keep the main pass from the rest

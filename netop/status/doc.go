@@ -18,7 +18,7 @@
 //
 // With a Config, and unless the operator is ByName, a DaemonSet, Deployment or StatefulSet is tracked if its label
 // NAMEoperator.openshift.io/generates-operator-status is "stand-alone" or, when hosted, the guest's infrastructure
-// name. Since any user can set a label, it must also be in a namespace named openshift-*, or in one where the last
+// name. Since any user can set a label, it must also be in a namespace named openshift-* or kube-*, or in one where the last
 // [Pass] had a workload. It is critical unless it has the annotation networkoperator.openshift.io/non-critical.
 // Otherwise each Pass names the workloads. The pods of a non-critical one can cause Progressing, but never Degraded,
 // and hold nothing back.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -149,7 +148,7 @@ func withoutPodTemplate() watchcache.View {
 
 // isTrusted is false where an ordinary user may have made the workload: anyone can copy a label.
 func (w Workload) isTrusted(own []Workload) bool {
-	return w.Cluster != "" || strings.HasPrefix(w.Namespace, "openshift-") ||
+	return w.Cluster != "" || marks.IsReserved(w.Namespace) ||
 		slices.ContainsFunc(own, func(o Workload) bool { return o.Cluster == "" && o.Namespace == w.Namespace })
 }
 
@@ -179,9 +178,11 @@ func listTracked(ctx context.Context, clusters Clusters, options Options, own []
 			place{Workload{Cluster: marks.ManagementCluster, Kind: kindStatefulSet, Namespace: hosted.Namespace}, &appsv1.StatefulSetList{}})
 	}
 	var tracked []liveWorkload
+	allReserved := !slices.ContainsFunc(own, func(w Workload) bool { return !w.isTrusted(nil) })
 	for _, p := range places {
 		err := clusters.of(p.Workload).List(ctx, p.list,
-			client.InNamespace(p.Namespace), client.MatchingLabels{options.Operator.label(): value}, withoutPodTemplate())
+			client.InNamespace(p.Namespace), client.MatchingLabels{options.Operator.label(): value}, withoutPodTemplate(),
+			watchcache.OnlyReserved(allReserved && p.Cluster == ""))
 		if err == nil {
 			err = meta.EachListItem(p.list, func(item runtime.Object) error {
 				if object, ok := item.(client.Object); ok && object.GetDeletionTimestamp() == nil {

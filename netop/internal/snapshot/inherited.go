@@ -16,6 +16,7 @@ import (
 
 	"example.com/internal/kube"
 	"example.com/internal/marks"
+	"example.com/internal/watchcache"
 	"example.com/netop/apply"
 	"example.com/netop/internal/rollout"
 	"example.com/netop/render"
@@ -98,7 +99,8 @@ func (r *Reader) tracked(ctx context.Context, in *render.Input, once bool) (cand
 			err = nil
 		}
 	}
-	if err := errors.Join(inManagement(err), guest.List(ctx, &daemonSets, label, rolloutChanges()), guest.List(ctx, &deployments, label, rolloutChanges())); err != nil {
+	inGuest := []client.ListOption{label, rolloutChanges(), watchcache.OnlyReserved(true)}
+	if err := errors.Join(inManagement(err), guest.List(ctx, &daemonSets, inGuest...), guest.List(ctx, &deployments, inGuest...)); err != nil {
 		return nil, fmt.Errorf("listing the operands' workloads: %w", err)
 	}
 	found := candidates{}
