@@ -19,6 +19,7 @@ import (
 // namespaces, except those of Secrets and Pods, which stay within one.
 // It holds nothing open while no operator is running.
 type Management struct {
+	kinds      *kube.Kinds // of the guests too
 	connection *kube.Connection
 	widen      func(watchcache.Scope) watchcache.Scope
 
@@ -39,8 +40,12 @@ func NewManagement(config *rest.Config) (*Management, error) {
 }
 
 func newManagement(config *rest.Config, widen func(watchcache.Scope) watchcache.Scope) (*Management, error) {
-	connection, err := kube.Connect(config)
-	return &Management{connection: connection, widen: widen}, err
+	kinds, err := kube.NewKinds(networkAPIs()...)
+	if err != nil {
+		return nil, err
+	}
+	connection, err := kinds.Connect(config)
+	return &Management{kinds: kinds, connection: connection, widen: widen}, err
 }
 
 // acquire and release do nothing for a standalone cluster's nil.

@@ -53,8 +53,8 @@ type Operator struct {
 
 	mu          sync.Mutex // held by Reconcile and Plan, and to switch runners
 	running     bool
-	term        *term // while leading
-	loneRunners []*control.Runner
+	term        *term             // while leading
+	loneRunners []*control.Runner // nil until they are needed
 	onlooker    *lease.Elector
 	progress    progress
 }
@@ -82,14 +82,6 @@ func New(options Options) (_ *Operator, err error) {
 		return nil, err
 	}
 	o := &Operator{options: options}
-	if o.guest, err = control.Connect(options.Config, options.Hosted != nil, networkAPIs()...); err != nil {
-		return nil, fmt.Errorf("Options.Config: %w", err)
-	}
-	if o.leaseHome = o.guest; options.Lease.Config != nil {
-		if o.leaseHome, err = kube.Connect(options.Lease.Config); err != nil {
-			return nil, fmt.Errorf("Options.Lease.Config: %w", err)
-		}
-	}
 	statusOptions := status.Options{Operator: StatusOperator(), Version: options.Release.Version, Clock: options.Clock, OnChange: o.wakeStatus}
 	if hosted := options.Hosted; hosted != nil {
 		statusOptions.Hosted = &status.Hosted{Namespace: hosted.Namespace, Name: hosted.Name, NoConditions: hosted.NoConditions}
@@ -98,6 +90,9 @@ func New(options Options) (_ *Operator, err error) {
 				return nil, fmt.Errorf("Options.Hosted.Config: %w", err)
 			}
 		}
+	}
+	if err := o.makeConnections(); err != nil {
+		return nil, err
 	}
 	if o.status, err = status.New(statusOptions); err != nil {
 		return nil, err
@@ -110,8 +105,26 @@ func New(options Options) (_ *Operator, err error) {
 	if o.chosen, err = o.controllers(); err != nil {
 		return nil, err
 	}
-	o.loneRunners, o.onlooker = o.newRunners(nil, nil), o.newElector()
+	o.onlooker = o.newElector()
 	return o, nil
+}
+
+func (o *Operator) makeConnections() (err error) {
+	var kinds *kube.Kinds
+	if o.management != nil {
+		kinds = o.management.kinds
+	} else if kinds, err = kube.NewKinds(networkAPIs()...); err != nil {
+		return err
+	}
+	if o.guest, err = control.Connect(o.options.Config, o.options.Hosted != nil, kinds); err != nil {
+		return fmt.Errorf("Options.Config: %w", err)
+	}
+	if o.leaseHome = o.guest; o.options.Lease.Config != nil {
+		if o.leaseHome, err = kinds.Connect(o.options.Lease.Config); err != nil {
+			return fmt.Errorf("Options.Lease.Config: %w", err)
+		}
+	}
+	return nil
 }
 
 // networkAPIs are what only a network operator reads and writes.
@@ -217,7 +230,7 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 	defer cancel()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	runners := o.loneRunners
+	var runners []*control.Runner
 	if o.term != nil {
 		runners = o.term.runners
 		defer o.term.atEnd(cancel)() // no write may outlast the Lease
@@ -229,6 +242,10 @@ func (o *Operator) Reconcile(ctx context.Context, _ reconcile.Request) (reconcil
 		if err := o.checkLease(ctx); err != nil {
 			return reconcile.Result{}, err
 		}
+		if o.loneRunners == nil {
+			o.loneRunners = o.newRunners(nil, nil)
+		}
+		runners = o.loneRunners
 	}
 	next, err := control.RunEach(ctx, runners)
 	if err != nil {

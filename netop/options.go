@@ -132,6 +132,7 @@ func (o *Options) check() error {
 	errs = append(errs, o.rendering().check())
 	if hosted := o.Hosted; hosted != nil {
 		require((hosted.Config == nil) != (hosted.Shared == nil), "set either Options.Hosted.Config or Options.Hosted.Shared")
+		require(hosted.Shared == nil || hosted.Shared.kinds != nil, "Options.Hosted.Shared must come from NewManagement")
 		require(hosted.Namespace != "" && hosted.Name != "", "Options.Hosted.Namespace and Name are required")
 		if o.Controllers == nil || slices.Contains(o.Controllers, ControllerNetwork) {
 			require(o.APIServer.Host != "", "Options.APIServer is required when hosted: the nodes reach the API at another address than its control plane")

@@ -155,7 +155,7 @@ func limitsOf(scope *types.Scope) map[string]string {
 
 func figure(name string, value float64) string {
 	switch {
-	case !slices.Contains([]string{"Response", "Refusal", "KeyText", "CertificateText", "Selection", "Cache", "Traffic"}, name):
+	case !slices.Contains([]string{"Response", "Refusal", "KeyText", "CertificateText", "Selection", "Cache", "Traffic", "Unread"}, name):
 		return fmt.Sprint(value)
 	case value < 1<<20:
 		return fmt.Sprint(value/(1<<10), " KiB")

@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"fmt"
+
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -10,7 +12,9 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 )
 
 // API is what a connection knows of a group without asking the server.
@@ -22,6 +26,27 @@ type API struct {
 	Namespaced, Cluster []string
 	// Plural is the resource of the only kind, if that does not follow from its name.
 	Plural string
+}
+
+// Kinds are the Go types and the resources of some APIs. They never change, so connections can share them.
+type Kinds struct {
+	scheme   *runtime.Scheme
+	codecs   serializer.CodecFactory
+	mappings []meta.RESTMapping
+}
+
+// NewKinds has those of any OpenShift operator, and more.
+func NewKinds(more ...API) (*Kinds, error) {
+	apis, scheme := append(commonAPIs(), more...), runtime.NewScheme()
+	for _, api := range apis {
+		if api.Install == nil {
+			continue
+		}
+		if err := api.Install(scheme); err != nil {
+			return nil, fmt.Errorf("adding the Go types of %s: %w", api.GroupVersion, err)
+		}
+	}
+	return &Kinds{scheme: scheme, codecs: serializer.NewCodecFactory(scheme), mappings: mappingsOf(apis)}, nil
 }
 
 // commonAPIs are those of any OpenShift operator.

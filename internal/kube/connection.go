@@ -13,7 +13,6 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
@@ -33,9 +32,18 @@ type Connection struct {
 	dialer     *connrotation.Dialer
 }
 
+// Connect is [Kinds.Connect] with kinds of its own.
+func Connect(config *rest.Config, more ...API) (*Connection, error) {
+	kinds, err := NewKinds(more...)
+	if err != nil {
+		return nil, err
+	}
+	return kinds.Connect(config)
+}
+
 // Connect makes no request. Unless config sets a rate limit there is none:
 // the API server's priority and fairness protects it better than a client can.
-func Connect(config *rest.Config, more ...API) (*Connection, error) {
+func (k *Kinds) Connect(config *rest.Config) (*Connection, error) {
 	if config == nil {
 		return nil, errors.New("no REST config")
 	}
@@ -67,25 +75,15 @@ func Connect(config *rest.Config, more ...API) (*Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	apis := append(commonAPIs(), more...)
-	mapper, err := newMapper(config, httpClient, apis)
+	mapper, err := newMapper(config, httpClient, k.mappings)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	scheme := runtime.NewScheme()
-	for _, api := range apis {
-		if api.Install == nil {
-			continue
-		}
-		if err := api.Install(scheme); err != nil {
-			return nil, fmt.Errorf("adding the Go types of %s: %w", api.GroupVersion, err)
-		}
-	}
-	live, err := client.NewWithWatch(config, client.Options{HTTPClient: httpClient, Scheme: scheme, Mapper: mapper})
+	live, err := client.NewWithWatch(config, client.Options{HTTPClient: httpClient, Scheme: k.scheme, Mapper: mapper})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}
-	return &Connection{WithWatch: live, config: config, httpClient: httpClient, codecs: serializer.NewCodecFactory(scheme), transport: own, dialer: dialer}, nil
+	return &Connection{WithWatch: live, config: config, httpClient: httpClient, codecs: k.codecs, transport: own, dialer: dialer}, nil
 }
 
 func httpClientFor(config *rest.Config, dialer *connrotation.Dialer) (*http.Client, error) {

@@ -44,7 +44,7 @@ type mapper struct {
 	silentUntil time.Time
 }
 
-func newMapper(config *rest.Config, httpClient *http.Client, apis []API) (meta.RESTMapper, error) {
+func newMapper(config *rest.Config, httpClient *http.Client, known []meta.RESTMapping) (meta.RESTMapper, error) {
 	limited := *httpClient
 	limited.Timeout = cmp.Or(limited.Timeout, discoveryTimeout)
 	others, err := apiutil.NewDynamicRESTMapper(config, &limited)
@@ -52,7 +52,7 @@ func newMapper(config *rest.Config, httpClient *http.Client, apis []API) (meta.R
 		return nil, err
 	}
 	server, err := discovery.NewDiscoveryClientForConfigAndClient(config, &limited)
-	return &mapper{RESTMapper: others, known: mappingsOf(apis), server: server.RESTClient()}, err
+	return &mapper{RESTMapper: others, known: known, server: server.RESTClient()}, err
 }
 
 func (m *mapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {

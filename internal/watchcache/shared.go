@@ -2,7 +2,9 @@ package watchcache
 
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -18,6 +20,8 @@ type Shared struct {
 	Namespace string
 	// MetadataOnly covers only reads of metadata. Otherwise the kind needs a Go type.
 	MetadataOnly bool
+	// Unstructured covers such reads too. The Go type must have every field that any server knows.
+	Unstructured bool
 }
 
 func newSharedFeed(cache *Cache, shared Shared) *feed {
@@ -32,11 +36,11 @@ func newSharedFeed(cache *Cache, shared Shared) *feed {
 	return f
 }
 
-// sharedFeed is nil if none covers q. Only the API server can judge
-// a field selector, and an unstructured object may have fields that the Go type lacks.
+// sharedFeed is nil if none covers q. Only the API server can judge a field selector.
 func (c *Cache) sharedFeed(q query) *feed {
-	for _, f := range c.shared {
-		if f.Kind == q.Kind && (f.Namespace == "" || f.Namespace == q.Namespace) && q.Fields == "" && (q.form == f.form || q.form == metadataForm) {
+	for n, f := range c.shared {
+		hasForm := q.form == f.form || q.form == metadataForm || q.form == unstructuredForm && c.options.Shared[n].Unstructured
+		if f.Kind == q.Kind && (f.Namespace == "" || f.Namespace == q.Namespace) && q.Fields == "" && hasForm {
 			return f
 		}
 	}
@@ -45,8 +49,13 @@ func (c *Cache) sharedFeed(q query) *feed {
 
 // copyAs returns a store's own copy of an object from a shared feed.
 func copyAs(form form, object client.Object) client.Object {
-	if form == metadataForm {
+	switch form {
+	case metadataForm:
 		return meta.AsPartialObjectMetadata(object).DeepCopy()
+	case unstructuredForm:
+		content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object) // any API type converts
+		return &unstructured.Unstructured{Object: content}
+	default:
+		return object.DeepCopyObject().(client.Object) //nolint:forcetypeassert // a copy has the same type
 	}
-	return object.DeepCopyObject().(client.Object) //nolint:forcetypeassert // a copy has the same type
 }

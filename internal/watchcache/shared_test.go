@@ -34,7 +34,7 @@ var _ = Describe("A shared watch", func() {
 	)
 	connect := func() {
 		cache := newCache(connection, watchcache.Options{
-			Shared: []watchcache.Shared{{Kind: kind, Namespace: namespace}},
+			Shared: []watchcache.Shared{{Kind: kind, Namespace: namespace, Unstructured: true}},
 			Limits: limit.Set{Selection: 100 * kibi, Cache: 100 * kibi, Unread: limit.Rate{Burst: 500 * kibi, PerSecond: 1}},
 		})
 		a, b = newReader(cache), newReader(cache)
@@ -87,6 +87,22 @@ var _ = Describe("A shared watch", func() {
 		})
 		connect()
 	}
+
+	It("gives an unstructured read what the API server would", func(ctx SpecContext) {
+		read := func(ctx context.Context, r client.Reader) (map[string]any, error) {
+			object := kube.Unstructured(kind, namespace, "a")
+			err := r.Get(ctx, client.ObjectKeyFromObject(object), object)
+			object.SetManagedFields(nil)
+			return object.Object, err
+		}
+		Expect(value(ctx, b, "b")).To(Equal("absent"))
+		Expect(read(ctx, a)).Error().To(MatchError(kube.IsMissing, "an absence"))
+		put(ctx, cluster.Client, "a", "1")
+		live, err := read(ctx, cluster.Client)
+		Expect(err).NotTo(HaveOccurred())
+		Eventually(ctx, read).WithArguments(a).Should(Equal(live))
+		Expect(count("list")).To(Equal(2))
+	})
 
 	It("carries reads by name and by label, of metadata and in views, and wakes only whom an event concerns", func(ctx SpecContext) {
 		short := func(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {

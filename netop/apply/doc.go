@@ -1,7 +1,7 @@
 // Package apply brings a set of objects into one or more clusters by forced
 // server-side apply, and says what became of each.
 //
-// Objects go out in stages (namespaces and CRDs; what workloads need;
+// Objects go out in stages (namespaces; CRDs and what workloads need;
 // workloads; admission configuration and custom resources of the new CRDs),
 // concurrently within a stage. One that fails does not stop the others, except
 // for a workload that mounts it.

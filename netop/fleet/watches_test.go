@@ -28,9 +28,9 @@ func (l watchLedger) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 var _ = Describe("A settled hosted cluster", func() {
-	// 36 kinds are read, and no watch spans two. The other ten keep users' ConfigMaps
+	// 36 kinds are read, and no watch spans two. The other nine keep users' ConfigMaps
 	// and Deployments, others' Secrets and the Nodes' heartbeats from being sent.
-	const most = 46
+	const most = 45
 
 	It("holds few watches on the guest, and none of all its Nodes or of others' Secrets", func(ctx SpecContext) {
 		var open sync.Map

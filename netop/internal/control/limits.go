@@ -26,12 +26,12 @@ import (
 // Limits are those of the cluster.
 func (s *Settings) Limits() limit.Set { return limit.For(s.Hosted) }
 
-// Connect is [kube.Connect] for the cluster whose network is managed: every read is within its limits.
-func Connect(config *rest.Config, hosted bool, apis ...kube.API) (*kube.Connection, error) {
+// Connect is [kube.Kinds.Connect] for the cluster whose network is managed: every read is within its limits.
+func Connect(config *rest.Config, hosted bool, kinds *kube.Kinds) (*kube.Connection, error) {
 	limits := limit.For(hosted)
 	config = rest.CopyConfig(config)
 	config.Wrap(limit.Transport(limits.Traffic))
-	connection, err := kube.Connect(config, apis...)
+	connection, err := kinds.Connect(config)
 	if err == nil {
 		connection.WithWatch = watchcache.Bounded(connection.WithWatch, limits.Selection)
 	}
@@ -52,8 +52,8 @@ func sharedWatches() []watchcache.Shared {
 		{Kind: appsv1.SchemeGroupVersion.WithKind("DaemonSet")},
 		{Kind: netopv1.GroupVersion.WithKind("OperatorPKI")},
 	}
-	for _, namespace := range []string{names.OperatorNamespace, marks.ManagedConfigNamespace, names.MultusNamespace, names.NodeIdentityNamespace} {
-		shared = append(shared, watchcache.Shared{Kind: corev1.SchemeGroupVersion.WithKind("ConfigMap"), Namespace: namespace})
+	for _, namespace := range []string{names.OperatorNamespace, marks.ManagedConfigNamespace, names.MultusNamespace, names.NodeIdentityNamespace, names.OVNNamespace} {
+		shared = append(shared, watchcache.Shared{Kind: corev1.SchemeGroupVersion.WithKind("ConfigMap"), Namespace: namespace, Unstructured: true})
 	}
 	return shared
 }

@@ -7,7 +7,7 @@
 //   - Bad input keeps the last good output, and stops no other controller. One without a
 //     Source only logs its failures, unless it passes a limit.
 //   - A missing optional API is no error. The controller starts work when the API arrives.
-//   - Watches are narrowed by name or label, and trimmed to the fields that are used.
+//   - What is cached is narrowed by name or label, and trimmed to the fields that are used.
 //   - The management state Unmanaged stops the main pass, console and connectivity. The
 //     others go on.
 //
