@@ -86,7 +86,7 @@ linters:
       - {path: '^(cmd|examples|envtest)/|/testing/|_test\.go$', linters: [forbidigo], text: 'os\.'}
       - {path: '_test\.go$|/testing/', linters: [gosec, forcetypeassert, containedctx, unparam]}
       - {path: '/testing/', linters: [staticcheck], text: 'ST1001'} # Ginkgo's dot imports
-      - {path: 'example_test\.go$', linters: [errcheck], text: 'cluster\.Stop'}
+      - {path: 'example_test\.go$', linters: [errcheck], text: '(cluster|prepared)\.Stop'}
 formatters:
   enable: [gofmt]
 issues:

@@ -27,7 +27,7 @@ func write(hash *maphash.Hash, value reflect.Value, depth int) (ok bool) {
 		return false
 	case kind == reflect.String:
 		maphash.WriteComparable(hash, value.Len())
-		hash.WriteString(value.String())
+		_, _ = hash.WriteString(value.String()) // it never fails
 	case kind == reflect.Bool:
 		maphash.WriteComparable(hash, value.Bool())
 	case value.CanInt():

@@ -41,7 +41,8 @@ func TestAgreesWithDeepEqual(t *testing.T) {
 		a, b := values.Example(first), values.Example(first+rapid.IntRange(0, 1).Draw(t, "step"))
 		sumA, _ := digest.Of(seed, a)
 		sumB, _ := digest.Of(seed, b)
-		NewWithT(t).Expect(sumA == sumB).To(Equal(reflect.DeepEqual(a, b)))
+		sameSum := sumA == sumB
+		NewWithT(t).Expect(sameSum).To(Equal(reflect.DeepEqual(a, b)))
 	})
 }
 

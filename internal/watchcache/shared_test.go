@@ -91,9 +91,11 @@ var _ = Describe("A shared watch", func() {
 	It("gives an unstructured read what the API server would", func(ctx SpecContext) {
 		read := func(ctx context.Context, r client.Reader) (map[string]any, error) {
 			object := kube.Unstructured(kind, namespace, "a")
-			err := r.Get(ctx, client.ObjectKeyFromObject(object), object)
+			if err := r.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+				return nil, err
+			}
 			object.SetManagedFields(nil)
-			return object.Object, err
+			return object.Object, nil
 		}
 		Expect(value(ctx, b, "b")).To(Equal("absent"))
 		Expect(read(ctx, a)).Error().To(MatchError(kube.IsMissing, "an absence"))

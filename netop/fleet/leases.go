@@ -17,7 +17,8 @@ import (
 //
 // Each replica renews one Lease of its own. Each cluster has a Lease that names
 // its replica, and is written only when the cluster moves. Without a holder it waits
-// for a replica with room. A replica that could not renew for two thirds of Duration stops all its clusters; the others take
+// for a replica with room. A replica that could not renew for two thirds of
+// Duration stops all its clusters; the others take
 // them once they have seen no renewal for the whole of it, or at once after a
 // clean stop. A cluster goes to the first replica with room. A replica with two
 // fewer than another asks it for one, and has it once its operator has stopped there.
