@@ -24,7 +24,7 @@ import (
 
 // The ceilings leave room for passes and status writes that interleave differently on a busy machine.
 const (
-	installRequests = 440
+	installRequests = 415
 	installWrites   = 205
 	// installWritesButStatus leaves out conflicts too, and so has no such variety: most are the one write that creates an object.
 	installWritesButStatus = 183
