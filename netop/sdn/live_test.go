@@ -182,7 +182,8 @@ var _ = Describe("A cluster of 4.16 with OpenShiftSDN", Ordered, func() {
 	})
 
 	It("goes live to OVN-Kubernetes and through every release, loses no setting, and is never Degraded", func(ctx SpecContext) {
-		changes, err := cluster.Client.Watch(ctx, &configv1.ClusterOperatorList{}, client.MatchingFields{"metadata.name": "network"})
+		changes, err := cluster.Client.Watch(ctx, &configv1.ClusterOperatorList{}, client.MatchingFields{"metadata.name": "network"},
+			&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}) // without one, it fails while the server's cache is behind
 		Expect(err).NotTo(HaveOccurred())
 		var watching sync.WaitGroup
 		var degraded []string
