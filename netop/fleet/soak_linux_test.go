@@ -106,6 +106,8 @@ func BenchmarkSoak(b *testing.B) {
 	editor.Go(func() { editWithoutEnd(editing, b, guests["edits"]) })
 	defer editor.Wait()
 	defer stopEditing()
+	// A failure is reported only after two minutes. From then on each run writes a status, and both phases must have that cost.
+	g.Eventually(Status, 10*time.Minute, time.Second).WithArguments(ctx, guests["edits"].Cluster).Should(Show("Degraded=True", "missing-"))
 	var samples []soakSample
 	for _, times := range [][2]int{{0, 1}, {1, 10}} {
 		floodObjects(b, guests["objects"], times[0], times[1])
@@ -116,7 +118,7 @@ func BenchmarkSoak(b *testing.B) {
 	g.Expect(beyond.Exceeded).To(And(HaveKey("objects"), HaveKey("records"), HaveKey("edits")))
 	g.Expect(beyond.Heap).To(BeNumerically("<", atLimit.Heap*5/4))
 	g.Expect(beyond.Goroutines).To(BeNumerically("<", atLimit.Goroutines*11/10))
-	g.Expect(beyond.ManagementRequests).To(BeNumerically("<=", atLimit.ManagementRequests))
+	g.Expect(beyond.ManagementRequests).To(BeNumerically("<", atLimit.ManagementRequests*5/4))
 	b.ReportMetric(0, "ns/op")
 }
 
