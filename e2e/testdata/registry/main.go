@@ -7,7 +7,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log"
 	"net"
 	"os"
@@ -36,8 +35,10 @@ func main() {
 	case os.Args[1] == "serve":
 		serve(os.Args[2])
 	default:
-		go ask("kept", os.Args[2])
-		ask("fresh", os.Args[2])
+		// Once only: the harness's DNS asks the API server each time, and a slow answer would count against the catalog.
+		service := must(net.ResolveTCPAddr("tcp", os.Args[2])).String()
+		go ask("kept", service)
+		ask("fresh", service)
 	}
 }
 
@@ -63,7 +64,7 @@ func ask(client, address string) {
 			answer = "failed: " + err.Error()
 		}
 		if count++; answer != last {
-			fmt.Printf("%s %s at request %d\n", client, answer, count)
+			log.Printf("%s %s at request %d", client, answer, count)
 		}
 		if last = answer; client == "fresh" {
 			_ = conn.Close()
