@@ -219,12 +219,13 @@ var _ = Describe("Workloads that run already", Ordered, ContinueOnFailure, func(
 		Expect(cluster.Reset(ctx)).To(Succeed())
 		EditCluster(ctx, cluster, `{"networkType":"Flat"}`)
 		settings, rendered := ConfigMap(operatorNamespace, "flat-settings"), ConfigMap(operatorNamespace, "flat")
+		settingsKey := client.ObjectKeyFromObject(settings) // the operator reads it while Patch overwrites the object
 		flat := func(o *netop.Options) {
 			o.Plugin = &plugin.Plugin{
 				Rules: config.PluginRules{Type: "Flat"},
 				Observe: func(ctx context.Context, from plugin.Cluster, in *render.Input) (plugin.Edit, error) {
 					found := &corev1.ConfigMap{}
-					err := from.Reader.Get(ctx, client.ObjectKeyFromObject(settings), found)
+					err := from.Reader.Get(ctx, settingsKey, found)
 					if in.Live.Observed = found.Data["mode"]; in.Live.Notes["first"] == "" {
 						in.Live.Notes["first"] = found.Data["mode"]
 					}
